@@ -1,0 +1,25 @@
+"""What a learning algorithm is, and what can be seen by running it."""
+
+from typing import TYPE_CHECKING
+
+from orders.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from orders import catalog
+    from orders.errors import InputError
+    from orders.objective import Objective
+    from orders.samples import Comparison
+    from orders.verdicts import Status, Verdict
+
+__all__ = ["Comparison", "InputError", "Objective", "Status", "Verdict", "catalog"]
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "Comparison": "orders.samples",
+        "InputError": "orders.errors",
+        "Objective": "orders.objective",
+        "Status": "orders.verdicts",
+        "Verdict": "orders.verdicts",
+    },
+)

@@ -1,0 +1,34 @@
+"""The one exception for bad input, and helpers that word its message."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """The input cannot be used. The message names the cause and the remedy."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Return " Did you mean 'x'?" for the nearest known name, or nothing."""
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
+    return f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+
+
+def shorten(text: object, width: int = 60) -> str:
+    """Quote a user's value for a message, cut to a readable length."""
+    quoted = repr(text)
+    return quoted if len(quoted) <= width else quoted[: width - 3] + "..."
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"This needs {module.partition('.')[0]}, from the '{extra}' extra. "
+            f'In your clone of nofreelunch, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,1 @@
+"""Random search for violations, and their exact replay."""

@@ -1,0 +1,88 @@
+"""One seeded Hypothesis search, with shrinking.
+
+Call it inside `orders.isolation`: it changes Hypothesis's global configuration.
+"""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import hypothesis
+from hypothesis import HealthCheck, Phase, Verbosity, errors
+from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.internal.conjecture import providers
+from hypothesis.strategies import SearchStrategy
+
+from orders.isolation import Deadline
+
+Example = TypeVar("Example")
+
+
+class _Found(Exception):
+    pass
+
+
+class _Interrupted(BaseException):
+    """Not an Exception, so that Hypothesis stops at once and does not shrink it."""
+
+
+def find_example(
+    strategy: SearchStrategy[Example],
+    is_wanted: Callable[[Example], bool],
+    *,
+    seed: int,
+    examples: int,
+    deadline: Deadline,
+) -> Example | None:
+    """The simplest wanted example found by the deadline, or None.
+
+    `is_wanted` may call `hypothesis.target`, and should count the cases that it decides:
+    None says nothing about how many were tried.
+    """
+    _keep_hypothesis_private()
+    found: list[Example] = []
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=examples,
+        deadline=None,
+        database=None,
+        derandomize=False,
+        verbosity=Verbosity.quiet,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+        phases=[Phase.generate, Phase.target, Phase.shrink],
+    )
+    @hypothesis.given(strategy)
+    def search(example: Example) -> None:
+        if deadline.expired:
+            raise _Interrupted
+        try:
+            wanted = is_wanted(example)
+        except errors.HypothesisException:
+            raise
+        except Exception as error:
+            raise _Interrupted from error
+        if wanted:
+            found.append(example)
+            raise _Found
+
+    try:
+        search()
+    except _Interrupted as interruption:
+        if interruption.__cause__ is not None:
+            raise interruption.__cause__ from None
+    except (_Found, errors.Unsatisfiable, errors.Flaky):
+        pass
+    return found[-1] if found else None
+
+
+def _keep_hypothesis_private() -> None:
+    # Hypothesis would write .hypothesis/ into the user's folder.
+    set_hypothesis_home_dir(Path(os.devnull) / "hypothesis")
+    # It also mines loaded modules for constants to draw. That is slow, and would make the
+    # outcome of a seed depend on what else the user has imported.
+    if hasattr(providers, "_get_local_constants") and hasattr(providers, "Constants"):
+        nothing = providers.Constants()
+        providers._get_local_constants = lambda: nothing

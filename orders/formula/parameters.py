@@ -1,0 +1,105 @@
+"""Parameters: one exact value, or a range such as 0 < tau < 1."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+from orders.errors import InputError, shorten
+from orders.formula.syntax import NAME
+from orders.rationals import rational
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "==": "=="}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """An interval. An end that is None is infinite."""
+
+    name: str
+    low: Fraction | None = None
+    high: Fraction | None = None
+    excludes_low: bool = False
+    excludes_high: bool = False
+
+    @property
+    def value(self) -> Fraction | None:
+        """The only value, or None for a range."""
+        return self.low if self.low == self.high else None
+
+    def __contains__(self, value: Fraction) -> bool:
+        above = (
+            self.low is None or value > self.low or (value == self.low and not self.excludes_low)
+        )
+        below = (
+            self.high is None
+            or value < self.high
+            or (value == self.high and not self.excludes_high)
+        )
+        return above and below
+
+    def __str__(self) -> str:
+        if self.value is not None:
+            return str(self.value)
+        if self.high is None:
+            return f"{self.name}{'>' if self.excludes_low else '>='}{self.low}"
+        start = "" if self.low is None else f"{self.low}{'<' if self.excludes_low else '<='}"
+        return f"{start}{self.name}{'<' if self.excludes_high else '<='}{self.high}"
+
+    def describe(self) -> str:
+        return str(self) if self.value is None else f"{self.name}={self}"
+
+
+def read_parameters(given: Mapping[str, object] | Iterable[str] | None) -> dict[str, Parameter]:
+    """Read {"lam": "1/2", "tau": "0<tau<1", "mu": ">0"} or ["lam=1/2", "0<tau<1"]."""
+    if isinstance(given, Mapping):
+        statements = [_statement(name, value) for name, value in given.items()]
+    elif isinstance(given, str):
+        statements = [given]
+    elif given is None or isinstance(given, Iterable):
+        statements = list(given or ())
+    else:
+        raise InputError("Give the parameters as a dictionary, such as {'lam': '1/2'}.")
+    limits: dict[str, list[tuple[str, Fraction]]] = {}
+    for statement in statements:
+        name, found = _limits(statement)
+        limits.setdefault(name, []).extend(found)
+    return {name: _interval(name, found) for name, found in limits.items()}
+
+
+def _statement(name: str, value: object) -> str:
+    if not isinstance(name, str) or not re.fullmatch(NAME, name):
+        raise InputError(f"{shorten(name)} cannot name a parameter. Use letters, digits and _.")
+    if not isinstance(value, str) or not re.search("[<>=]", value):
+        return f"{name}={rational(value)}"
+    statement = name + value if value.lstrip()[0] in "<>=" else value
+    if _limits(statement)[0] != name:
+        raise InputError(f"The range {shorten(value)} does not mention {name}. Write {name}>0.")
+    return statement
+
+
+def _limits(statement: str) -> tuple[str, list[tuple[str, Fraction]]]:
+    """The name, and each (relation, number) that it must stand in."""
+    pieces = [piece.strip() for piece in re.split("([<>=]=?)", str(statement))]
+    names = [index for index, piece in enumerate(pieces) if re.fullmatch(NAME, piece)]
+    if len(pieces) == 3 and names == [0, 2]:
+        rational(pieces[2])
+    if len(names) != 1 or (len(pieces), names[0]) not in ((3, 0), (3, 2), (5, 2)):
+        raise InputError(
+            f"Cannot read the parameter {shorten(statement)}. Write lam=1/2, lam>0 or 0<tau<1."
+        )
+    (index,) = names
+    found = [(_MIRRORED[pieces[1]], rational(pieces[0]))] if index else []
+    if index + 1 < len(pieces):
+        found.append((pieces[index + 1], rational(pieces[index + 2])))
+    return pieces[index], found
+
+
+def _interval(name: str, limits: list[tuple[str, Fraction]]) -> Parameter:
+    low = max((end for relation, end in limits if relation[0] != "<"), default=None)
+    high = min((end for relation, end in limits if relation[0] != ">"), default=None)
+    parameter = Parameter(name, low, high, (">", low) in limits, ("<", high) in limits)
+    if low is not None and high is not None and (low + high) / 2 not in parameter:
+        wanted = " and ".join(f"{name}{relation}{end}" for relation, end in limits)
+        raise InputError(f"The range of {name} is empty: no value has {wanted}. Widen it.")
+    return parameter

@@ -1,0 +1,60 @@
+"""An objective as core trees, and the preference order that it defines."""
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+from orders.formula.evaluate import Program
+from orders.formula.parameters import Parameter
+from orders.formula.reals import Real, Undefined
+from orders.formula.tree import Node, in_order
+from orders.samples import Comparison, Point
+
+Settings = Mapping[str, Fraction]
+Score = Real | float  # the only float is +∞, for an infeasible candidate
+
+
+class Problem:
+    """What searches and proofs work on. `settings` gives each ranged parameter a value."""
+
+    def __init__(
+        self,
+        cost: Node,
+        constraints: tuple[Node, ...],
+        loss: Node,
+        ranges: Mapping[str, Parameter],
+        labels: tuple[Fraction, ...] | None,
+        tasks: int,
+    ) -> None:
+        self.cost, self.constraints, self.loss = cost, constraints, loss
+        self.ranges, self.labels, self.tasks = ranges, labels, tasks
+        self.nodes = in_order([cost, *constraints])
+        self.has_intercept = self.uses("intercept")
+        self._cost, self._loss = Program(cost), Program(loss)
+        self._constraints = Program(*constraints)
+
+    def uses(self, *operations: str) -> bool:
+        return any(current.operation in operations for current in self.nodes)
+
+    def score(self, point: Point, settings: Settings) -> Score:
+        """J at the point. Raises `Undefined` or `Undecided` where it has no known value."""
+        met = [entry for table in self._constraints.run(point, settings) for entry in table]
+        if any(entry == 0 for entry in met):
+            return math.inf
+        if any(entry is None for entry in met):
+            raise Undefined("a constraint is undefined at this point")
+        ((value,),) = self._cost.run(point, settings)
+        if value is None:
+            raise Undefined("the objective is undefined at this point")
+        return value
+
+    def holds(self, comparison: Comparison, settings: Settings) -> bool:
+        """Whether w1 ⪯ w2, that is J(w2) ≤ J(w1). Infeasible candidates tie."""
+        return self.score(comparison.second, settings) <= self.score(comparison.first, settings)
+
+    def loss_of(self, label: Any, prediction: Any, settings: Settings) -> Real:
+        ((value,),) = self._loss.run(Point((), (label,), ()), settings, prediction)
+        if value is None:
+            raise Undefined("the loss is undefined at this point")
+        return value

@@ -1,0 +1,108 @@
+"""Text to Python's syntax tree, with limits and with errors that point at the place.
+
+Nothing is run. Every name and number is swapped for a placeholder before Python parses the text,
+so `lambda` is an ordinary name and 0.1 keeps its exact value.
+"""
+
+import ast
+import re
+import warnings
+
+from orders.errors import InputError, shorten
+from orders.rationals import DECIMAL
+
+LONGEST = 10_000
+DEEPEST = 100
+TOO_DEEP = f"A formula may nest at most {DEEPEST} levels. Flatten it."
+NAME = r"[^\W\d]\w*"
+
+_TOKEN = re.compile(
+    rf"(?P<space>\s+)|(?P<word>{DECIMAL}|{NAME})|(?P<sign>\*\*|[<>=!]=|[-+*/@^<>(),.&|])|.", re.S
+)
+_KEYWORDS = ("and", "or", "not")
+_HINTS = {
+    "=": "Write == to compare, and give a function's arguments by position.",
+    "[": "There is no indexing. Pick features by j, as in sum(where(j == 1, w, 0)).",
+    "−": "Write the plain minus sign, -.",
+    "≤": "Write <=.",
+    "≥": "Write >=.",
+}
+
+
+class Source:
+    """One formula's text and syntax tree."""
+
+    def __init__(self, text: str, what: str) -> None:
+        if not isinstance(text, str):
+            raise InputError(f"The {what} must be text, not {shorten(text)}.")
+        if len(text) > LONGEST:
+            raise InputError(f"The {what} is past the limit of {LONGEST:,} characters. Shorten it.")
+        if not text.strip():
+            raise InputError(f"The {what} is empty. Write one such as sum_squares(X@w - y).")
+        self.text, self.what = text, what
+        self.words: dict[str, str] = {}
+        self._places: list[int] = []  # for each character that Python sees, its place in `text`
+        self.tree = self._parse(self._translate())
+
+    def word(self, placeholder: str) -> str:
+        return self.words[placeholder]
+
+    def error(self, where: ast.expr | int, message: str) -> InputError:
+        """An error that shows the text with a caret under the place."""
+        place = where if isinstance(where, int) else self._places[where.col_offset]
+        start = max(0, place - 45)
+        excerpt = "".join(c if c.isprintable() else " " for c in self.text[start : start + 72])
+        return InputError(
+            f"In the {self.what}, at character {place + 1}: {message}\n"
+            f"  {excerpt}\n  {' ' * (place - start)}^"
+        )
+
+    def _translate(self) -> str:
+        pieces = []
+        open_brackets: list[int] = []
+        for token in _TOKEN.finditer(self.text):
+            if token.lastgroup == "space":
+                continue
+            self._track_brackets(token, open_brackets)
+            piece = self._piece(token) + " "
+            pieces.append(piece)
+            self._places += [token.start()] * len(piece)
+        if open_brackets:
+            raise self.error(open_brackets[-1], "This bracket is never closed. Add a ')'.")
+        return "".join(pieces)
+
+    def _track_brackets(self, token: re.Match[str], open_brackets: list[int]) -> None:
+        if token[0] == "(":
+            open_brackets.append(token.start())
+            if len(open_brackets) > DEEPEST:
+                raise self.error(token.start(), TOO_DEEP)
+        elif token[0] == ")":
+            if not open_brackets:
+                raise self.error(token.start(), "This bracket closes nothing. Remove it.")
+            open_brackets.pop()
+
+    def _piece(self, token: re.Match[str]) -> str:
+        text = token[0]
+        if token.lastgroup is None:
+            hint = _HINTS.get(text, "Remove it.")
+            raise self.error(token.start(), f"{text!r} has no meaning in a formula. {hint}")
+        if text == "if":
+            raise self.error(token.start(), "Write where(condition, a, b) to choose a value.")
+        if token.lastgroup == "sign" or text in _KEYWORDS:
+            return "**" if text == "^" else text
+        placeholder = f"t{len(self.words)}"
+        self.words[placeholder] = text
+        return placeholder
+
+    def _parse(self, translated: str) -> ast.expr:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                return ast.parse(translated, mode="eval").body
+        except (RecursionError, MemoryError):
+            raise self.error(0, TOO_DEEP) from None
+        except SyntaxError as error:
+            index = (error.offset or len(translated)) - 1
+            place = self._places[min(index, len(self._places) - 1)]
+            message = "An operator or a value is missing or out of place. Write 2*w, not 2w."
+            raise self.error(place, message) from None

@@ -1,0 +1,139 @@
+"""Shaped values: one core tree a task, with the rules for combining them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from orders.formula.evaluate import apply
+from orders.formula.reals import Undecided
+from orders.formula.tree import FEATURES, SAMPLES, SCALAR, Axes, Node, constant, node
+
+LARGEST_EXPONENT = 64
+_LARGEST_COMPUTED = 10**1000
+
+
+class ShapeError(Exception):
+    """A fault in a formula. The parser adds the place."""
+
+
+@dataclass(frozen=True)
+class Value:
+    parts: tuple[Node, ...]
+    is_condition: bool = False
+    is_transposed: bool = False
+
+    @property
+    def axes(self) -> Axes:
+        return self.parts[0].axes
+
+    @property
+    def has_tasks(self) -> bool:
+        return len(self.parts) > 1
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.axes == SCALAR and not self.has_tasks
+
+    @property
+    def present_axes(self) -> list[int]:
+        return [axis for axis in (SAMPLES, FEATURES) if self.axes[axis] is not None]
+
+    def describe(self) -> str:
+        sizes = [
+            f"{letter} - {removed}" if removed else letter
+            for letter, removed in zip("nm", self.axes, strict=True)
+            if removed is not None
+        ] + ["tasks"] * self.has_tasks
+        if len(sizes) != 1:
+            return f"a matrix ({' by '.join(sizes)})" if sizes else "a scalar"
+        kind = {"n": "sample", "m": "feature", "t": "task"}[sizes[0][0]]
+        return f"a {kind} vector (length {sizes[0]})"
+
+
+def single(tree: Node) -> Value:
+    return Value((tree,))
+
+
+def number(value: int | Fraction) -> Value:
+    return single(constant(value))
+
+
+def fold(operation: str, *arguments: Node, detail: Any = None) -> Node:
+    """A per-entry node, computed at once where it is a rational constant."""
+    if operation in ("add", "multiply", "maximum") and len(arguments) == 1:
+        return arguments[0]
+    if all(argument.operation == "constant" for argument in arguments):
+        too_large = ShapeError("This number is far past the limit of 100 digits. Scale it down.")
+        try:
+            result = apply(operation, detail, (argument.detail for argument in arguments))
+        except Undecided:
+            raise too_large from None
+        if isinstance(result, Fraction):
+            if max(abs(result.numerator), result.denominator) >= _LARGEST_COMPUTED:
+                raise too_large
+            return constant(result)
+    return node(operation, *arguments, detail=detail)
+
+
+def each(operation: str, *operands: Value, detail: Any = None) -> Value:
+    """Apply an operation entry by entry. Scalars spread over vectors; axes must agree."""
+    shaped = [operand for operand in operands if operand.axes != SCALAR]
+    for operand in shaped:
+        if operand.axes != shaped[0].axes:
+            raise ShapeError(
+                f"Cannot combine {shaped[0].describe()} with {operand.describe()}. "
+                "Reduce one first, say with sum, or use X@w to go from features to samples."
+            )
+    return spread(lambda *parts: fold(operation, *parts, detail=detail), *operands)
+
+
+def spread(build: Callable[..., Node], *operands: Value) -> Value:
+    """Build one tree a task. An operand without tasks serves them all."""
+    if any(operand.is_transposed for operand in operands):
+        raise ShapeError("A transpose can only stand to the left of @, as in X.T@v.")
+    tasks = max(len(operand.parts) for operand in operands)
+    columns = (operand.parts * (tasks // len(operand.parts)) for operand in operands)
+    return Value(tuple(build(*parts) for parts in zip(*columns, strict=True)))
+
+
+def negate(value: Value) -> Value:
+    return each("multiply", number(-1), value)
+
+
+def raise_to(base: Value, exponent: Fraction) -> Value:
+    if abs(exponent) > LARGEST_EXPONENT:
+        raise ShapeError(f"An exponent may be at most {LARGEST_EXPONENT}. Use a smaller one.")
+    return base if exponent == 1 else each("power", base, detail=exponent)
+
+
+def constant_of(value: Value, role: str) -> Fraction:
+    if not value.is_scalar or value.parts[0].operation != "constant":
+        raise ShapeError(
+            f"{role} must be a rational constant, or a parameter with one value and not a range."
+        )
+    return value.parts[0].detail
+
+
+def along(operation: str, value: Value, axis: int) -> Value:
+    return spread(lambda part: node(operation, part, detail=axis), value)
+
+
+def product(left: Value, right: Value) -> Value:
+    """left @ right: a matrix with a vector, or two vectors of one kind."""
+    plain = Value(left.parts)
+    if len(left.present_axes) == 2:
+        axis = SAMPLES if left.is_transposed else FEATURES
+    elif len(left.present_axes) == len(right.present_axes) == 1 and not left.has_tasks:
+        axis = left.present_axes[0]
+    elif len(right.present_axes) == 2 and len(left.present_axes) == 1 and not left.has_tasks:
+        return product(Value(right.parts, is_transposed=not right.is_transposed), plain)
+    else:
+        axis = None
+    if axis is None or right.present_axes != [axis] or left.axes[axis] != right.axes[axis]:
+        raise ShapeError(
+            f"@ cannot multiply {left.describe()} by {right.describe()}. Use X@w for a feature "
+            "vector, X.T@v for a sample vector, and * for a scalar."
+        )
+    terms = spread(lambda a, b: node("multiply", a, b), plain, Value(right.parts))
+    return along("sum", terms, axis)

@@ -1,0 +1,153 @@
+"""An algorithm given by the objective that it minimises."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from orders.errors import InputError, shorten
+from orders.formula.functions import FUNCTIONS
+from orders.formula.parameters import read_parameters
+from orders.formula.parse import DATA_NAMES, Parser
+from orders.formula.problem import Problem, Score
+from orders.rationals import rationals
+from orders.samples import read_point
+
+MOST_TASKS = 32
+Parameters = Mapping[str, object] | Iterable[str]
+
+
+class Objective:
+    """Minimise `formula` over w, subject to the constraints. The text is never run as Python.
+
+    Args:
+        formula: for example "sum_squares(X@w - y) + lam*norm1(w)".
+        name: what reports and test ids call it. The default is the formula.
+        params: a value or a range for each parameter, as {"lam": "1/2", "tau": "0<tau<1"}.
+        subject_to: constraints, such as ["X@w == y"]. On vectors they apply to each entry.
+        loss: the loss of 2(ii) and of stability, in the label y and the prediction p.
+        labels: the label set. The default is all reals.
+        tasks: above 1, w and y are matrices with that many columns.
+    """
+
+    def __init__(
+        self,
+        formula: str,
+        *,
+        name: str | None = None,
+        params: Parameters | None = None,
+        subject_to: str | Iterable[str] | None = None,
+        loss: str | None = None,
+        labels: str | Iterable[object] | None = None,
+        tasks: int = 1,
+    ) -> None:
+        if type(tasks) is not int or not 1 <= tasks <= MOST_TASKS:
+            raise InputError(f"tasks must be from 1 to {MOST_TASKS}, not {shorten(tasks)}.")
+        parameters = read_parameters(params)
+        for reserved in sorted(parameters.keys() & {*DATA_NAMES, *FUNCTIONS}):
+            raise InputError(f"{reserved} has a meaning in formulas. Rename that parameter.")
+        constraints = _constraints(subject_to)
+        loss = default_loss(tasks) if loss is None else loss
+        parser = Parser(parameters, tasks)
+        cost = parser.scalar(formula)
+        feasible = tuple(part for text in constraints for part in parser.constraint(text))
+        loss_tree = parser.scalar(loss, "loss")
+        used = {key: value for key, value in parameters.items() if key in parser.used}
+        ranges = {key: value for key, value in used.items() if value.value is None}
+        label_set = None if labels is None else rationals(labels, "labels")
+        self._problem = Problem(cost, feasible, loss_tree, ranges, label_set, tasks)
+        self._arguments: dict[str, Any] = {
+            "formula": formula,
+            "name": formula if name is None else str(name),
+            "params": {key: str(value) for key, value in used.items()},
+            "subject_to": constraints,
+            "loss": loss,
+            "labels": label_set and tuple(map(str, label_set)),
+            "tasks": tasks,
+        }
+
+    # Read-only, so that a report always describes the trees that were checked.
+    formula = property(lambda self: self._arguments["formula"])
+    name = property(lambda self: self._arguments["name"])
+    params = property(lambda self: dict(self._arguments["params"]), doc="Those in use, as text.")
+    subject_to = property(lambda self: self._arguments["subject_to"])
+    loss = property(lambda self: self._arguments["loss"])
+    labels = property(lambda self: self._arguments["labels"])
+    tasks = property(lambda self: self._arguments["tasks"])
+
+    @classmethod
+    def from_sympy(cls, *, loss: Any, penalty: Any = 0, **options: Any) -> "Objective":
+        """Sum a loss in the symbols y and p over samples, and a penalty in w over features.
+
+        Other symbols are parameters. `options` are those of the constructor.
+        """
+        from orders.formula.from_sympy import separable_formula
+
+        formula, loss_text = separable_formula(loss, penalty)
+        return cls(formula, loss=loss_text, **options)
+
+    def replace(self, *, params: Parameters | None = None, **changes: Any) -> "Objective":
+        """A copy with some arguments changed. Parameters that are not named keep their values."""
+        given = {key: str(value) for key, value in read_parameters(params).items()}
+        arguments = {**self._arguments, "params": {**self.params, **given}}
+        if self.loss == default_loss(self.tasks):
+            arguments["loss"] = None
+        changed = Objective(**{**arguments, **changes})
+        for unused in sorted(given.keys() - changed.params.keys()):
+            known = ", ".join(changed.params) or "none"
+            raise InputError(f"{self.name} has no parameter {unused}. Its parameters: {known}.")
+        return changed
+
+    def value(self, X: Any, y: Any, w: Any, intercept: Any = None) -> Score:
+        """The exact objective: a Fraction, an irrational that compares exactly, or infinity.
+
+        Raises ArithmeticError where it is undefined, or where a comparison cannot be settled.
+        """
+        for name in self._problem.ranges:
+            raise InputError(f"{name} is a range. Pick a value with replace(params=...).")
+        if self._problem.has_intercept != (intercept is not None):
+            raise InputError("Give an intercept if, and only if, the objective has one.")
+        point = read_point({"X": X, "y": y, "w": w, "intercept": intercept}, self.tasks)
+        return self._problem.score(point, {})
+
+    def to_json(self) -> dict[str, Any]:
+        """The constructor's arguments: `Objective(**objective.to_json())` is a copy."""
+        lists = {"subject_to": list(self.subject_to), "labels": self.labels and list(self.labels)}
+        return {**self._arguments, "params": self.params, **lists}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (self.to_json(),)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Objective) and self._arguments == other._arguments
+
+    def __hash__(self) -> int:
+        return hash(self.formula)
+
+    def __repr__(self) -> str:
+        defaults = {"name": self.formula, "loss": default_loss(self.tasks), "tasks": 1}
+        shown = [
+            f"{key}={value!r}"
+            for key, value in self.to_json().items()
+            if key != "formula" and value and value != defaults.get(key)
+        ]
+        return f"Objective({', '.join([repr(self.formula), *shown])})"
+
+
+def problem_of(objective: Objective) -> Problem:
+    """The trees behind an objective. They are internal, and so not an attribute."""
+    return objective._problem
+
+
+def default_loss(tasks: int) -> str:
+    return "abs(y - p)" if tasks == 1 else "norm2(y - p)"
+
+
+def _constraints(subject_to: object) -> tuple[str, ...]:
+    if subject_to is None or isinstance(subject_to, str):
+        return () if subject_to is None else (subject_to,)
+    if not isinstance(subject_to, Iterable):
+        raise InputError("Give the constraints as a list of text, such as ['w >= 0'].")
+    return tuple(subject_to)
+
+
+def _rebuild(arguments: dict[str, Any]) -> Objective:
+    return Objective(**arguments)

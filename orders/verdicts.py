@@ -1,0 +1,56 @@
+"""What a check can conclude."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+
+class Status(StrEnum):
+    """Each member equals its text, so `verdict.status == "proved"` works."""
+
+    PROVED = "proved"
+    HOLDS_IN_SCOPE = "holds-in-scope"
+    REFUTED = "refuted"
+    UNREFUTED = "unrefuted"
+    FAILED = "failed"
+    VACUOUS = "vacuous"
+    UNKNOWN = "unknown"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The answer for one condition, with its evidence.
+
+    `counterexample` holds plain JSON values, exactly as a saved report has them.
+    """
+
+    status: Status
+    reason: str = ""
+    assumes: tuple[str, ...] = ()
+    cases: int = 0
+    counterexample: Mapping[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.status == Status.UNREFUTED and self.cases < 1:
+            raise ValueError("'unrefuted' needs at least one case")
+        if (self.status == Status.REFUTED) != (self.counterexample is not None):
+            raise ValueError("'refuted', and only 'refuted', comes with a counterexample")
+        if self.status == Status.UNKNOWN and not self.reason:
+            raise ValueError("'unknown' needs a reason")
+
+    def __str__(self) -> str:
+        assumed = f" Assumes: {'; '.join(self.assumes)}." if self.assumes else ""
+        return f"{self.status}: {self.reason}{assumed}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "status": self.status.value,
+            "reason": self.reason,
+            "assumes": list(self.assumes),
+            "cases": self.cases,
+            "counterexample": self.counterexample,
+        }

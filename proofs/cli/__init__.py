@@ -1,0 +1,1 @@
+"""The `nofreelunch` command: one thin module a subcommand."""

@@ -1,0 +1,66 @@
+"""The entry point. Command modules import heavy packages only when they run."""
+
+import io
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from orders.errors import InputError
+from proofs.cli import audit, bounds, check, finite, listing, prove, recheck, witness
+from proofs.reports import Exit, versions
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Exit status: 0 done, 1 failed or refuted, 2 bad input, 3 undecided.",
+)
+app.command("prove")(prove.command)
+app.command("finite")(finite.command)
+app.command("check")(check.command)
+app.command("witness")(witness.command)
+app.command("audit")(audit.command)
+app.command("bounds")(bounds.command)
+app.command("recheck")(recheck.command)
+app.command("list")(listing.command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(", ".join(f"{name} {version}" for name, version in versions().items()))
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show versions."),
+    ] = False,
+) -> None:
+    """Machine-check "Sparse Algorithms are not Stable", and apply it to your algorithm.
+
+    \b
+    nofreelunch prove
+    nofreelunch check "sum_squares(X@w - y) + lam*norm1(w)" --param "lam>0"
+    nofreelunch check sklearn.linear_model:Lasso --param alpha=0.1
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # ⪯ and β on an ASCII terminal
+    # Unwinding, unlike dying at once, stops workers and removes partial files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="nofreelunch")
+    except InputError as error:
+        from proofs.rendering.text import printable
+
+        print(f"Error: {printable(error)}", file=sys.stderr)
+        sys.exit(Exit.BAD_INPUT)

@@ -1,0 +1,47 @@
+"""One question to z3, with a time limit. Callers run inside `orders.isolation` for a hard one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal
+
+import z3
+
+_LONGEST_SECONDS = 2_000_000  # z3 takes milliseconds as a 32-bit number
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`model` comes with "sat", and `reason` with "unknown"."""
+
+    outcome: Literal["sat", "unsat", "unknown"]
+    model: Any = None
+    reason: str = ""
+
+
+def solve(
+    assertions: Iterable[z3.BoolRef], seconds: float, *, seed: int = 0, logic: str | None = None
+) -> Answer:
+    """Whether the assertions can all be true. Each call has a solver of its own."""
+    if seconds <= 0:
+        return Answer("unknown", reason="out of time")
+    solver = z3.SolverFor(logic) if logic else z3.SimpleSolver()
+    solver.set("timeout", max(1, int(min(seconds, _LONGEST_SECONDS) * 1000)))
+    solver.set("random_seed", seed % 2**32)
+    for assertion in assertions:
+        z3.Z3_solver_assert(solver.ctx.ref(), solver.solver, assertion.as_ast())
+    result = solver.check()
+    if result == z3.unsat:
+        return Answer("unsat")
+    if result == z3.sat:
+        return Answer("sat", solver.model())
+    reason = solver.reason_unknown()
+    return Answer("unknown", reason="out of time" if reason in ("timeout", "canceled") else reason)
+
+
+def rational_value(model: Any, term: z3.ArithRef) -> Fraction:
+    """The term's value in a model. An algebraic number is rounded, so replay what you build."""
+    value = model.eval(term, model_completion=True)
+    if z3.is_algebraic_value(value):
+        value = value.approx(20)
+    return Fraction(value.as_long()) if z3.is_int_value(value) else value.as_fraction()

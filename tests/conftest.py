@@ -1,0 +1,37 @@
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from hypothesis.configuration import set_hypothesis_home_dir
+
+# Tests run in parallel processes, so threads inside each would only compete.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+set_hypothesis_home_dir(Path(tempfile.gettempdir()) / "nofreelunch-tests")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+COMMAND = str(Path(sys.executable).with_name("nofreelunch"))
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Run the installed command in an empty folder. With --json, `.report` is its output."""
+
+    def run_command(*arguments, **options):
+        result = subprocess.run(
+            [COMMAND, *map(str, arguments)],
+            **{"cwd": tmp_path, "capture_output": True, "text": True, "timeout": 200, **options},
+        )
+        assert "Traceback" not in result.stderr, result.stderr
+        if "--json" in arguments and result.returncode != 2:
+            result.report = json.loads(result.stdout)
+        return result
+
+    return run_command
