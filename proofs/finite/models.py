@@ -1,0 +1,99 @@
+"""A whole preference order over a scope, and its saved form."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from orders.errors import InputError
+from orders.rationals import rational
+from proofs.finite.grounding import Grounding
+from proofs.finite.losses import Loss
+from proofs.finite.question import Question, Shape
+from proofs.finite.space import Array
+
+
+class Orders(NamedTuple):
+    """The order on every data set of one shape. Most data sets share theirs with others."""
+
+    relations: Array  # relations[r, u, v] says whether u ⪯ v in relation r
+    relation_of: Array  # by data set
+
+    @classmethod
+    def of(cls, relations: Array, data_sets: int) -> "Orders":
+        """From one relation for each data set, or a single one for all."""
+        numbers: dict[bytes, int] = {}
+        places = [numbers.setdefault(relation.tobytes(), len(numbers)) for relation in relations]
+        distinct = np.frombuffer(b"".join(numbers), bool).reshape(-1, *relations.shape[1:])
+        return cls(distinct, np.broadcast_to(places, data_sets))
+
+    def optimal(self, reading: str) -> Array:
+        """Indexed by relation, then vector."""
+        if reading == "greatest":
+            return np.asarray(self.relations.all(axis=1))
+        strictly_below = self.relations & ~self.relations.swapaxes(1, 2)
+        return np.asarray(~strictly_below.any(axis=2))
+
+
+class Model(NamedTuple):
+    orders: Mapping[Shape, Orders]
+    loss: Loss
+
+
+def model_to_json(question: Question, model: Model) -> dict[str, Any]:
+    table = [
+        {"y": str(label), "products": list(map(str, products)), "loss": str(value)}
+        for (label, products), value in model.loss.values.items()
+    ]
+    return {
+        "loss_table": table if question.loss == "any" else None,
+        "order": [_orders_to_json(shape, model.orders[shape]) for shape in question.shapes],
+    }
+
+
+def _orders_to_json(shape: Shape, orders: Orders) -> dict[str, Any]:
+    characters = np.where(orders.relations, b"1", b"0")
+    return {
+        "rows": shape.rows,
+        "features": shape.width,
+        "relations": [[line.tobytes().decode() for line in relation] for relation in characters],
+        "relation_of": orders.relation_of.tolist() if len(orders.relations) > 1 else None,
+    }
+
+
+def read_model(question: Question, grounding: Grounding, saved: Mapping[str, Any]) -> Model:
+    """Malformed input raises InputError, LookupError, TypeError or ValueError."""
+    by_shape = {Shape(each["rows"], each["features"]): each for each in saved["order"]}
+    if len(saved["order"]) != len(by_shape) or set(by_shape) != set(question.shapes):
+        raise InputError("its order does not cover each shape of the scope once")
+    orders = {shape: _read_orders(grounding, shape, by_shape[shape]) for shape in question.shapes}
+    if grounding.loss is not None:
+        return Model(orders, grounding.loss)
+    values = {
+        (rational(each["y"]), tuple(map(read_exact, each["products"]))): read_exact(each["loss"])
+        for each in saved["loss_table"]
+    }
+    return Model(orders, Loss(values, grounding.terms))
+
+
+def read_exact(text: str) -> Any:
+    """A product of two numbers can be too long for `rational`. Python limits `int` itself."""
+    numerator, _, denominator = str(text).partition("/")
+    return Fraction(int(numerator), int(denominator or 1))
+
+
+def _read_orders(grounding: Grounding, shape: Shape, saved: Mapping[str, Any]) -> Orders:
+    vectors = grounding.space.count_vectors(shape.width)
+    data_sets = grounding.space.count_data_sets(shape)
+    relations = saved["relations"]
+    for relation in relations:
+        is_square = len(relation) == vectors and all(len(line) == vectors for line in relation)
+        if not is_square or not set("".join(relation)) <= set("01"):
+            raise InputError(f"a relation is not {vectors} strings of {vectors} zeros and ones")
+    places = [0] * data_sets if saved["relation_of"] is None else saved["relation_of"]
+    is_valid = all(type(place) is int for place in places) and len(places) == data_sets
+    if not is_valid or set(places) != set(range(len(relations))):
+        raise InputError(f"its relations are not shared out among {data_sets} data sets")
+    bits = np.frombuffer("".join(map("".join, relations)).encode(), np.uint8) == ord("1")
+    return Orders(bits.reshape(-1, vectors, vectors), np.array(places))

@@ -1,0 +1,122 @@
+"""Checks the orders in a saved report again, without a solver."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from orders.errors import InputError
+from orders.isolation import Deadline, Stopped, run_isolated
+from orders.rationals import rational
+from proofs.finite.grounding import Grounding
+from proofs.finite.limits import check_size
+from proofs.finite.measuring import measure, optima
+from proofs.finite.models import Model, read_exact, read_model
+from proofs.finite.question import BUILT_IN, EXTRAS, THEOREMS, Question, Shape, ask, read_scope
+from proofs.finite.verification import first_fault
+
+_SAVED_ORDERS = {
+    "countermodel": ("refuted", "countermodel"),
+    "example": ("holds-in-scope", "example with PME > 0"),
+}
+
+
+def replay_report(
+    report: dict, algorithm: Any | None, deadline: Deadline
+) -> list[tuple[str, bool | None, str]]:
+    """One (what, confirmed?, detail) for each order in the report. It has no algorithm."""
+    with _reading():
+        question, own_axioms = _read_question(report)
+        for key, (status, _) in _SAVED_ORDERS.items():
+            if (report["status"] == status) != (report.get(key) is not None):
+                raise InputError(f"the status {status}, and no other, comes with its {key}")
+    check_size(question)
+    results = []
+    for key, (_, title) in _SAVED_ORDERS.items():
+        if report.get(key) is not None:
+            confirmed, detail = _replay_in_time(question, report[key], key, deadline)
+            if confirmed and own_axioms:
+                confirmed = None
+                detail += "; but a report does not hold the code of your own axioms"
+            results.append((f"{question.theorem}: {title}", confirmed, detail))
+    return results
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
+        cause = str(error).rstrip(".") if isinstance(error, InputError) else repr(error)[:100]
+        raise InputError(
+            f"This report of `finite` is malformed: {cause}. Save it again with --json."
+        ) from None
+
+
+def _read_question(report: Mapping[str, Any]) -> tuple[Question, list[str]]:
+    theorem, loss, names = report["theorem"], report["loss"], list(report["hypotheses"])
+    scope = read_scope(theorem, loss, report["scope"])
+    own = [name for name in names if name in report["own_axioms"] and name not in BUILT_IN]
+    names = [name for name in names if name not in own]
+    if not set(names) <= {*THEOREMS[theorem].hypotheses, *EXTRAS}:
+        raise InputError(f"it names a hypothesis that {theorem} does not have")
+    return replace(ask(theorem, scope, loss, report["optimal"]), hypotheses=tuple(names)), own
+
+
+def _replay_in_time(
+    question: Question, saved: Mapping[str, Any], key: str, deadline: Deadline
+) -> tuple[bool | None, str]:
+    try:
+        return run_isolated(lambda: _replay(question, saved, key), deadline)
+    except Stopped as stopped:
+        return None, str(stopped)
+
+
+def _replay(question: Question, saved: Mapping[str, Any], key: str) -> tuple[bool, str]:
+    grounding = Grounding(question)
+    with _reading():
+        model = read_model(question, grounding, saved)
+        stated = read_exact(saved["beta"]), read_exact(saved["pme"])
+        is_shown_truly = _is_shown_truly(question, grounding, model, saved)
+    if fault := first_fault(question, grounding, model):
+        return False, fault
+    measures = measure(question, grounding, model)
+    figures = f"β = {measures.beta} and PME = {measures.pme}"
+    if (measures.beta, measures.pme) != stated:
+        return False, f"the order has {figures}, which the report misstates"
+    if measures.pme <= 0 or (measures.beta < measures.pme) != (key == "countermodel"):
+        return False, f"the order has {figures}, so it is no {key}"
+    if not is_shown_truly:
+        return False, "the data sets and vectors shown do not match the order"
+    detail = f"the order meets the hypotheses in scope, with {figures}"
+    if key == "example":
+        detail += "; to recheck the bound itself, use --export"
+    return True, detail
+
+
+def _is_shown_truly(
+    question: Question, grounding: Grounding, model: Model, saved: Mapping[str, Any]
+) -> bool:
+    """Whether the readable part has the order's optima, and a test that attains the PME."""
+    space, width = grounding.space, question.base.width
+    optimal_in_role = {}
+    for shown in saved["data_sets"]:
+        X, y = tuple(map(_numbers, shown["X"])), _numbers(shown["y"])
+        shape = Shape(len(X), len(X[0]))
+        if shape not in model.orders or {len(row) for row in X} != {shape.width}:
+            return False
+        data, optimal = space.find_data_set(X, y), list(map(_numbers, shown["optimal"]))
+        if data is None or optimal != optima(question, grounding, model, shape, data):
+            return False
+        optimal_in_role[shown["role"], shape] = optimal
+    w, test = _numbers(saved["w"]), (_numbers(saved["test"]["x"]), rational(saved["test"]["y"]))
+    tests = {space.samples(width)[sample]: sample for sample in grounding.pme_samples()}
+    if w not in optimal_in_role.get(("pme", question.base), ()) or test not in tests:
+        return False
+    loss = model.loss
+    error = loss.table(width)[tests[test], space.find_vector(w)] - loss.of_zero(width)[tests[test]]
+    return bool(int(error) * loss.unit == read_exact(saved["pme"]))
+
+
+def _numbers(texts: Any) -> tuple:
+    return tuple(map(rational, texts))
