@@ -203,7 +203,7 @@ def define_recursively(
 def choose(
     name: str, parameters: Iterable[Term], chosen: Iterable[Term], condition: Term
 ) -> tuple[list[Symbol], Theorem]:
-    """New functions of the parameters that meet the condition whenever any values of `chosen` do."""
+    """New functions of the parameters, which meet the condition if any values of `chosen` do."""
     parameters, chosen = tuple(parameters), tuple(chosen)
     _bind([*parameters, *chosen], condition)
     picks = {x.head: _new_function(f"{name}.{x.head.name}", parameters, x.sort) for x in chosen}

@@ -42,7 +42,7 @@ class Sealed:
         raise KernelError(f"A {type(self).__name__} cannot be copied or pickled.")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, slots=True, weakref_slot=True)
 class Sort(Sealed):
     """A non-empty set. With `element`, the set of all finite arrays of such elements.
 
@@ -78,7 +78,7 @@ class Sort(Sealed):
 BOOL, INT, REAL = Sort("Bool"), Sort("Int"), Sort("Real")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, slots=True, weakref_slot=True)
 class Symbol(Sealed):
     """A total function, of which nothing is known until a theorem says so; or a variable."""
 

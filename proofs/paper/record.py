@@ -1,0 +1,19 @@
+"""Regenerates recorded.json: python -m proofs.paper.record"""
+
+import json
+
+from orders.files import write_atomically
+from proofs.paper import RECORDED
+from proofs.proving import prove
+
+
+def main() -> None:
+    report = prove()
+    if report.exit_status:
+        raise SystemExit(repr(report))
+    lines = [f"  {json.dumps(each.name)}: {json.dumps(each.hypotheses)}" for each in report]
+    write_atomically(RECORDED, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,204 @@
+"""Definitions written as Python functions, and the facts that each one gives."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from proofs import kernel
+from proofs.kernel import TRUE, And, KernelError, Not, Sort, Symbol, Term, Theorem, term
+from proofs.kernel.terms import substitute, subterms
+from proofs.scripts.notation import written
+
+
+class Unknown(NamedTuple):
+    """An arbitrary function with values of this sort."""
+
+    sort: Sort
+
+
+class ForAll(NamedTuple):
+    """`body` holds for all values of the variables, and `besides` holds."""
+
+    variables: Sequence[Term]
+    body: Term
+    besides: Term = TRUE
+
+
+class Exists(NamedTuple):
+    variables: Sequence[Term]
+    body: Term
+
+
+class Choice(NamedTuple):
+    """A value of the variable that meets the condition, if there is one."""
+
+    variable: Term
+    condition: Term
+
+
+class Array(NamedTuple):
+    """The array with these sizes, and this entry at each of the index variables."""
+
+    sort: Sort
+    sizes: Sequence[Any]
+    indices: Sequence[Term]
+    entry: Any
+    tags: Sequence[Any] = ()
+
+
+class Recursion(NamedTuple):
+    """`base` while the last argument is at most 0, then `step`, in the value `previous`."""
+
+    base: Any
+    previous: Term
+    step: Term
+
+
+@dataclass(eq=False)
+class Meaning:
+    """What the kernel gave for one defined symbol, in terms of `parameters`."""
+
+    parameters: Sequence[Term]
+    shape: Any
+    equation: Theorem | None = None
+    choice: Theorem | None = None
+    witnesses: Sequence[Symbol] = ()
+    entries: Theorem | None = None
+    automatic: list[Theorem] = field(default_factory=list)
+
+    def at(self, fact: Theorem, arguments: Sequence[Term], *more: tuple[Term, Any]) -> Theorem:
+        return kernel.instantiate(
+            fact, dict([*zip(self.parameters, arguments, strict=True), *more])
+        )
+
+
+_meanings: dict[Symbol, Meaning] = {}
+array_laws = functools.cache(kernel.array_laws)
+
+
+def meaning(atom: Term) -> Meaning:
+    if term(atom).head not in _meanings:
+        raise KernelError("Expected a defined function applied to its arguments.")
+    return _meanings[atom.head]
+
+
+def is_defined(atom: Term) -> bool:
+    return atom.head in _meanings
+
+
+def is_universal(atom: Term) -> bool:
+    return is_defined(atom) and isinstance(_meanings[atom.head].shape, ForAll)
+
+
+def definition(
+    notation: str | Callable[..., str] | None = None, *, opaque: bool = False, **sorts: Sort
+) -> Callable[[Callable[..., Any]], Callable[..., Term]]:
+    """Define a function by what the Python function returns: a term, or one of the shapes above.
+
+    There is one symbol for each choice of argument sorts and of those arguments that are not
+    terms, such as an algorithm. A callable `notation` receives the latter. `sorts` fixes the sort
+    of a parameter, so that 0 can stand for a real. `prove` unfolds a term unless it is `opaque`.
+    """
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Term]:
+        names = list(inspect.signature(function).parameters)
+
+        @functools.cache
+        def symbol_for(*key: Any) -> Symbol:
+            arguments = [
+                kernel.variables(name, each)[0] if isinstance(each, Sort) else each
+                for name, each in zip(names, key, strict=True)
+            ]
+            parameters = [each for each in arguments if isinstance(each, Term)]
+            context = [each for each in arguments if not isinstance(each, Term)]
+            symbol = new_symbol(function.__name__, parameters, function(*arguments), opaque)
+            return written(symbol, notation(*context) if callable(notation) else notation)
+
+        @functools.wraps(function)
+        def apply(*arguments: Any) -> Term:
+            if len(arguments) != len(names):
+                raise KernelError(f"{function.__name__} takes ({', '.join(names)}).")
+            values = [
+                term(each, sorts.get(name)) if isinstance(each, Term | int | Fraction) else each
+                for name, each in zip(names, arguments, strict=True)
+            ]
+            symbol = symbol_for(*(each.sort if isinstance(each, Term) else each for each in values))
+            return symbol(*(each for each in values if isinstance(each, Term)))
+
+        return apply
+
+    return decorate
+
+
+def new_symbol(name: str, parameters: Sequence[Term], shape: Any, opaque: bool = False) -> Symbol:
+    """Have the kernel define a symbol by the rule that suits its shape."""
+    found = Meaning(parameters, shape)
+    match shape:
+        case Unknown(sort):
+            return Symbol(name, tuple(each.sort for each in parameters), sort)
+        case Array():
+            symbol, sizes, found.entries = kernel.define_array(name, parameters, *shape)
+            found.automatic.append(sizes)
+        case Recursion():
+            *others, last = parameters
+            symbol, found.equation = kernel.define_recursively(name, others, last, *shape)
+        case Choice(variable, condition):
+            (symbol,), found.choice = kernel.choose(name, parameters, [variable], condition)
+        case ForAll() | Exists():
+            symbol = _quantified(name, found)
+        case _:
+            symbol, found.equation = kernel.define(name, parameters, term(shape))
+            found.automatic += [] if opaque else [found.equation]
+    _meanings[symbol] = found
+    return symbol
+
+
+def _quantified(name: str, found: Meaning) -> Symbol:
+    """Hilbert's device: P holds for all x just if it holds at a counterexample, if there is one."""
+    shape, parameters = found.shape, found.parameters
+    sought = Not(shape.body) if isinstance(shape, ForAll) else shape.body
+    found.witnesses, found.choice = kernel.choose(name, parameters, shape.variables, sought)
+    picks = zip(shape.variables, found.witnesses, strict=True)
+    body = substitute(shape.body, {x.head: witness(*parameters) for x, witness in picks})
+    if isinstance(shape, ForAll) and shape.besides is not TRUE:
+        body = And(shape.besides, body)
+    symbol, found.equation = kernel.define(name, parameters, body)
+    for witness in found.witnesses:
+        # Whoever mentions a witness wants the equation that gives it its meaning.
+        _meanings[witness] = Meaning(parameters, None, automatic=[found.equation])
+    return symbol
+
+
+def automatic_facts(
+    statements: Iterable[Term], more: Callable[[Term], Iterable[Theorem]]
+) -> list[Theorem]:
+    """The definitions, sizes and entries of everything that the statements mention."""
+    facts: dict[Term, Theorem] = {}
+    seen: set[Term] = set()
+    pending = list(statements)
+    while pending:
+        fresh = [each for each in subterms(pending) if each not in seen]
+        seen.update(fresh)
+        found = [fact for each in fresh for fact in (*_facts_about(each), *more(each))]
+        pending = [fact.statement for fact in found]
+        facts.update((fact.statement, fact) for fact in found)
+    return [fact for statement, fact in facts.items() if statement is not TRUE]
+
+
+def _facts_about(each: Term) -> Iterator[Theorem]:
+    if each.head in _meanings:
+        found = _meanings[each.head]
+        yield from (found.at(fact, each.arguments) for fact in found.automatic)
+    if not each.arguments or each.arguments[0].sort.element is None:
+        return
+    array, *indices = each.arguments
+    built = _meanings.get(array.head)
+    if each.head is array.sort.entry and built and built.entries:
+        yield built.at(
+            built.entries, array.arguments, *zip(built.shape.indices, indices, strict=True)
+        )
+    elif each.head in array.sort.sizes and not (built and built.entries):
+        yield array_laws(array.sort)[0].at(u=array)

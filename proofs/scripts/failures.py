@@ -1,0 +1,71 @@
+"""What a failed step tells the script's author."""
+
+import traceback
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from proofs.kernel import BOOL, INT, REAL, Not, StepFailed, Symbol, Term
+from proofs.kernel.smtlib import script
+from proofs.kernel.terms import subterms
+from proofs.scripts.notation import show_together
+from proofs.smt.steps import model_values
+
+_MACHINERY = tuple(str(Path(__file__).parents[1] / each) for each in ("scripts", "kernel", "smt"))
+_MOST_VALUES = 24
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`assignment` makes the step's premises true and its goal false."""
+
+    lemma: str
+    file: str
+    line: int
+    reason: str
+    goal: str = ""
+    assignment: dict[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        lines = [
+            f"In {self.lemma}, at {self.file}:{self.line}",
+            self.reason[:1].upper() + self.reason[1:],
+        ]
+        if self.goal:
+            lines.append(f"Goal: {self.goal}")
+        if self.assignment:
+            lines.append("The premises hold and the goal is false when:")
+            lines += [f"  {name} = {value}" for name, value in self.assignment.items()]
+        return "\n".join(lines)
+
+
+class ProofFailed(StepFailed):
+    def __init__(self, failure: Failure, undecided: str = "") -> None:
+        super().__init__(str(failure), undecided)
+        self.failure = failure
+
+
+def script_frame(frames: Iterable[traceback.FrameSummary]) -> traceback.FrameSummary:
+    """The innermost frame that is not the proof machinery's own."""
+    frames = list(frames)
+    outside = [each for each in frames if str(Path(each.filename).parent) not in _MACHINERY]
+    return (outside or frames)[-1]
+
+
+def explain(error: StepFailed, lemma: str, goal: Term, premises: Sequence[Term]) -> ProofFailed:
+    probes = [] if error.undecided else _worth_showing(goal)
+    question = script([*premises, Not(goal), *(each == each for each in probes)])
+    values = model_values(question, len(probes)) if probes else None
+    shown, *names = show_together([goal, *probes])
+    assignment = dict(zip(names, map(str.lower, values), strict=True)) if values else {}
+    reason = error.undecided or "the goal does not follow from the premises given"
+    frame = script_frame(traceback.extract_stack())
+    failure = Failure(lemma, frame.filename, frame.lineno or 0, reason, shown, assignment)
+    return ProofFailed(failure, error.undecided)
+
+
+def _worth_showing(goal: Term) -> list[Term]:
+    """The goal's unknown numbers, then its unknown truth values."""
+    unknowns = [each for each in subterms([goal]) if isinstance(each.head, Symbol)]
+    numbers = [each for each in unknowns if each.sort in (INT, REAL)]
+    return [*numbers, *(each for each in unknowns if each.sort is BOOL)][:_MOST_VALUES]
