@@ -41,7 +41,7 @@ def render_result(result: Result) -> RenderableType:
     lines = [result.description]
     if result.statement:
         papers = [name for name in result.hypotheses if name not in result.assumptions]
-        used = [_TITLES[name] for name in papers] + list(result.assumptions)
+        used = [_TITLES.get(name, name) for name in papers] + list(result.assumptions)
         heading.append(f", {result.obligations} obligation{'s' * (result.obligations != 1)}")
         lines += [*_statement(result.statement), f"Hypotheses: {', '.join(used) or 'none'}"]
         lines += [f"Assumes {name}: {claim}" for name, claim in result.assumptions.items()]
