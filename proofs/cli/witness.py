@@ -1,2 +1,74 @@
-def command() -> None:
-    raise NotImplementedError
+"""nofreelunch witness"""
+
+from typing import Annotated
+
+import typer
+
+from orders.errors import InputError, shorten
+from proofs.cli import common, data_options
+
+
+def command(
+    algorithms: Annotated[
+        list[str], typer.Argument(metavar="ALGORITHM...", help=common.ALGORITHM_HELP)
+    ],
+    data: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help=f"{data_options.DATA_HELP} The default is synthetic."),
+    ] = None,
+    target: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help=data_options.TARGET_HELP)
+    ] = None,
+    ignore: data_options.Ignore = None,
+    drop_missing: data_options.DropMissing = False,
+    decimal: data_options.Decimal = None,
+    sizes: Annotated[str, typer.Option(metavar="LIST", help="Numbers of rows.")] = "20,100,500",
+    save: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Write each witness, for recheck.")
+    ] = None,
+    plot: data_options.Plot = None,
+    params: common.Params = None,
+    subject_to: common.SubjectTo = None,
+    loss: common.Loss = None,
+    labels: common.Labels = None,
+    tasks: common.Tasks = None,
+    objective: common.ClaimedObjective = None,
+    seed: common.Seed = 0,
+    timeout: common.Timeout = None,
+    as_json: common.Json = False,
+) -> None:
+    """Build data on which one row changes a solver's answer.
+
+    With several algorithms, each --param goes to those that have that parameter.
+    """
+    row_counts = _read_sizes(sizes)
+    with data_options.measuring(data, timeout) as time_left, common.progress() as progress:
+        from orders.loading import Refinements
+        from orders.stability.loading import load_algorithms
+        from proofs.witnessing import find_witness
+
+        refinements = Refinements(params or (), subject_to or (), loss, labels, tasks, objective)
+        report = find_witness(
+            load_algorithms(algorithms, refinements),
+            data,
+            target or None,
+            sizes=row_counts,
+            save=save,
+            plot=plot,
+            ignore=ignore or (),
+            drop_missing=drop_missing,
+            decimal=decimal,
+            seed=seed,
+            timeout=time_left(),
+            progress=progress,
+        )
+    common.finish(report, as_json)
+
+
+def _read_sizes(text: str) -> list[int]:
+    try:
+        return [int(size) for size in text.split(",")]
+    except ValueError:
+        raise InputError(
+            f"--sizes takes whole numbers, such as 20,100,500, not {shorten(text)}."
+        ) from None

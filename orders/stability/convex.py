@@ -1,0 +1,221 @@
+"""An objective's core trees as a cvxpy problem.
+
+The trees are desugared, and cvxpy's rules cannot see that the root of a sum of squares is convex.
+So norms, huber, the logistic loss and sorted sums are recognised and put back together.
+"""
+
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from orders.formula.functions import FUNCTIONS
+from orders.formula.problem import Problem
+from orders.formula.tree import SCALAR, Node
+from orders.formula.values import single
+from orders.stability import numeric
+from orders.stability.numeric import array_axis, has_unknowns
+
+_FINEST_EXPONENT = 1024  # cvxpy would round an exponent with a larger denominator
+
+
+class NotConvex(Exception):
+    """The objective is not convex, or not in a form that shows it. The message says where."""
+
+
+class ConvexProgram:
+    """The objective on one data set, in the variables `w` (features by tasks) and `intercept`."""
+
+    def __init__(self, problem: Problem, X: np.ndarray, y: np.ndarray) -> None:
+        self.w = cp.Variable((X.shape[1], problem.tasks))
+        self.intercept = cp.Variable(problem.tasks)
+        self._leaves = numeric.data_leaves(X, y)
+        self._known: dict[Node, Any] = {}
+        self.cost = self._expression(problem.cost)
+        self.constraints = [part for tree in problem.constraints for part in self._require(tree)]
+        if not self.cost.is_convex():
+            raise NotConvex("its formula is not convex by cvxpy's rules")
+        if not all(constraint.is_dcp() for constraint in self.constraints):
+            raise NotConvex("a constraint is not convex by cvxpy's rules")
+
+    def _require(self, condition: Node) -> list[Any]:
+        if not has_unknowns(condition):
+            return [cp.Constant(self._constant(condition).min(initial=1.0)) >= 1]
+        if condition.operation == "multiply":
+            return [part for tree in condition.arguments for part in self._require(tree)]
+        if condition.operation not in ("at_most", "equal"):
+            raise NotConvex("a constraint uses <, >, !=, or, or not; cvxpy takes <=, >= and ==")
+        if self._is_empty(condition):
+            return []
+        left, right = map(self._expression, condition.arguments)
+        return [left == right if condition.operation == "equal" else left <= right]
+
+    def _shape(self, tree: Node) -> tuple[int, ...]:
+        sizes = zip(self._leaves["X"].shape, tree.axes, strict=True)
+        return tuple(max(size - removed, 0) for size, removed in sizes if removed is not None)
+
+    def _is_empty(self, tree: Node) -> bool:
+        """diff of one entry has none, which cvxpy cannot represent."""
+        return 0 in self._shape(tree)
+
+    def _constant(self, tree: Node) -> np.ndarray:
+        value = numeric.evaluate(tree, self._leaves)
+        if not np.isfinite(value).all():
+            raise ArithmeticError("the objective is undefined on this data")
+        return value
+
+    def _expression(self, tree: Node) -> Any:
+        if tree not in self._known:
+            if not has_unknowns(tree):
+                self._known[tree] = cp.Constant(self._constant(tree))
+            elif tree.operation in ("sum", "norm_inf") and self._is_empty(tree.arguments[0]):
+                self._known[tree] = cp.Constant(np.zeros(self._shape(tree)))
+            else:
+                self._known[tree] = self._build(tree)
+        return self._known[tree]
+
+    def _spread(self, tree: Node, like: Node) -> Any:
+        return self._expression(tree) + np.zeros(self._shape(like))
+
+    def _build(self, tree: Node) -> Any:
+        if not tree.arguments:
+            return self.w[:, tree.detail] if tree.operation == "w" else self.intercept[tree.detail]
+        special = {
+            "multiply": self._product,
+            "sum": self._sum,
+            "power": lambda tree: self._power(tree.arguments[0], tree.detail),
+            "inverse": lambda tree: self._power(tree.arguments[0], Fraction(-1)),
+            "where": self._where,
+            "log": self._log,
+            "hypot": self._hypot,
+        }
+        if tree.operation in special:
+            return special[tree.operation](tree)
+        plain = {
+            "add": lambda *terms: reduce(lambda a, b: a + b, terms),
+            "abs": cp.abs,
+            "exp": cp.exp,
+            "maximum": cp.maximum,
+            "max": lambda v: cp.max(v, axis=array_axis(tree)),
+            "norm_inf": lambda v: cp.max(cp.abs(v), axis=array_axis(tree)),
+            "diff": lambda v: v[1:] - v[:-1],
+        }
+        if tree.operation not in plain:
+            raise NotConvex("it compares, sorts or takes the sign of terms that hold weights")
+        return plain[tree.operation](*map(self._expression, tree.arguments))
+
+    def _factors(self, tree: Node) -> tuple[np.ndarray, list[Node]]:
+        """The product of the known factors, and the others."""
+        if not has_unknowns(tree):
+            return self._constant(tree), []
+        if tree.operation != "multiply":
+            return np.array(1.0), [tree]
+        known, unknown = zip(*map(self._factors, tree.arguments), strict=True)
+        return reduce(np.multiply, known), [factor for some in unknown for factor in some]
+
+    def _product(self, tree: Node) -> Any:
+        known, unknown = self._factors(tree)
+        if len(set(unknown)) > 1:
+            raise NotConvex("it multiplies two terms that both hold weights")
+        return cp.multiply(known, self._power(unknown[0], Fraction(len(unknown))))
+
+    def _sum(self, tree: Node) -> Any:
+        (terms,) = tree.arguments
+        if None not in terms.axes and terms.operation == "multiply":  # only @ makes this form
+            matrix, vector = terms.arguments
+            if None in vector.axes and vector.axes != SCALAR and not has_unknowns(matrix):
+                values = self._constant(matrix)
+                return (values if array_axis(tree) else values.T) @ self._expression(vector)
+            if vector.axes != matrix.axes and SCALAR not in (vector.axes, matrix.axes):
+                raise NotConvex("it has weights in a matrix to the left of @")
+        if tree.axes == SCALAR and terms.operation == "power" and terms.detail == 2:
+            base = self._expression(terms.arguments[0])
+            if base.is_affine():
+                return cp.sum_squares(base)
+        known, unknown = self._factors(terms)
+        if [factor.operation for factor in unknown] == ["descending"]:
+            weights = known + np.zeros(self._shape(terms))
+            if (np.diff(weights) > 0).any():
+                raise NotConvex("the factors of a sorted sum must not rise")
+            return cp.dotsort(self._expression(unknown[0].arguments[0]), weights)
+        return cp.sum(self._expression(terms), axis=array_axis(tree))
+
+    def _power(self, base: Node, exponent: Fraction) -> Any:
+        if exponent == 1:
+            return self._expression(base)
+        if max(exponent.denominator, abs(exponent.numerator)) > _FINEST_EXPONENT:
+            raise NotConvex(f"the exponent {exponent} has too many digits")
+        if 0 < exponent < 1 and base.axes == SCALAR:
+            entries = self._norm_entries(base, 1 / exponent)
+            if entries:
+                return cp.pnorm(cp.hstack(entries), 1 / exponent)
+        value = self._expression(base)
+        if exponent == 0:
+            return cp.Constant(np.ones(value.shape))
+        if exponent == 2:
+            return cp.square(value)
+        if exponent > 0 and exponent % 2 == 0:
+            return cp.power(cp.abs(value), exponent)
+        if exponent.denominator == 1 and not value.is_nonneg():
+            # cvxpy would silently constrain the base to be positive.
+            raise NotConvex("it divides by, or takes an odd power of, a term of either sign")
+        return cp.power(value, exponent)
+
+    def _norm_entries(self, tree: Node, order: Fraction) -> list[Any] | None:
+        """Vectors whose entries, in size and raised to `order`, add up to the tree's."""
+        known, unknown = self._factors(tree)
+        if len(unknown) > 1 or (known < 0).any():
+            return None
+        scale = known ** float(1 / order) + np.zeros(self._shape(tree))
+        if not unknown:
+            return [scale.ravel()]
+        (inner,) = unknown
+        if inner.operation == "power" and inner.detail == order:
+            base = self._expression(inner.arguments[0])
+            is_size = order % 2 == 0 or base.is_nonneg()
+            return [cp.vec(cp.multiply(scale, base), order="C")] if is_size else None
+        if inner.operation not in ("add", "sum") or known.ndim:
+            return None
+        if inner.operation == "add" and any(part.axes != tree.axes for part in inner.arguments):
+            return None
+        found = [self._norm_entries(part, order) for part in inner.arguments]
+        factor = float(known) ** float(1 / order)
+        return [factor * entry for some in found for entry in some or ()] if all(found) else None
+
+    def _hypot(self, tree: Node) -> Any:
+        sides = [self._spread(side, tree) for side in tree.arguments]
+        if tree.axes == SCALAR:
+            return cp.norm(cp.hstack(sides), 2)
+        return cp.norm(cp.vstack(sides), 2, axis=0)
+
+    def _log(self, tree: Node) -> Any:
+        (inner,) = tree.arguments
+        if exponent := numeric.softplus_argument(tree):
+            return cp.logistic(self._expression(exponent))
+        if inner.operation == "sum" and inner.arguments[0].operation == "exp":
+            exponents = self._expression(inner.arguments[0].arguments[0])
+            return cp.log_sum_exp(exponents, axis=array_axis(inner))
+        return cp.log(self._expression(inner))
+
+    def _where(self, tree: Node) -> Any:
+        condition, if_true, if_false = tree.arguments
+        if not has_unknowns(condition):
+            taken = (self._constant(condition) != 0).astype(float)
+            branches = [(taken, if_true), (1 - taken, if_false)]
+            parts = [self._branch(mask, branch) for mask, branch in branches if mask.any()]
+            return sum(parts) + np.zeros(self._shape(tree))
+        if condition.operation == "at_most" and condition.arguments[0].operation == "abs":
+            x, delta = condition.arguments[0].arguments[0], condition.arguments[1]
+            is_huber = FUNCTIONS["huber"](single(x), single(delta)).parts[0] is tree
+            is_number = delta.axes == SCALAR and not has_unknowns(delta)
+            if is_huber and is_number and self._constant(delta) >= 0:
+                return cp.huber(self._expression(x), float(self._constant(delta)))
+        raise NotConvex("it counts or branches on the weights, with norm0 or where")
+
+    def _branch(self, mask: np.ndarray, branch: Node) -> Any:
+        value = self._expression(branch)
+        if not mask.all() and value.domain:
+            raise NotConvex("a branch of where would restrict weights that do not take it")
+        return cp.multiply(mask, value)

@@ -1,0 +1,54 @@
+"""Numbers as spreadsheets write them: 1234.5, 1234,5, 1,234.5 or 1 234,5."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+MARK_NAMES = {".": "point", ",": "comma"}
+_MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", "--", "."])
+_LOOKALIKES = str.maketrans("−–\xa0\u202f\u2009’", "--   '")
+_OTHER = {".": ",", ",": "."}
+_NUMERALS = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?P<group>[{other} '])(?:[0-9]{{2,3}}(?P=group))*"
+        rf"[0-9]{{3}})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    )
+    for mark, other in _OTHER.items()
+}
+_PLAIN = {mark: re.compile(rf"[-+0-9eE{mark}\n]*") for mark in MARK_NAMES}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def read_number(cell: str, mark: str) -> float | None:
+    """The value under this decimal mark: NaN if it is missing, None if it is no number."""
+    cell = cell.translate(_LOOKALIKES)
+    match = _NUMERALS[mark].fullmatch(cell)
+    if not match:
+        return np.nan if is_missing(cell) else None
+    return float((cell.replace(match["group"], "") if match["group"] else cell).replace(",", "."))
+
+
+def possible_marks(cell: str) -> list[str]:
+    """The decimal marks under which the cell is a number: both for 12, and for 1,234."""
+    cell = cell.translate(_LOOKALIKES)
+    return [mark for mark, numeral in _NUMERALS.items() if numeral.fullmatch(cell)]
+
+
+def looks_numeric(cell: str) -> bool:
+    return bool(possible_marks(cell))
+
+
+def read_plain(cells: Sequence[str], mark: str) -> np.ndarray | None:
+    """All the cells at once, or None if any needs a closer look."""
+    joined = "\n".join(cells)
+    if not _PLAIN[mark].fullmatch(joined):
+        return None
+    try:
+        values = np.array(joined.replace(",", ".").split("\n"), dtype=float)
+    except ValueError:
+        return None
+    return values if len(values) == len(cells) else None

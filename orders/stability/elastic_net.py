@@ -1,0 +1,121 @@
+"""The exact minimiser of ½‖Xw − y‖² + l1‖w‖₁ + ½·l2‖w‖², with or without one row.
+
+This is an active-set method. Coordinate descent crawls on near twins and stops short; here the
+answer solves a linear system and is accepted only if it meets the optimality conditions.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotrs
+
+_SLACK = 1e-11  # in the optimality conditions, relative to ‖column‖·‖y‖
+_SINGULAR = 1e-10  # the share of a column's squared norm that lies outside the others' span
+_WIDEST_GRAM = 2000
+
+
+class Penalty(NamedTuple):
+    l1: float
+    l2: float
+
+
+class Design:
+    """The data, centred if there is an intercept.
+
+    Leaving out the row (x, label) takes `leverage`·xxᵀ off the Gram matrix: the factor is above 1
+    with an intercept, because the means move too.
+    """
+
+    def __init__(self, X: np.ndarray, y: np.ndarray, has_intercept: bool) -> None:
+        height, width = X.shape
+        self.X, self.y = (_centred(X), _centred(y)) if has_intercept else (X, y)
+        self.leverage = height / (height - 1) if has_intercept and height > 1 else 1.0
+        self.moments = self.y @ self.X
+        self.squares = np.einsum("ij,ij->j", self.X, self.X)
+        self.slack = _SLACK * np.sqrt(self.squares) * np.linalg.norm(self.y)
+        self._gram = self.X.T @ self.X if width <= max(height, _WIDEST_GRAM) else None
+
+    def gram_rows(self, features: np.ndarray) -> np.ndarray:
+        return self.X[:, features].T @ self.X if self._gram is None else self._gram[features]
+
+    def factor(self, block: np.ndarray, features: np.ndarray, l2: float) -> np.ndarray | None:
+        """The Cholesky factor of block + l2·I, or None if that is singular."""
+        factor, failure = dpotrf(block + l2 * np.eye(len(block)))
+        is_regular = (
+            not failure and (factor.diagonal() ** 2 > _SINGULAR * self.squares[features]).all()
+        )
+        return factor if is_regular else None
+
+    def outside_span(self, active: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Which of the other columns are not combinations of the active ones."""
+        columns, basis = self.X[:, others], self.X[:, active] / np.sqrt(self.squares[active])
+        rest = columns - basis @ np.linalg.lstsq(basis, columns, rcond=None)[0]
+        return np.einsum("ij,ij->j", rest, rest) > 1e-20 * self.squares[others]
+
+
+def _centred(values: np.ndarray) -> np.ndarray:
+    shifted = values - values[0]  # so that a constant column becomes exactly 0
+    shifted -= shifted.mean(axis=0)
+    return shifted
+
+
+def solve_factored(factor: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return dpotrs(factor, right)[0] if right.size else right
+
+
+class Optimum(NamedTuple):
+    weights: np.ndarray
+    tied: np.ndarray  # unselected features that could enter at no cost
+
+
+def minimise(
+    design: Design, penalty: Penalty, start: np.ndarray, without: int | None = None
+) -> Optimum | None:
+    """None if rounding keeps the optimality conditions from being met."""
+    w, signs = start.copy(), np.sign(start)
+    row = np.zeros(len(w)) if without is None else design.X[without]
+    moments = design.moments - design.leverage * row * design.y[without or 0]
+    for _ in range(100 + 20 * min(design.X.shape) + 2 * len(w)):
+        active = np.flatnonzero(signs)
+        rows = design.gram_rows(active) - np.outer(design.leverage * row[active], row)
+        pull = moments[active] - penalty.l1 * signs[active]
+        step, reach = _direction(design, rows[:, active], active, pull, w[active], penalty.l2)
+        shrinking = np.flatnonzero(step * signs[active] < 0)
+        distances = -w[active[shrinking]] / step[shrinking]
+        if len(shrinking) and distances.min() <= reach:
+            w[active] += distances.min() * step
+            leaving = active[shrinking[distances.argmin()]]
+            w[leaving] = signs[leaving] = 0
+            continue
+        if reach > 1:
+            return None
+        w[active] += step
+        correlations = moments - w[active] @ rows - penalty.l2 * w
+        excess = np.abs(correlations) - penalty.l1
+        violation = np.where(signs == 0, excess - design.slack, 0)
+        if violation.max() <= 0:
+            is_stationary = np.abs(correlations - penalty.l1 * signs) <= design.slack
+            tied = np.flatnonzero((signs == 0) & (excess >= -design.slack))
+            return Optimum(w, tied) if is_stationary[active].all() else None
+        entering = np.argmax(violation >= violation.max() * (1 - 1e-9))  # the first of twins
+        signs[entering] = np.sign(correlations[entering])
+    return None
+
+
+def _direction(
+    design: Design,
+    block: np.ndarray,
+    active: np.ndarray,
+    pull: np.ndarray,
+    w: np.ndarray,
+    l2: float,
+) -> tuple[np.ndarray, float]:
+    """A direction of descent while the signs stay fixed, and how many steps it lasts."""
+    factor = design.factor(block, active, l2)
+    if factor is not None:
+        return solve_factored(factor, pull) - w, 1.0
+    # Dependent columns: weight moves between them, at a constant slope, until one has none.
+    norms = np.sqrt(design.squares[active])
+    flat = np.linalg.eigh(block / np.outer(norms, norms))[1][:, 0] / norms
+    slope = flat @ (pull - block @ w - l2 * w)
+    return (flat if slope >= 0 else -flat), np.inf

@@ -1,0 +1,152 @@
+"""Leave-one-out without refitting, for the Lasso, the elastic net and ridge.
+
+While the selected features and their signs stay the same, leaving out a row is a rank-one update.
+Each update is checked against the optimality conditions. Rows that fail are tried with the signs
+that the failure suggests, then solved one by one. What is still open is left to the real solver.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from orders.stability.elastic_net import Design, Penalty, minimise, solve_factored
+
+_BATCH_CELLS = 1 << 17
+_GUESSES = 3
+_LEAST_REMAINDER = 1e-5  # where a row holds all but this share of a direction, updates lose digits
+
+
+class Quadratic(NamedTuple):
+    """The penalties beside ½‖Xw − y‖²: with all rows, and with one fewer."""
+
+    full: Penalty
+    reduced: Penalty
+    has_intercept: bool
+
+
+class Solved(NamedTuple):
+    """For each of some rows: the weights without it, and their prediction for it."""
+
+    rows: np.ndarray
+    weights: np.ndarray
+    predictions: np.ndarray
+
+
+class ExactPath:
+    """Raises ArithmeticError if the data is too ill-conditioned to solve exactly."""
+
+    def __init__(self, model: Quadratic, X: np.ndarray, y: np.ndarray) -> None:
+        self._model, self._X, self._y = model, X, y
+        self._design = design = Design(X, y, model.has_intercept)
+        if model.full.l1 == 0:
+            self._svd = left, sizes, right = np.linalg.svd(design.X, full_matrices=False)
+            self.weights = (sizes / (sizes**2 + model.full.l2) * (design.y @ left)) @ right
+        else:
+            self.weights = self._minimise(model.full, np.zeros(X.shape[1]))
+            self._start = self._minimise(model.reduced, self.weights)
+        self.predictions = y - (design.y - design.X @ self.weights)
+
+    def _minimise(self, penalty: Penalty, start: np.ndarray) -> np.ndarray:
+        optimum = minimise(self._design, penalty, start)
+        if optimum is None:
+            raise ArithmeticError("the columns are too nearly dependent")
+        return optimum.weights
+
+    def leave_out_each(self) -> Iterator[Solved]:
+        """Omits a row whose prediction depends on a tie-break, or is lost to rounding."""
+        height, width = self._X.shape
+        size = max(_BATCH_CELLS // width, 64)
+        for first in range(0, height, size):
+            rows = np.arange(first, min(first + size, height))
+            parts = self._ridge(rows) if self._model.full.l1 == 0 else self._sparse(rows)
+            yield Solved(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _solved(self, rows: np.ndarray, weights: np.ndarray) -> Solved:
+        design = self._design
+        residuals = design.y[rows] - np.einsum("ij,ij->i", design.X[rows], weights)
+        return Solved(rows, weights, self._y[rows] - design.leverage * residuals)
+
+    def _ridge(self, rows: np.ndarray) -> Iterator[Solved]:
+        design, (left, sizes, right) = self._design, self._svd
+        gains = sizes / (sizes**2 + self._model.reduced.l2)
+        w = (gains * (design.y @ left)) @ right
+        remainder = 1 - design.leverage * (left[rows] ** 2 @ (gains * sizes))
+        is_sound = remainder > _LEAST_REMAINDER**1.5
+        rows, remainder = rows[is_sound], remainder[is_sound]
+        shift = design.leverage * (design.y[rows] - design.X[rows] @ w) / remainder
+        yield self._solved(rows, w - (shift[:, None] * left[rows] * gains) @ right)
+
+    def _sparse(self, rows: np.ndarray) -> Iterator[Solved]:
+        dominates = self._dominates(rows)
+        groups, singles = [(np.sign(self._start), rows[~dominates])], list(rows[dominates])
+        for _ in range(_GUESSES):
+            guesses: dict[bytes, list[int]] = {}
+            for signs, members in groups:
+                weights, is_optimal, suggested = self._update(signs, members)
+                yield self._solved(members[is_optimal], weights[is_optimal])
+                for row, guess in zip(members[~is_optimal], suggested, strict=True):
+                    guesses.setdefault(guess.tobytes(), []).append(row)
+            groups = [(np.frombuffer(key), np.array(members)) for key, members in guesses.items()]
+        singles.extend(row for _, members in groups for row in members)
+        for row in singles:
+            found = self._solve_alone(row)
+            if found is not None:
+                yield self._solved(np.array([row]), found[None])
+
+    def _dominates(self, rows: np.ndarray) -> np.ndarray:
+        """Which rows hold nearly all of a column, or of y: subtracting them would leave noise."""
+        design = self._design
+        most = (1 - _LEAST_REMAINDER) / design.leverage
+        in_features = (design.X[rows] ** 2 > most * design.squares).any(axis=1)
+        return in_features | (design.y[rows] ** 2 > most * (design.y @ design.y))
+
+    def _update(
+        self, signs: np.ndarray, rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Weights with these signs, whether each is optimal, and better signs where it is not."""
+        design, (l1, l2) = self._design, self._model.reduced
+        active, x = np.flatnonzero(signs), design.X[rows]
+        gram, weights = design.gram_rows(active), np.zeros(x.shape)
+        factor = design.factor(gram[:, active], active, l2)
+        if factor is None:
+            return weights, np.zeros(len(rows), dtype=bool), weights + signs
+        chosen = x[:, active]
+        w = solve_factored(factor, design.moments[active] - l1 * signs[active])
+        influence = solve_factored(factor, chosen.T).T
+        remainder = 1 - design.leverage * np.einsum("ij,ij->i", chosen, influence)
+        is_sound = remainder > _LEAST_REMAINDER
+        shift = design.leverage * (design.y[rows] - chosen @ w) / np.where(is_sound, remainder, 1)
+        weights[:, active] = updated = w - shift[:, None] * influence
+        correlations = design.moments - updated @ gram - shift[:, None] * x
+        errors = np.abs(correlations[:, active] - l2 * updated - l1 * signs[active])
+        excess = np.abs(correlations) - l1
+        excess[:, active] = -np.inf
+        enters, leaves = excess > design.slack, weights * signs < 0
+        is_optimal = is_sound & (errors <= design.slack[active]).all(axis=1)
+        is_optimal &= ~(enters | leaves).any(axis=1)
+        ties = (excess >= -design.slack) & is_optimal[:, None]
+        is_optimal &= ~ties[:, self._matter(active, np.flatnonzero(ties.any(axis=0)))].any(axis=1)
+        failed = ~is_optimal
+        suggested = np.where(enters[failed], np.sign(correlations[failed]), signs)
+        return weights, is_optimal, np.where(leaves[failed], 0.0, suggested)
+
+    def _matter(self, active: np.ndarray, tied: np.ndarray) -> np.ndarray:
+        """The tied features that could change the prediction for the row left out.
+
+        Twins on every row cannot. Twins on all rows but that one can: the paper's own case.
+        """
+        if self._model.reduced.l2 > 0 or not len(tied):
+            return tied[:0]
+        return tied[self._design.outside_span(active, tied)]
+
+    def _solve_alone(self, row: int) -> np.ndarray | None:
+        if self._dominates(np.array([row]))[0]:
+            X, y = np.delete(self._X, row, axis=0), np.delete(self._y, row)
+            design = Design(X, y, self._model.has_intercept)
+            optimum = minimise(design, self._model.reduced, self._start * (design.squares > 0))
+        else:
+            optimum = minimise(self._design, self._model.reduced, self._start, row)
+        if optimum is None or len(self._matter(np.flatnonzero(optimum.weights), optimum.tied)):
+            return None
+        return optimum.weights

@@ -1,0 +1,135 @@
+"""What leaving out one row does: to its own loss, and to the selected features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from orders.errors import InputError
+from orders.estimators.estimator import Estimator
+from orders.estimators.fits import Fit, FitFailed, Refused
+from orders.stability.data import Dataset
+from orders.stability.labels import labels_for
+from orders.stability.learner import Learner
+
+# A weight's effect, as a share of the labels' spread. Rounding leaves 4e-17 on unselected twins,
+# and a dense weight that passes near 0 should not count as leaving.
+_UNSELECTED, _SELECTED = 1e-12, 1e-8
+
+
+class Baseline(NamedTuple):
+    """The fit on all rows."""
+
+    losses: np.ndarray
+    weights: np.ndarray | None
+
+
+@dataclass
+class Influence:
+    """Results for some rows, which count from 0."""
+
+    rows: Sequence[int] | np.ndarray = ()
+    gaps: Sequence[float] | np.ndarray = ()
+    flips: dict[int, tuple[list[int], list[int]]] = field(default_factory=dict)  # entered, left
+    unconverged: list[int] = field(default_factory=list)
+    failures: dict[int, str] = field(default_factory=dict)
+
+
+class Study:
+    """One algorithm on one data set. It pickles, to travel to joblib's workers."""
+
+    def __init__(self, learner: Learner, data: Dataset) -> None:
+        self.learner, self.X = learner, data.X
+        own = _own_classes(learner, data)
+        self.is_multiclass = own is not None and len(np.unique(own)) > 2
+        self.y, self.notes = (data.y, ()) if self.is_multiclass else labels_for(learner, data)
+        self._fitted_labels = self.y if own is None else own
+        self.loss_text = learner.loss.formula
+        if self.is_multiclass:
+            self.loss_text = _multiclass_loss(learner)
+        spread = np.ptp(self.y) or np.abs(self.y).max() or 1.0
+        sizes = np.ptp(data.X, axis=0)
+        self._units = np.where(sizes > 0, sizes, np.abs(data.X[0])) / spread
+
+    def fit(self, without: int | None = None) -> Fit:
+        kept = np.ones(len(self.y), dtype=bool)
+        kept[[] if without is None else without] = False
+        return self.learner.fit(self.X[kept], self._fitted_labels[kept])
+
+    def losses(self, fit: Fit, rows: slice) -> np.ndarray:
+        if self.is_multiclass:
+            return _misses(fit.result, self.X[rows], self._fitted_labels[rows])
+        return self.learner.loss(self.y[rows], fit.predict(self.X[rows]))
+
+    def weights(self, fit: Fit) -> np.ndarray | None:
+        """One size a feature, or None for a model without linear weights."""
+        weights = fit.weights
+        if weights is None and np.shape(getattr(fit.result, "coef_", ()))[-1:] == self.X.shape[1:]:
+            weights = np.transpose(fit.result.coef_)
+        return None if weights is None else np.abs(weights).reshape(len(weights), -1).max(axis=1)
+
+    def flips(
+        self, rows: Sequence[int], before: np.ndarray, after: np.ndarray
+    ) -> dict[int, tuple[list[int], list[int]]]:
+        """`after` has the weights without each of the rows."""
+        before, after = np.abs(before) * self._units, np.abs(after) * self._units
+        entered = (before <= _UNSELECTED) & (after > _SELECTED)
+        left = (before > _SELECTED) & (after <= _UNSELECTED)
+        return {
+            int(rows[at]): (np.flatnonzero(entered[at]).tolist(), np.flatnonzero(left[at]).tolist())
+            for at in np.flatnonzero((entered | left).any(axis=1))
+        }
+
+    def refit(self, rows: Sequence[int], baseline: Baseline) -> Influence:
+        gaps: dict[int, float] = {}
+        found = Influence()
+        for row in rows:
+            try:
+                fit = self.fit(without=row)
+                gaps[row] = abs(self.losses(fit, slice(row, row + 1))[0] - baseline.losses[row])
+            except FitFailed as failure:
+                found.failures[row] = str(failure)
+                continue
+            weights = self.weights(fit)
+            if weights is not None and baseline.weights is not None:
+                found.flips |= self.flips([row], baseline.weights, weights[None])
+            if not fit.converged:
+                found.unconverged.append(row)
+        found.rows, found.gaps = list(gaps), list(gaps.values())
+        return found
+
+
+def _own_classes(learner: Learner, data: Dataset) -> np.ndarray | None:
+    """A classifier is fitted on the data's own labels, which its settings may name."""
+    algorithm = learner.algorithm
+    if not (isinstance(algorithm, Estimator) and hasattr(algorithm.model, "predict")):
+        return None
+    if Estimator(algorithm.model).labels is None or data.y.ndim > 1:
+        return None
+    if data.classes:
+        return np.array(data.classes)[data.y.astype(int)]
+    is_whole = (data.y == np.round(data.y)).all() and np.abs(data.y).max() < 2**53
+    return data.y.astype(int) if is_whole else None
+
+
+def _multiclass_loss(learner: Learner) -> str:
+    model = getattr(learner.algorithm, "model", None)
+    if learner.algorithm.loss != Estimator(model).loss:
+        raise InputError("--loss needs one score, and so at most two classes. Drop it.")
+    if hasattr(model, "predict_proba"):
+        return "1 - the probability of the row's class"
+    return "1 for a wrong class, else 0"
+
+
+def _misses(model: Any, X: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    try:
+        if not hasattr(model, "predict_proba"):
+            return (model.predict(X) != classes).astype(float)
+        is_own = np.asarray(model.classes_) == classes[:, None]
+        misses = 1 - (model.predict_proba(X) * is_own).sum(axis=1)
+    except Exception as error:
+        raise Refused(f"it raised {type(error).__name__} when predicting: {error}") from error
+    if not np.isfinite(misses).all():
+        raise Refused("it predicted NaN")
+    return misses

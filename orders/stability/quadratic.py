@@ -1,0 +1,70 @@
+"""Recognise the algorithms that have an exact leave-one-out path."""
+
+import inspect
+import sys
+
+from orders.estimators.estimator import Estimator
+from orders.estimators.known import known_objective
+from orders.formula.tree import Node
+from orders.objective import Objective, problem_of
+from orders.stability.elastic_net import Penalty
+from orders.stability.exact import Quadratic
+from orders.stability.numeric import linear_terms
+
+_EXACT_SOLVERS = ("Lasso", "ElasticNet", "Ridge")
+
+
+def quadratic_form(algorithm: Objective | Estimator, height: int, width: int) -> Quadratic | None:
+    """Read off the objective's trees, so that any spelling and scaling of the formula counts."""
+    objective = algorithm if isinstance(algorithm, Objective) else _trusted_objective(algorithm)
+    if objective is None or objective.subject_to or objective.tasks > 1:
+        return None
+    problem = problem_of(objective)
+    full, reduced = (_penalty(problem.cost, {"n": n, "m": width}) for n in (height, height - 1))
+    if full is None or reduced is None or (full.l1 == 0) != (reduced.l1 == 0):
+        return None
+    return Quadratic(full, reduced, problem.has_intercept)
+
+
+def _trusted_objective(estimator: Estimator) -> Objective | None:
+    """Never a claimed objective, nor that of a solver told to stop early: refits show those."""
+    model, library = estimator.model, sys.modules.get("sklearn.linear_model")
+    if not any(type(model) is getattr(library, name, None) for name in _EXACT_SOLVERS):
+        return None
+    defaults = inspect.signature(type(model)).parameters
+    enough_passes = defaults["max_iter"].default or 15_000
+    if model.tol > defaults["tol"].default or (model.max_iter or enough_passes) < enough_passes:
+        return None
+    return known_objective(model, estimator.name, estimator.tasks)
+
+
+def _tree(formula: str) -> Node:
+    return problem_of(Objective(formula)).cost
+
+
+_L1, _L2, _INTERCEPT = map(_tree, ("norm1(w)", "sum_squares(w)", "intercept"))
+_PRODUCT, _LABELS = (_tree(f"sum({vector})").arguments[0] for vector in ("X@w", "y"))
+
+
+def _penalty(cost: Node, sizes: dict[str, int]) -> Penalty | None:
+    terms = linear_terms(cost, sizes)
+    l1, l2 = terms.pop(_L1, 0.0), terms.pop(_L2, 0.0)
+    if len(terms) != 1:
+        return None
+    ((squares, factor),) = terms.items()
+    scale = 2 * factor * _residual_factor(squares, sizes) ** 2
+    is_convex = scale > 0 and l1 >= 0 and l2 >= 0
+    return Penalty(l1 / scale, 2 * l2 / scale) if is_convex and 0 < l1 + l2 < 1e300 else None
+
+
+def _residual_factor(tree: Node, sizes: dict[str, int]) -> float:
+    """The a of sum_squares(a*(X@w + intercept - y)), and 0 for any other tree."""
+    if tree.operation != "sum":
+        return 0.0
+    (square,) = tree.arguments
+    if square.operation != "power" or square.detail != 2:
+        return 0.0
+    terms = linear_terms(square.arguments[0], sizes)
+    has_free_intercept = terms.pop(_INTERCEPT, 1.0) != 0
+    factor = terms.get(_PRODUCT, 0.0)
+    return factor if has_free_intercept and terms == {_PRODUCT: factor, _LABELS: -factor} else 0.0

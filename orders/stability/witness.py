@@ -1,0 +1,149 @@
+"""The search for a data set on which one row changes the loss the most."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from orders.estimators.fits import Fit, FitFailed
+from orders.stability.constructions import Blueprint, Construction
+from orders.stability.learner import Learner, Loss
+
+FORMAT = 1
+_DRAWS = 4  # samples to try, where the fit on the first selects nothing
+_ENOUGH = 0.9  # of |z·w*|; below it, early stopping may be hiding the gap
+Sampler = Callable[[int], tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Witness:
+    """The last row of (X, y) is the one that is removed, and also the test point."""
+
+    described: dict[str, Any]
+    X: np.ndarray
+    y: np.ndarray
+    gap: float
+    scale: float
+    construction: str
+    converged: bool
+    tightened: dict[str, Any]
+    notes: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        """The witness file."""
+        return {
+            "format": FORMAT,
+            **self.described,
+            "construction": self.construction,
+            "gap": self.gap,
+            "scale": self.scale,
+            "converged": self.converged,
+            "removed": len(self.y) - 1,
+            "test": {"x": self.X[-1].tolist(), "y": self.y[-1].tolist()},
+            "X": self.X.tolist(),
+            "y": self.y.tolist(),
+        }
+
+
+def measure_gap(
+    learner: Learner,
+    loss: Loss,
+    X: np.ndarray,
+    y: np.ndarray,
+    removed: int,
+    test: tuple[np.ndarray, np.ndarray],
+) -> float:
+    """The definition itself, from two fresh fits. Raises `FitFailed`."""
+    without = learner.fit(np.delete(X, removed, axis=0), np.delete(y, removed, axis=0))
+    return _gap(loss, learner.fit(X, y), without, *test)
+
+
+def same_gap(first: float, second: float, labels: np.ndarray) -> bool:
+    return math.isclose(first, second, rel_tol=1e-3, abs_tol=1e-9 * float(np.ptp(labels)))
+
+
+def _gap(loss: Loss, one: Fit, other: Fit, row: np.ndarray, label: np.ndarray) -> float:
+    first, second = (loss(label[None], fit.predict(row[None]))[0] for fit in (one, other))
+    return float(abs(first - second))
+
+
+def best_witness(learner: Learner, sample: Sampler) -> Witness:
+    """`sample` gives the rows to build on, for each draw. Raises `FitFailed`."""
+    for draw in range(_DRAWS):
+        X, y = sample(draw)
+        blueprint = Blueprint(X, y, learner.fit(X, y), learner.labels)
+        if not blueprint.is_trivial:
+            break
+    best = _best(learner, blueprint, y)
+    tighter = learner.tighter()
+    if tighter and not (best.converged and best.gap >= _ENOUGH * best.scale):
+        rival = _best_if_any(tighter, blueprint, y)
+        if rival and _merit(rival) > 1.05 * _merit(best):
+            learner, best = tighter, rival
+    if blueprint.is_trivial:
+        best = _noted(best, "the fit ignores every feature, so z·w* is 0. Try a smaller penalty")
+    return _replayed(learner, best)
+
+
+def _merit(witness: Witness) -> float:
+    """A converged fit is better evidence, unless its gap is far smaller."""
+    return witness.gap * (3 if witness.converged else 1)
+
+
+def _noted(witness: Witness, note: str) -> Witness:
+    return replace(witness, notes=(*witness.notes, note))
+
+
+def _best_if_any(learner: Learner, blueprint: Blueprint, y: np.ndarray) -> Witness | None:
+    try:
+        return _best(learner, blueprint, y)
+    except FitFailed:
+        return None
+
+
+def _best(learner: Learner, blueprint: Blueprint, y: np.ndarray) -> Witness:
+    failures: list[FitFailed] = []
+    best = max(_candidates(learner, blueprint, y, failures), key=_merit, default=None)
+    if best is None:
+        raise failures[0]
+    return _noted(best, f"some constructions gave no fit: {failures[0]}") if failures else best
+
+
+def _candidates(
+    learner: Learner, blueprint: Blueprint, y: np.ndarray, failures: list[FitFailed]
+) -> Iterator[Witness]:
+    for X, constructions in blueprint.families():
+        without = None
+        for construction in constructions:
+            try:
+                without = without or learner.fit(X, y)
+                yield _witness(learner, X, y, without, construction, blueprint.scale)
+            except FitFailed as failure:
+                failures.append(failure)
+
+
+def _witness(
+    learner: Learner, X: np.ndarray, y: np.ndarray, without: Fit, added: Construction, scale: float
+) -> Witness:
+    X, y = np.vstack([X, added.row]), np.concatenate([y, added.label[None]])
+    fit = learner.fit(X, y)
+    gap = _gap(learner.loss, fit, without, added.row, added.label)
+    converged = fit.converged and without.converged
+    found = Witness(learner.to_json(), X, y, gap, scale, added.name, converged, learner.tightened)
+    if added.is_clipped:
+        return _noted(found, "the proof's label is outside the data's range, so it was clipped")
+    return found
+
+
+def _replayed(learner: Learner, witness: Witness) -> Witness:
+    """A gap that does not come out the same twice is chance, and no witness."""
+    X, y = witness.X, witness.y
+    again = measure_gap(learner, learner.loss, X, y, len(y) - 1, (X[-1], y[-1]))
+    if not same_gap(again, witness.gap, y):
+        raise FitFailed(
+            f"the same data gave gaps of {witness.gap:.3g} and {again:.3g}, so the solver is "
+            "randomised. Fix its seed"
+        )
+    return witness

@@ -1,0 +1,171 @@
+"""Refit saved witnesses. Nothing that a file names is imported or run."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from orders.errors import InputError, shorten
+from orders.estimators.estimator import Estimator, adjusted
+from orders.estimators.fits import FitFailed
+from orders.isolation import Deadline, Stopped, run_isolated
+from orders.loading import objective_from_text
+from orders.objective import Objective
+from orders.stability.learner import Learner, Loss, as_learner
+from orders.stability.witness import measure_gap, same_gap
+from orders.stability.workers import one_openmp_thread
+
+Replay = tuple[str, bool | None, str]
+_OBJECTIVE_KEYS = {"formula", "name", "params", "subject_to", "loss", "labels", "tasks"}
+
+
+class _Saved(NamedTuple):
+    X: np.ndarray
+    y: np.ndarray
+    removed: int
+    test: tuple[np.ndarray, np.ndarray]
+    gap: float
+
+
+def replay_report(report: dict, algorithm: Any | None, deadline: Deadline) -> list[Replay]:
+    """Replay a witness file, or the files that a report of `witness` lists."""
+    if "removed" in report:
+        return [_replay_file(report, algorithm, deadline)]
+    rows = report.get("rows")
+    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        raise _malformed("rows", "a list of objects")
+    is_mixed = len({str(row.get("algorithm")) for row in rows}) > 1
+    return [_replay_row(row, algorithm, is_mixed, deadline) for row in rows]
+
+
+def _malformed(key: str, expected: str) -> InputError:
+    return InputError(f'In this witness, "{key}" must be {expected}. Save it again with --save.')
+
+
+def _replay_row(row: dict, algorithm: Any, is_mixed: bool, deadline: Deadline) -> Replay:
+    claimed, path = float(_array(row, "gap", ())), row.get("file")
+    what = f"{row.get('algorithm')}, n = {row.get('n')}"
+    if path is None:
+        return what, None, "its data was not saved: run witness with --save DIR"
+    fields = _read(path)
+    if fields is None:
+        return what, None, f"{path} is missing: run recheck where witness ran"
+    saved = _saved(fields)
+    if len(saved.y) != row.get("n") or not same_gap(saved.gap, claimed, saved.y):
+        return what, False, f"{path} holds another witness than the report says"
+    if is_mixed and algorithm is not None:
+        algorithm = algorithm if as_learner(algorithm).name == fields.get("algorithm") else None
+    return what, *_replay_file(fields, algorithm, deadline)[1:]
+
+
+def _read(path: object) -> dict | None:
+    if not isinstance(path, str):
+        raise _malformed("file", "a path or null")
+    try:
+        if not Path(path).is_file():
+            return None
+        fields = json.loads(Path(path).read_bytes())
+    except (OSError, ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise InputError(f"{shorten(path)} is not a witness file. Save it again with --save.")
+    return fields
+
+
+def _array(fields: dict, key: str, shape: tuple[int, ...] | None = None) -> np.ndarray:
+    try:
+        array = np.array(fields[key], dtype=float)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        raise _malformed(key, "made of numbers") from None
+    if not np.isfinite(array).all() or shape not in (None, array.shape):
+        raise _malformed(key, "finite, and of the size that X and y imply")
+    return array
+
+
+def _saved(fields: dict) -> _Saved:
+    X, y, removed, test = (
+        _array(fields, "X"),
+        _array(fields, "y"),
+        *map(fields.get, ("removed", "test")),
+    )
+    if X.ndim != 2 or y.ndim not in (1, 2) or len(X) != len(y) or len(X) < 2 or not X.size * y.size:
+        raise _malformed("X", "at least two rows, with one label each in y")
+    if type(removed) is not int or not 0 <= removed < len(X):
+        raise _malformed("removed", "the index of a row")
+    if not isinstance(test, dict):
+        raise _malformed("test", "an object with x and y")
+    point = _array(test, "x", X.shape[1:]), _array(test, "y", y.shape[1:])
+    return _Saved(X, y, removed, point, float(_array(fields, "gap", ())))
+
+
+def _replay_file(fields: dict, algorithm: Any, deadline: Deadline) -> Replay:
+    X, y, removed, test, claimed = _saved(fields)
+    what = f"{fields.get('algorithm')}, n = {len(y)}"
+    learner = _learner(fields, algorithm)
+    if learner is None:
+        return what, None, "it needs its solver: name that with --algorithm module:name"
+    if y.shape[1:] != ((learner.tasks,) if learner.tasks > 1 else ()):
+        raise _malformed("y", f"labels for {learner.tasks} task(s), as {learner.name} has")
+    loss = learner.loss
+    if "loss" in fields:
+        loss = Loss(
+            _of_type(fields, "loss", str), _of_type(fields, "loss_params", dict), learner.tasks
+        )
+
+    def refit() -> float:
+        with one_openmp_thread():
+            return measure_gap(learner, loss, X, y, removed, test)
+
+    try:
+        gap = run_isolated(refit, deadline)
+    except (Stopped, FitFailed) as problem:
+        return what, None, str(problem)
+    detail = f"refitting gives a gap of {gap:.6g}; the file says {claimed:.6g}"
+    return what, same_gap(gap, claimed, y), detail
+
+
+def _of_type(fields: dict, key: str, kind: type) -> Any:
+    value = fields.get(key, kind())
+    if not isinstance(value, kind):
+        raise _malformed(key, "text" if kind is str else "an object")
+    return value
+
+
+def _learner(fields: dict, algorithm: Any) -> Learner | None:
+    """The algorithm that the user named, at the file's settings; or else the file's objective."""
+    params = _of_type(fields, "params", dict)
+    if algorithm is not None:
+        given = as_learner(algorithm).algorithm
+        if isinstance(given, Estimator):
+            return Learner(_with_saved_settings(given, params))
+        return as_learner(given.replace(params={k: params[k] for k in given.params if k in params}))
+    if "model" in fields:
+        return None
+    if "objective" not in fields:
+        name = _of_type(fields, "algorithm", str)
+        return None if ":" in name else as_learner(objective_from_text(name).replace(params=params))
+    arguments = _of_type(fields, "objective", dict)
+    if "formula" not in arguments or not arguments.keys() <= _OBJECTIVE_KEYS:
+        raise _malformed("objective", "the arguments of an Objective")
+    return as_learner(Objective(**arguments).replace(params=params))
+
+
+def _with_saved_settings(estimator: Estimator, params: dict) -> Estimator:
+    """Numbers and plain words only: other values are mere descriptions, and memory is a path."""
+    current = estimator.to_json()["params"]
+    changes = {
+        key: math.inf if value == "inf" else value
+        for key, value in params.items()
+        if key in current and value != current[key] and not key.endswith("memory")
+        if isinstance(value, int | float | None) or (isinstance(value, str) and _is_word(value))
+    }
+    try:
+        return adjusted(estimator, changes)
+    except Exception as error:
+        raise InputError(f"{estimator.name} refuses the saved settings: {error}") from error
+
+
+def _is_word(value: str) -> bool:
+    return value.replace("-", "_").isidentifier()

@@ -1,0 +1,226 @@
+"""`find_witness`: the proof's construction, measured on real solvers."""
+
+from __future__ import annotations
+
+import json
+import numbers
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from orders.errors import InputError, require, shorten
+from orders.estimators.fits import FitFailed
+from orders.files import write_atomically
+from orders.isolation import Deadline, Stopped, stream_isolated
+from orders.objective import Objective
+from orders.stability import samples
+from orders.stability.data import Dataset, is_path, load_data
+from orders.stability.data.dataset import MOST_CELLS, too_many_cells
+from orders.stability.labels import labels_for
+from orders.stability.learner import Learner, as_learner
+from orders.stability.witness import Witness, best_witness
+from orders.stability.workers import one_openmp_thread, within
+from proofs.destinations import check_destination
+from proofs.measurements import Measurement, check_seed, describe_table
+from proofs.rendering import plots
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from rich.console import RenderableType
+
+DEFAULT_SIZES = (20, 100, 500)
+_SMALLEST = 3
+
+
+@dataclass(repr=False)
+class WitnessReport(Measurement):
+    """`rows` has one entry for each algorithm and size that was measured, as in the JSON."""
+
+    command = "witness"
+    algorithms: list[dict[str, Any]]
+    sizes: list[int]
+    seed: int
+    data: dict[str, Any] | None
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    unknown: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(dict.fromkeys(entry["reason"] for entry in self.unknown))
+
+    def _fields(self) -> dict[str, Any]:
+        return {"status": self.status, "reason": self.reason, **vars(self)}
+
+    def _figure(self) -> Figure:
+        return plots.witness_figure(self)
+
+    def __rich__(self) -> RenderableType:
+        from proofs.rendering.stability import render_witnesses
+
+        return render_witnesses(self)
+
+
+def find_witness(
+    algorithms: Any,
+    data: Any = None,
+    target: Any = None,
+    *,
+    sizes: Iterable[int] = DEFAULT_SIZES,
+    save: str | os.PathLike[str] | None = None,
+    plot: str | os.PathLike[str] | None = None,
+    ignore: str | Iterable[str] = (),
+    drop_missing: bool = False,
+    decimal: str | None = None,
+    seed: int = 0,
+    timeout: float | None = None,
+    progress: Callable[[str], None] = lambda message: None,
+) -> WitnessReport:
+    """Build data on which one row changes the loss much: a lower bound on βₙ at each size.
+
+    Args:
+        algorithms: an estimator, a function fit(X, y), a convex objective, or a list of them.
+        data, target, ignore, drop_missing, decimal: as for `audit`. The default is synthetic data.
+        sizes: the numbers of rows, the added one included.
+        save: a folder for one JSON file a witness.
+        plot: a .png, .svg or .pdf file for the gap against n.
+        timeout: seconds, after which the sizes still open are unknown.
+    """
+    deadline, sizes, seed = Deadline(timeout), _checked_sizes(sizes), check_seed(seed)
+    check_destination(save, is_folder=True)
+    plots.check_plot_path(plot)
+    learners = _learners(algorithms, seed)
+    names = _distinct([learner.name for learner in learners])
+    described = [
+        {**learner.to_json(), "algorithm": name}
+        for learner, name in zip(learners, names, strict=True)
+    ]
+    report = WitnessReport(described, sizes, seed, None)
+    try:
+        table = None
+        if data is not None or target is not None or ignore or drop_missing or decimal:
+            report.data = {"file": os.fspath(data) if is_path(data) else None}
+            table = within(deadline, lambda: load_data(data, target, ignore, drop_missing, decimal))
+    except Stopped as stop:
+        report.unknown = [_unknown(name, size, stop) for name in names for size in sizes]
+        return report
+    searches = [_Search(learner, table, sizes, seed) for learner in learners]
+    _describe_data(report, table, searches)
+    stems = _distinct([_file_stem(name) for name in names], "{}-{}")
+    for search, name, stem in zip(searches, names, stems, strict=True):
+        for size, found in search.run(deadline, progress):
+            if isinstance(found, Witness):
+                path = None if save is None else Path(save, f"{stem}-n{size}.json")
+                report.rows.append(_saved_row(name, found, path))
+            else:
+                report.unknown.append(_unknown(name, size, found))
+    if plot is not None and report.rows:
+        report.plot(plot)
+    return report
+
+
+class _Search:
+    """One algorithm at every size. Whatever is bad input is refused when it is built."""
+
+    def __init__(self, learner: Learner, table: Dataset | None, sizes: list[int], seed: int):
+        self.learner, self.table, self.sizes, self.seed = learner, table, sizes, seed
+        self.labels = None if table is None else labels_for(learner, table)
+        width = len(samples.SYNTHETIC_WEIGHTS) if table is None else len(table.features)
+        if 2 * width * sizes[-1] > MOST_CELLS:
+            raise too_many_cells(f"A witness with {sizes[-1]:,} rows and {2 * width} columns")
+        if isinstance(learner.algorithm, Objective):
+            require("cvxpy", "data")
+            from orders.stability.solving import check_convex
+
+            check_convex(learner.algorithm, *self._sample(sizes[0], 0))
+
+    def _sample(self, size: int, draw: int) -> Any:
+        seed = self.seed + 1_000_003 * draw
+        if self.table is None or self.labels is None:
+            return samples.synthetic(self.learner, size - 1, seed)
+        has_classes = self.learner.labels is not None or bool(self.table.classes)
+        return samples.resampled(self.table.X, self.labels.values, size - 1, seed, has_classes)
+
+    def run(
+        self, deadline: Deadline, progress: Callable[[str], None]
+    ) -> Iterator[tuple[int, Witness | str]]:
+        """A witness for each size, or the reason why there is none."""
+        remaining = list(self.sizes)
+        try:
+            for found in stream_isolated(lambda: self._search(progress), deadline):
+                yield remaining.pop(0), found
+        except Stopped as stop:
+            yield from ((size, str(stop)) for size in remaining)
+
+    def _search(self, progress: Callable[[str], None]) -> Iterator[Witness | str]:
+        with one_openmp_thread():
+            for size in self.sizes:
+                progress(f"{self.learner.name}: n = {size:,}")
+                try:
+                    yield best_witness(self.learner, partial(self._sample, size))
+                except FitFailed as failure:
+                    yield str(failure)
+
+
+def _checked_sizes(sizes: Any) -> list[int]:
+    given = list(sizes) if isinstance(sizes, Iterable) else [sizes]
+    if not given or not all(isinstance(n, numbers.Integral) and int(n) >= _SMALLEST for n in given):
+        raise InputError(
+            f"The sizes must be whole numbers from {_SMALLEST} up, such as 20,100,500, "
+            f"not {shorten(sizes)}."
+        )
+    return sorted(set(map(int, given)))
+
+
+def _learners(algorithms: Any, seed: int) -> list[Learner]:
+    given = algorithms if isinstance(algorithms, list | tuple) else [algorithms]
+    if not given:
+        raise InputError("Give at least one algorithm.")
+    return [as_learner(algorithm).seeded(seed) for algorithm in given]
+
+
+def _distinct(names: Sequence[str], pattern: str = "{} ({})") -> list[str]:
+    """Number the names that repeat."""
+    taken: list[str] = []
+    for name in names:
+        candidates = (pattern.format(name, number) for number in range(2, len(names) + 2))
+        taken.append(next(each for each in (name, *candidates) if each not in taken))
+    return taken
+
+
+def _file_stem(name: str) -> str:
+    return re.sub("[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "witness"
+
+
+def _describe_data(report: WitnessReport, table: Dataset | None, searches: list[_Search]) -> None:
+    if table is None or report.data is None:
+        return
+    report.data |= describe_table(table)
+    label_notes = (note for search in searches if search.labels for note in search.labels.notes)
+    report.notes = [*table.notes, *dict.fromkeys(label_notes)]
+    if report.sizes[-1] - 1 > len(table.y):
+        report.notes.append(f"The data has {len(table.y):,} rows. Larger samples repeat them.")
+
+
+def _unknown(name: str, size: int, reason: object) -> dict[str, Any]:
+    return {"algorithm": name, "n": size, "reason": str(reason)}
+
+
+def _saved_row(name: str, witness: Witness, path: Path | None) -> dict[str, Any]:
+    if path is not None:
+        write_atomically(path, json.dumps(witness.to_json(), allow_nan=False) + "\n")
+    return {
+        "algorithm": name,
+        "n": len(witness.y),
+        "gap": witness.gap,
+        "scale": witness.scale,
+        "construction": witness.construction,
+        "converged": witness.converged,
+        "tightened": witness.tightened,
+        "notes": list(witness.notes),
+        "file": None if path is None else str(path),
+    }
