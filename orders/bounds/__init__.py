@@ -1,0 +1,48 @@
+"""Uniform stability bounds: certified algorithms, and an attack on any claimed βₙ."""
+
+from typing import TYPE_CHECKING
+
+from orders.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from orders.bounds.curved import LpRegularisation, MaximumEntropy, RelativeEntropy
+    from orders.bounds.generalisation import generalisation_bound
+    from orders.bounds.own import assert_bound, attack_bound
+    from orders.bounds.quadratic import ElasticNet, LeastSquares, SoftMarginSVM, SVMRegression
+    from orders.bounds.spaces import SampleSpace
+    from orders.bounds.subbagging import ShrunkMean, Subbagging
+
+__all__ = [
+    "ElasticNet",
+    "LeastSquares",
+    "LpRegularisation",
+    "MaximumEntropy",
+    "RelativeEntropy",
+    "SVMRegression",
+    "SampleSpace",
+    "ShrunkMean",
+    "SoftMarginSVM",
+    "Subbagging",
+    "assert_bound",
+    "attack_bound",
+    "generalisation_bound",
+]
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "ElasticNet": "orders.bounds.quadratic",
+        "LeastSquares": "orders.bounds.quadratic",
+        "LpRegularisation": "orders.bounds.curved",
+        "MaximumEntropy": "orders.bounds.curved",
+        "RelativeEntropy": "orders.bounds.curved",
+        "SVMRegression": "orders.bounds.quadratic",
+        "SampleSpace": "orders.bounds.spaces",
+        "ShrunkMean": "orders.bounds.subbagging",
+        "SoftMarginSVM": "orders.bounds.quadratic",
+        "Subbagging": "orders.bounds.subbagging",
+        "assert_bound": "orders.bounds.own",
+        "attack_bound": "orders.bounds.own",
+        "generalisation_bound": "orders.bounds.generalisation",
+    },
+)

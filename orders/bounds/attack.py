@@ -1,0 +1,266 @@
+"""The search for a data set on which a claimed βₙ is too small, and its replay."""
+
+import math
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cache
+from typing import Any, NamedTuple
+
+import hypothesis
+from hypothesis import strategies as st
+
+from orders.bounds.enclosures import Enclosure
+from orders.bounds.learners import Learner
+from orders.bounds.spaces import Sample, SampleSpace, read_samples, whole
+from orders.errors import InputError, shorten
+from orders.falsify.search import find_example
+from orders.formula.reals import Undecided
+from orders.isolation import Deadline, Stopped, run_isolated
+from orders.rationals import rational
+from orders.verdicts import Status, Verdict
+
+Params = Mapping[str, Fraction]
+_MOST_EXAMPLES = 10**7
+_ROUND = 200  # Hypothesis climbs only in the second half of a run, so runs are kept short
+
+
+class Setting(NamedTuple):
+    """What fixed parameters determine. `sizes` are the n to try; `bound` gives βₙ."""
+
+    learner: Learner
+    space: SampleSpace
+    sizes: Sequence[int]
+    bound: Callable[[int], Enclosure]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """βₙ is at most the bound, for all parameters. The search tries those in `choices`.
+
+    `setting` refuses parameters that the claim does not cover. If `frozen`, λn keeps its value
+    when a sample is removed.
+    """
+
+    setting: Callable[[Params], Setting]
+    choices: Mapping[str, Sequence[Fraction]] = field(default_factory=dict)
+    frozen: bool = False
+
+
+class Instance(NamedTuple):
+    params: Params
+    samples: tuple[Sample, ...]
+    removed: int
+    test: Sample
+
+
+class Measurement(NamedTuple):
+    loss_with: Enclosure
+    loss_without: Enclosure
+    bound: Enclosure
+
+    @property
+    def gap(self) -> Enclosure:
+        return abs(self.loss_with - self.loss_without)
+
+    @property
+    def violates(self) -> bool:
+        return self.gap.low > self.bound.high
+
+    @property
+    def complies(self) -> bool:
+        return self.gap.high <= self.bound.low
+
+    @property
+    def ratio(self) -> float:
+        """The certain part of the gap, over the bound. Against a bound of 0 there is no scale."""
+        return float(self.gap.low / self.bound.high) if self.bound.high > 0 else 0.0
+
+
+@dataclass(frozen=True)
+class BoundVerdict(Verdict):
+    """`closest` is the largest gap over bound that the search met."""
+
+    closest: float | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {**super().to_json(), "closest": self.closest}
+
+
+def check_search_options(seed: object, examples: object) -> None:
+    if not isinstance(seed, int):
+        raise InputError(f"The seed must be a whole number, not {shorten(seed)}.")
+    if not isinstance(examples, int) or not 1 <= examples <= _MOST_EXAMPLES:
+        raise InputError(f"examples must be from 1 to {_MOST_EXAMPLES}, not {shorten(examples)}.")
+
+
+def measure(setting: Setting, instance: Instance, frozen: bool) -> Measurement:
+    """Train with and without the removed sample, and compare the losses at the test sample."""
+    learner, (_, samples, removed, test) = setting.learner, instance
+    n = len(samples)
+    full = learner.train(samples, Fraction(n))
+    kept = samples[:removed] + samples[removed + 1 :]
+    reduced = learner.train(kept, Fraction(n if frozen else n - 1))
+    losses = (learner.loss(test.y, predict(test.x)) for predict in (full, reduced))
+    return Measurement(next(losses), next(losses), setting.bound(n))
+
+
+def attack(claim: Claim, *, seed: int, examples: int, deadline: Deadline) -> BoundVerdict:
+    """Try to break the claim: `refuted`, `unrefuted` or `unknown`."""
+    try:
+        # The search stops first, so that what it has found can still be replayed.
+        search = _Search(claim, deadline.part(share=0.9))
+        verdict = run_isolated(lambda: search.run(seed, examples), deadline)
+        saved = verdict.counterexample
+        if saved is not None:
+            confirmed, detail = run_isolated(lambda: replay(claim, saved), deadline)
+            if not confirmed:
+                return BoundVerdict(Status.UNKNOWN, f"a violation did not replay: {detail}")
+    except Stopped as stop:
+        return BoundVerdict(Status.UNKNOWN, str(stop))
+    return verdict
+
+
+def replay(claim: Claim, saved: Any) -> tuple[bool | None, str]:
+    """Whether a saved counterexample meets the claim's premises and breaks its bound, and why."""
+    instance = _read_instance(saved, claim)
+    setting = claim.setting(instance.params)
+    if not all(sample in setting.space for sample in (*instance.samples, instance.test)):
+        return False, "a sample lies outside the sample space"
+    try:
+        found = measure(setting, instance, claim.frozen)
+    except ArithmeticError as error:
+        return None, str(error)
+    if not found.violates:
+        outcome = False if found.complies else None
+        return outcome, f"the gap {found.gap} is not above the bound {found.bound}"
+    for key, value in _values(found).items():
+        if not value.overlaps(_read_value(saved.get(key))):
+            return False, f"{key} is {value}, not the recorded {saved[key]}"
+    return True, _comparison(found)
+
+
+class _Search:
+    """Runs of Hypothesis, climbing on gap over bound. It belongs in an isolated process."""
+
+    def __init__(self, claim: Claim, deadline: Deadline) -> None:
+        self._claim, self._deadline = claim, deadline
+        self._cases = self._undecided = 0
+        self._obstacle = "no instance was tried"
+        self._closest = 0.0
+        self._assumes: tuple[str, ...] = ()
+        self._violation: dict[str, Any] | None = None
+        self._comparison = ""
+
+    def run(self, seed: int, examples: int) -> BoundVerdict:
+        strategy = _instances(self._claim)
+        seeds = random.Random(seed)
+        for spent in range(0, examples, _ROUND):
+            options = {"seed": seeds.getrandbits(64), "examples": min(_ROUND, examples - spent)}
+            find_example(strategy, self._breaks, deadline=self._deadline, **options)
+            if self._violation is not None:
+                return self._verdict(Status.REFUTED, self._comparison)
+            self._deadline.check()
+        if self._cases <= self._undecided:
+            reason = f"{self._undecided} of {self._cases + self._undecided} cases were undecided"
+            return BoundVerdict(Status.UNKNOWN, f"{reason}: {self._obstacle}")
+        reason = f"in {self._cases} cases the gap reached {self._closest:.1%} of the bound"
+        if self._undecided:
+            reason += f"; {self._undecided} more were undecided ({self._obstacle})"
+        return self._verdict(Status.UNREFUTED, reason)
+
+    def _verdict(self, status: Status, reason: str) -> BoundVerdict:
+        return BoundVerdict(
+            status, reason, self._assumes, self._cases, self._violation, self._closest
+        )
+
+    def _breaks(self, drawn: tuple[Setting, Instance]) -> bool:
+        setting, instance = drawn
+        self._assumes = setting.learner.assumes
+        try:
+            found = measure(setting, instance, self._claim.frozen)
+            self._closest = max(self._closest, found.ratio)
+            hypothesis.target(found.ratio)
+            if not (found.violates or found.complies):
+                raise Undecided("the gap and the bound are within the tolerance of each other")
+        except ArithmeticError as error:
+            self._undecided, self._obstacle = self._undecided + 1, str(error)
+            return False
+        self._cases += 1
+        if found.violates:  # Hypothesis ends on the simplest one
+            self._violation, self._comparison = _to_json(instance, found), _comparison(found)
+        return found.violates
+
+
+def _instances(claim: Claim) -> st.SearchStrategy[tuple[Setting, Instance]]:
+    """A few distinct samples, each repeated, and the one that is removed.
+
+    Worst cases have this shape, and it keeps the number of choices small at any n.
+    """
+    choices = [st.sampled_from(values) for values in claim.choices.values()]
+    samples_of = cache(SampleSpace.strategy)
+
+    @st.composite
+    def instances(draw: st.DrawFn) -> tuple[Setting, Instance]:
+        params = dict(zip(claim.choices, map(draw, choices), strict=True))
+        setting = claim.setting(params)
+        n = setting.sizes[draw(st.integers(0, len(setting.sizes) - 1))]
+        any_sample = samples_of(setting.space)
+        removed, filler = draw(any_sample), draw(any_sample)
+        others: list[Sample] = []
+        for _ in range(setting.space.features + 1):
+            if len(others) == n - 2 or not draw(st.booleans()):
+                break
+            others += [draw(any_sample)] * draw(st.integers(1, n - 2 - len(others)))
+        samples = [filler] * (n - 1 - len(others)) + others
+        place = n - 1 - draw(st.integers(0, n - 1))
+        samples.insert(place, removed)
+        test = draw(any_sample) if draw(st.booleans()) else removed
+        return setting, Instance(params, tuple(samples), place, test)
+
+    return instances()
+
+
+def _comparison(found: Measurement) -> str:
+    return f"the gap {found.gap} exceeds the bound {found.bound}"
+
+
+def _values(found: Measurement) -> dict[str, Enclosure]:
+    return {**found._asdict(), "gap": found.gap}
+
+
+def _to_json(instance: Instance, found: Measurement) -> dict[str, Any]:
+    params, samples, removed, test = instance
+    gap = found.gap.rounded()
+    return {
+        "params": {name: str(value) for name, value in params.items()},
+        "X": [list(map(str, sample.x)) for sample in samples],
+        "y": [str(sample.y) for sample in samples],
+        "removed": removed,
+        "test": {"x": list(map(str, test.x)), "y": str(test.y)},
+        **{key: value.to_json() for key, value in _values(found).items()},
+        "gap_between": [str(gap.low), str(gap.high)],
+    }
+
+
+def _read_instance(saved: Any, claim: Claim) -> Instance:
+    if not isinstance(saved, Mapping) or not isinstance(saved.get("test"), Mapping):
+        raise InputError("A counterexample to a bound needs params, X, y, removed and test.")
+    params = saved.get("params")
+    if not isinstance(params, Mapping) or params.keys() != claim.choices.keys():
+        raise InputError(f"The counterexample's params must be: {', '.join(claim.choices)}.")
+    samples = read_samples(saved.get("X"), saved.get("y"))
+    if len(samples) < 2:
+        raise InputError("A counterexample to a bound needs at least two samples.")
+    (test,) = read_samples([saved["test"].get("x")], [saved["test"].get("y")])
+    removed = whole(saved.get("removed"), "removed", 0, len(samples) - 1)
+    return Instance({key: rational(value) for key, value in params.items()}, samples, removed, test)
+
+
+def _read_value(saved: Any) -> Enclosure:
+    if not isinstance(saved, float):
+        return Enclosure.of(rational(saved))
+    if not math.isfinite(saved):
+        raise InputError(f"A counterexample's values must be finite, not {saved}.")
+    return Enclosure.of(Fraction(saved)).widened(Fraction(math.ulp(saved)))

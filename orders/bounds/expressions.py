@@ -1,0 +1,34 @@
+"""The exact value of a sympy expression, without asking sympy to round anything."""
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from orders.errors import InputError, shorten
+from orders.formula import reals
+from orders.rationals import rational
+
+
+def exact_value(expression: Any, values: Mapping[str, Fraction]) -> reals.Real:
+    """Evaluate sums, products, rational powers, exp and log. Symbols go by name."""
+    if expression.is_Symbol:
+        if expression.name not in values:
+            raise InputError(f"The bound has the symbol {expression}. Substitute a value for it.")
+        return values[expression.name]
+    if expression.is_Rational:
+        return Fraction(int(expression.p), int(expression.q))
+    if expression.is_Float:
+        return rational(float(expression))
+    parts: list[Any] = [exact_value(part, values) for part in expression.args]
+    if expression.is_Add:
+        return sum(parts)
+    if expression.is_Mul:
+        return math.prod(parts)
+    if expression.is_Pow and isinstance(parts[1], Fraction):
+        return reals.power(*parts)
+    if expression.func in (sympy.exp, sympy.log) and len(parts) == 1:
+        return reals.function(expression.func.__name__)(*parts)
+    raise InputError(f"Cannot evaluate {shorten(expression)} exactly. Give a function of n.")

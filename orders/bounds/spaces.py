@@ -1,0 +1,158 @@
+"""The sample space Z of Definition 1: which samples a bound must cover."""
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import product
+from typing import Any, NamedTuple
+
+from hypothesis import strategies as st
+
+from orders.errors import InputError, shorten
+from orders.rationals import rational, rationals
+
+Input = tuple[Fraction, ...]
+MOST_FEATURES = 64
+_GRIDS = (1, 1, 1, 2, 4, 16)  # steps; powers of two, which floats hold exactly
+_PLACES = 18
+_RADIUS_STEPS = 64
+
+
+class Sample(NamedTuple):
+    x: Input
+    y: Fraction
+
+
+class SampleSpace:
+    """Every pair of an allowed input x and an allowed label y.
+
+    Args:
+        features: the length of x.
+        radius: x lies in the Euclidean ball of this radius. The default is the unit ball.
+        entry_range: instead, each entry of x lies between these two numbers.
+        points: instead, x is one of these rows.
+        label_range: y lies between these two numbers. The default is (-1, 1).
+        labels: instead, y is one of these numbers.
+    """
+
+    def __init__(
+        self,
+        *,
+        features: int | None = None,
+        radius: object = None,
+        entry_range: Iterable[object] | None = None,
+        points: Iterable[Iterable[object]] | None = None,
+        label_range: Iterable[object] | None = None,
+        labels: Iterable[object] | None = None,
+    ) -> None:
+        _at_most_one(radius=radius, entry_range=entry_range, points=points)
+        _at_most_one(features=features, points=points)
+        _at_most_one(label_range=label_range, labels=labels)
+        self._points = None if points is None else read_rows(points, "points")
+        width = len(self._points[0]) if self._points else 1 if features is None else features
+        self.features = whole(width, "features", 1, MOST_FEATURES)
+        self._radius = None
+        if entry_range is None:
+            self._radius = positive(1 if radius is None else radius, "radius")
+            entry_range = -self._radius, self._radius
+        self._entry_range = _range(entry_range, "entry_range")
+        self._labels = None if labels is None else rationals(labels, "labels")
+        self._label_range = _range((-1, 1) if label_range is None else label_range, "label_range")
+
+    def __contains__(self, sample: Sample) -> bool:
+        low, high = self._label_range
+        has_label = sample.y in self._labels if self._labels else low <= sample.y <= high
+        return has_label and self._has_input(sample.x)
+
+    def _has_input(self, x: Input) -> bool:
+        if self._points:
+            return x in self._points
+        low, high = self._entry_range
+        is_in_box = len(x) == self.features and all(low <= entry <= high for entry in x)
+        return is_in_box and (self._radius is None or dot(x, x) <= self._radius**2)
+
+    def every_sample(self) -> list[Sample]:
+        if not (self._points and self._labels):
+            raise InputError("This needs a finite sample space. Give its points and labels.")
+        return [Sample(*pair) for pair in product(self._points, self._labels)]
+
+    def strategy(self) -> st.SearchStrategy[Sample]:
+        """Samples on a grid, most often on the boundary, where gaps are widest."""
+        labels = st.sampled_from(self._labels) if self._labels else _numbers(*self._label_range)
+        if self._points:
+            return st.builds(Sample, st.sampled_from(self._points), labels)
+        entries = _numbers(*self._entry_range)
+        return st.builds(Sample, st.tuples(*[entries] * self.features).map(self._pulled_in), labels)
+
+    def _pulled_in(self, x: Input) -> Input:
+        if self._radius is None or dot(x, x) <= self._radius**2:
+            return x
+        squared_steps = math.ceil(dot(x, x) * (_RADIUS_STEPS / self._radius) ** 2)
+        shrink = Fraction(_RADIUS_STEPS, math.isqrt(squared_steps - 1) + 1)
+        return tuple(entry * shrink for entry in x)
+
+
+def _numbers(low: Fraction, high: Fraction) -> st.SearchStrategy[Fraction]:
+    """A place, which a search can climb along, on a grid, which shrinks to the two ends."""
+
+    def on_grid(steps: int, place: int) -> Fraction:
+        return high - (high - low) * Fraction(place * (steps + 1) // _PLACES, steps)
+
+    return st.builds(on_grid, st.sampled_from(_GRIDS), st.integers(0, _PLACES - 1))
+
+
+def dot(left: Iterable[Fraction], right: Iterable[Fraction]) -> Fraction:
+    return sum((a * b for a, b in zip(left, right, strict=True)), Fraction(0))
+
+
+def positive(value: object, name: str, *, or_zero: bool = False) -> Fraction:
+    number = rational(value)
+    if number < 0 or (number == 0 and not or_zero):
+        raise InputError(f"{name} must be {'at least' if or_zero else 'above'} 0, not {number}.")
+    return number
+
+
+def whole(value: object, name: str, least: int, most: int) -> int:
+    number = rational(value)
+    if number.denominator != 1 or not least <= number <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most}, not {number}.")
+    return int(number)
+
+
+def read_row(row: Any, name: str) -> Input:
+    return tuple(map(rational, _items(row, name, "numbers")))
+
+
+def read_rows(rows: Any, name: str) -> tuple[Input, ...]:
+    found = tuple(read_row(row, f"Each row of {name}") for row in _items(rows, name, "rows"))
+    if len({len(row) for row in found}) > 1:
+        raise InputError(f"The rows of {name} differ in length. Give each the same length.")
+    return found
+
+
+def read_samples(X: Any, y: Any) -> tuple[Sample, ...]:
+    rows, labels = read_rows(X, "X"), read_row(y, "y")
+    if len(rows) != len(labels):
+        raise InputError(f"X has {len(rows)} rows and y has {len(labels)}. Give one label a row.")
+    return tuple(map(Sample, rows, labels))
+
+
+def _items(value: Any, name: str, kind: str) -> list[Any]:
+    is_list = isinstance(value, Iterable) and not isinstance(value, str | dict)
+    items = list(value) if is_list else []
+    if not items:
+        raise InputError(f"{name} must be a non-empty list of {kind}, not {shorten(value)}.")
+    return items
+
+
+def _range(ends: Any, name: str) -> tuple[Fraction, Fraction]:
+    numbers = read_row(ends, name)
+    if len(numbers) != 2 or numbers[0] > numbers[1]:
+        raise InputError(f"{name} must be a lower end and an upper end, such as (0, 1).")
+    return numbers[0], numbers[1]
+
+
+def _at_most_one(**options: object) -> None:
+    given = [name for name, value in options.items() if value is not None]
+    if len(given) > 1:
+        raise InputError(f"{' and '.join(given)} exclude each other. Give only one.")

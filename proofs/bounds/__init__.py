@@ -1,0 +1,48 @@
+"""Examples 1 to 8: each stability bound is attacked by a search, and proved where it holds."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from proofs.bounds.report import BoundsReport
+
+
+def check_bounds(
+    examples: Iterable[int | str] | int | str | None = None,
+    *,
+    cases: int = 200,
+    seed: int = 0,
+    timeout: float | None = None,
+    export: str | os.PathLike[str] | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> BoundsReport:
+    """Check the printed and the corrected bounds of these examples, or of all eight.
+
+    Args:
+        examples: numbers from 1 to 8.
+        cases: how many instances to try against a bound that the kernel has proved. Any other
+            bound gets twenty times as many.
+        export: a folder for the proof obligations, which `recheck` gives to a second solver.
+        progress: called with a line of text before each step.
+    """
+    from orders.isolation import Deadline
+
+    deadline = Deadline(timeout)  # before the imports, which take time too
+
+    from orders.bounds.attack import check_search_options
+    from proofs.bounds.examining import Examiner, chosen_examples
+    from proofs.bounds.report import BoundsReport
+    from proofs.smt.export import check_export_folder, write_export
+
+    chosen = chosen_examples(examples)
+    check_search_options(seed, cases)
+    if export is not None:
+        check_export_folder(export)
+    examiner = Examiner(cases, seed, deadline, progress or (lambda _: None))
+    report = BoundsReport(tuple(map(examiner.examine, chosen)), cases, seed, timeout)
+    if export is not None:
+        write_export(export, examiner.obligations, report.command)
+    return report

@@ -1,0 +1,253 @@
+"""The corrected bounds of Examples 1 to 8, derived in the kernel from named facts of analysis.
+
+All but Example 6 minimise Σ loss + λn·R. Write f for the optimum on all n samples, g for the
+optimum without one, and d for the distance between them. Every *rate* is a subgradient applied to
+f − g, so the whole argument is about real numbers.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import sympy
+
+from orders.bounds import examples
+from proofs.bounds.symbols import Symbols
+from proofs.kernel import (
+    REAL,
+    And,
+    Implies,
+    Term,
+    Theorem,
+    assume,
+    constants,
+    deduce,
+    term,
+    variables,
+)
+
+GAP, DISTANCE = constants("gap d", REAL)
+SHIFT, SLOPE = constants("shift slope", REAL)  # the largest |f(x) − g(x)|; the loss's steepest
+PENALTY_AT_F, PENALTY_AT_G = constants("penalty_rate_f penalty_rate_g", REAL)
+BEND = PENALTY_AT_F - PENALTY_AT_G
+
+
+class Analysis(NamedTuple):
+    """The facts must give 0 ≤ SLOPE ≤ steepest, SHIFT² ≤ reach·d² and BEND ≥ curvature·d²."""
+
+    steepest: Term | int
+    slope_fact: Theorem
+    reach: Term
+    shift_fact: Theorem
+    curvature: Term | int
+    bend_fact: Theorem
+
+
+def derive(number: int, variant: str | None, symbols: Symbols, frozen: bool) -> Theorem | None:
+    """A theorem that bounds GAP, for an example or a variant of it, if there is an argument."""
+    if (number, variant) == (6, None):
+        return subbagging(symbols)
+    analyse = _ANALYSES.get((number, variant))
+    return None if analyse is None else regularised(analyse(symbols), symbols, frozen)
+
+
+def regularised(analysis: Analysis, symbols: Symbols, frozen: bool) -> Theorem:
+    """gap ≤ 2·steepest²·reach / (curvature·λn), and half of that if λn is frozen."""
+    steepest, reach = term(analysis.steepest, REAL), analysis.reach
+    curvature = term(analysis.curvature, REAL)
+    stiffness = symbols(examples.lam) * symbols(examples.n) * curvature
+    terms = 1 if frozen else 2
+    pull = terms * SLOPE * SHIFT
+    bounded_pull = subtract_optimality_conditions(symbols, frozen)
+    bends = deduce("R is strongly convex", curvature * DISTANCE**2 <= BEND, [analysis.bend_fact])
+    is_stiff = deduce("λn·c > 0", stiffness > 0, [analysis.bend_fact, *symbols.facts])
+    near = deduce(
+        "f and g are near",
+        stiffness * DISTANCE**2 <= pull,
+        [bounded_pull, bends, symbols.positive(examples.lam), symbols.positive(examples.n)],
+    )
+    reaches = deduce(
+        "predictions are near",
+        And(SHIFT >= 0, reach > 0, reach * DISTANCE**2 >= SHIFT**2),
+        [analysis.shift_fact, *symbols.facts],
+    )
+    lipschitz = assume("gap ≤ slope·shift, by the mean value inequality", GAP <= SLOPE * SHIFT)
+    lemma = scalar_core(terms).at(stiffness=stiffness, reach=reach, steepest=steepest)
+    premises = [lemma, is_stiff, near, reaches, analysis.slope_fact, lipschitz]
+    goal = And(stiffness > 0, GAP <= terms * steepest**2 * reach / stiffness)
+    return deduce("the gap is bounded", goal, premises)
+
+
+def subtract_optimality_conditions(symbols: Symbols, frozen: bool) -> Theorem:
+    """λn·BEND ≤ 2·slope·shift. One term is the removed sample's; the other is absent if frozen."""
+    lam, n = symbols(examples.lam), symbols(examples.n)
+    removed, kept_at_f, kept_at_g = constants("removed_rate kept_rate_f kept_rate_g", REAL)
+    reduced_size = n if frozen else n - 1
+    optimal = assume(
+        "at f and at g, some subgradient of the objective vanishes along f − g",
+        And(
+            lam * n * PENALTY_AT_F + (n - 1) * kept_at_f + removed == 0,
+            lam * reduced_size * PENALTY_AT_G + (n - 1) * kept_at_g == 0,
+        ),
+    )
+    convex = assume(
+        "the loss is convex, so its mean subgradient on the kept samples is monotone",
+        kept_at_f >= kept_at_g,
+    )
+    bounded = assume(
+        "along f − g, no subgradient of the loss, nor a mean of them, exceeds slope·shift",
+        And(abs(removed) <= SLOPE * SHIFT, abs(kept_at_g) <= SLOPE * SHIFT),
+    )
+    size = assume("n ≥ 2", n >= 2)
+    remainder = -removed if frozen else kept_at_g - removed
+    difference = deduce(
+        "subtract the optimality conditions",
+        lam * n * BEND + (n - 1) * (kept_at_f - kept_at_g) == remainder,
+        [optimal, size],
+    )
+    goal = lam * n * BEND <= (1 if frozen else 2) * SLOPE * SHIFT
+    return deduce("drop the kept samples", goal, [difference, convex, bounded, size])
+
+
+def scalar_core(terms: int) -> Theorem:
+    """If stiffness·d² ≤ terms·slope·shift, then slope·shift ≤ terms·steepest²·reach/stiffness."""
+    stiffness, reach, steepest = variables("stiffness reach steepest", REAL)
+    premise = And(
+        stiffness > 0,
+        stiffness * DISTANCE**2 <= terms * SLOPE * SHIFT,
+        And(SHIFT >= 0, reach > 0, reach * DISTANCE**2 >= SHIFT**2),
+        And(SLOPE >= 0, steepest >= SLOPE),
+    )
+    small_shift = stiffness * SHIFT <= terms * SLOPE * reach
+    divided = deduce("divide by the shift", Implies(premise, small_shift))
+    conclusion = terms * steepest**2 * reach / stiffness >= SLOPE * SHIFT
+    return deduce("the scalar core", Implies(premise, conclusion), [divided])
+
+
+def _lipschitz(name: str, steepest: Term | int) -> Theorem:
+    return assume(f"the loss is {name}-Lipschitz", And(SLOPE >= 0, steepest >= SLOPE))
+
+
+def _shift_within(name: str, most: Term) -> Theorem:
+    return assume(name, And(SHIFT >= 0, most >= SHIFT))
+
+
+def support_vectors(symbols: Symbols) -> Analysis:
+    """Examples 1 and 2."""
+    kappa = symbols(examples.kappa)
+    reproducing = _shift_within(
+        "shift ≤ kappa·d, by the reproducing property and Cauchy–Schwarz", kappa * DISTANCE
+    )
+    squared_norm = assume("the gradient of ‖f‖² is 2f", BEND == 2 * DISTANCE**2)
+    return Analysis(1, _lipschitz("1", 1), kappa**2, reproducing, 2, squared_norm)
+
+
+def least_squares(symbols: Symbols) -> Analysis:
+    """Example 3. The squared loss is Lipschitz only as far as an optimum can predict."""
+    kappa, most, lam = map(symbols, (examples.kappa, examples.B, examples.lam))
+    root = symbols(sympy.sqrt(examples.lam))
+    norm, prediction, label = constants("norm prediction label", REAL)
+    stationary = assume(
+        "lam·‖f‖² ≤ f(x)·(y − f(x)) at some sample, by optimality along f; likewise for g",
+        And(lam * norm**2 <= prediction * (label - prediction), label >= 0, label <= most),
+    )
+    parabola = deduce("λ‖f‖² ≤ B²/4", 4 * lam * norm**2 <= most**2, [stationary])
+    small = deduce("‖f‖ ≤ B/(2√λ)", 2 * root * norm <= most, [parabola, *symbols.facts])
+    derivative = assume(
+        "slope ≤ 2·(B + kappa·max(‖f‖, ‖g‖)), by the reproducing property",
+        And(SLOPE >= 0, 2 * (most + kappa * norm) >= SLOPE),
+    )
+    steepest = 2 * most * (1 + kappa / (2 * root))
+    goal = And(SLOPE >= 0, steepest >= SLOPE)
+    slope_fact = deduce("the slope is bounded", goal, [small, derivative, *symbols.facts])
+    return support_vectors(symbols)._replace(steepest=steepest, slope_fact=slope_fact)
+
+
+def _mixture(half_width: Term, holder: str) -> Analysis:
+    forward, backward = constants("K(f,g) K(g,f)", REAL)
+    gradient = assume(
+        "along f − g, the gradients of K(·, f₀) at f and g differ by K(f, g) + K(g, f)",
+        forward + backward == BEND,
+    )
+    pinsker = assume(
+        "Pinsker's inequality: K(f, g) and K(g, f) are at least d²/2, in the l1 norm",
+        And(2 * forward >= DISTANCE**2, 2 * backward >= DISTANCE**2),
+    )
+    bends = deduce("K is strongly convex", BEND >= DISTANCE**2, [gradient, pinsker])
+    shift_fact = _shift_within(holder, half_width * DISTANCE)
+    return Analysis(1, _lipschitz("1", 1), half_width**2, shift_fact, 1, bends)
+
+
+def non_negative_mixture(symbols: Symbols) -> Analysis:
+    """Example 4. f − g has mass 0, so r may be replaced by r − M/2."""
+    return _mixture(symbols(examples.M) / 2, "shift ≤ M·d/2, by Hölder's inequality for r − M/2")
+
+
+def signed_mixture(symbols: Symbols) -> Analysis:
+    """Example 5, and Example 4 with a signed r."""
+    return _mixture(symbols(examples.M), "shift ≤ M·d, by Hölder's inequality")
+
+
+def _feature_functions(symbols: Symbols, curvature: Term, bend_fact: Theorem) -> Analysis:
+    steepest, kappa = symbols(examples.L), symbols(examples.kappa)
+    cauchy_schwarz = assume(
+        "shift² ≤ kappa·d², by Cauchy–Schwarz", And(SHIFT >= 0, kappa * DISTANCE**2 >= SHIFT**2)
+    )
+    return Analysis(
+        steepest, _lipschitz("L", steepest), kappa, cauchy_schwarz, curvature, bend_fact
+    )
+
+
+def lp_penalty(symbols: Symbols) -> Analysis:
+    """Example 7. The kernel knows of (B/λ)^((2 − p)/p) only that it is positive."""
+    p = symbols(examples.p)
+    power = symbols((examples.B / examples.lam) ** ((2 - examples.p) / examples.p))
+    curvature = p * (p - 1) / power
+    mean_value = assume(
+        "1 < p ≤ 2 and lam·Σ|α|^p ≤ B at f and g, so by the mean value theorem Σ|α|^p has "
+        "curvature at least p(p − 1)·(lam/B)^((2 − p)/p) between them",
+        And(p > 1, p <= 2, curvature * DISTANCE**2 <= BEND),
+    )
+    return _feature_functions(symbols, curvature, mean_value)
+
+
+def elastic_net(symbols: Symbols) -> Analysis:
+    """Example 8."""
+    curvature = 2 * symbols(examples.eps)
+    (l1_part,) = constants("l1_part", REAL)
+    convex = assume(
+        "the gradient of ‖α‖² is 2α, and the weighted l1 norm is convex",
+        And(l1_part + curvature * DISTANCE**2 == BEND, l1_part >= 0),
+    )
+    return _feature_functions(symbols, curvature, convex)
+
+
+def subbagging(symbols: Symbols) -> Theorem:
+    """Example 6: gap ≤ 2kβₖ/n. Swapping a sample for another is two removals, not one."""
+    k, n, beta = map(symbols, (examples.k, examples.n, examples.beta_k))
+    # Mean predictions at the test input. `smaller` is over the k − 1 subsets of the kept samples.
+    full, holding, lacking, smaller = constants("full holding lacking smaller", REAL)
+    split = assume(
+        "k < n, and a share k/n of the subsets hold the removed sample",
+        And(k < n, full == k / n * holding + (1 - k / n) * lacking),
+    )
+    stable = assume(
+        "the subsets that hold it, and those that lack it, each predict on average within "
+        "beta_k of the subsets of k − 1 kept samples",
+        And(abs(holding - smaller) <= beta, abs(lacking - smaller) <= beta),
+    )
+    lipschitz = assume("the loss is 1-Lipschitz", abs(full - lacking) >= GAP)
+    swap = deduce("a swap is two removals", abs(holding - lacking) <= 2 * beta, [stable])
+    premises = [split, swap, lipschitz, *symbols.facts]
+    return deduce("the gap is bounded", 2 * k * beta / n >= GAP, premises)
+
+
+_ANALYSES: dict[tuple[int, str | None], Callable[[Symbols], Analysis]] = {
+    (1, None): support_vectors,
+    (2, None): support_vectors,
+    (3, None): least_squares,
+    (4, None): non_negative_mixture,
+    (4, "signed"): signed_mixture,
+    (5, None): signed_mixture,
+    (7, None): lp_penalty,
+    (8, None): elastic_net,
+}

@@ -1,0 +1,61 @@
+"""Whether the kernel proves a given bound for an example."""
+
+from typing import Any, NamedTuple
+
+from orders.isolation import Deadline, Stopped, run_isolated
+from orders.verdicts import Status, Verdict
+from proofs.bounds.derivations import GAP, derive
+from proofs.bounds.symbols import Symbols
+from proofs.kernel import And, StepFailed, Theorem, assume, deduce
+from proofs.scripts.vacuity import can_be_met
+from proofs.smt.obligations import Obligation
+from proofs.smt.steps import STEP_SECONDS, limits
+
+
+class Proof(NamedTuple):
+    verdict: Verdict
+    obligations: tuple[Obligation, ...] = ()
+
+
+def prove_bound(
+    number: int, variant: str | None, bound: Any, *, frozen: bool, deadline: Deadline
+) -> Proof:
+    """`proved`, `failed`, `vacuous` or `unknown`. A failed proof refutes nothing."""
+
+    def work() -> Proof:
+        with limits(deadline):
+            try:
+                return _prove(number, variant, bound, frozen)
+            except StepFailed as failure:
+                status = Status.UNKNOWN if failure.undecided else Status.FAILED
+                return Proof(Verdict(status, str(failure)))
+
+    try:
+        return run_isolated(work, deadline)
+    except Stopped as stop:
+        return Proof(Verdict(Status.UNKNOWN, str(stop)))
+
+
+def _prove(number: int, variant: str | None, bound: Any, frozen: bool) -> Proof:
+    symbols = Symbols()
+    derived = derive(number, variant, symbols, frozen)
+    if derived is None:
+        return Proof(Verdict(Status.FAILED, "no argument covers this case"))
+    goal = symbols(bound) >= GAP
+    theorem = deduce("the bound as stated", goal, [derived, *symbols.facts])
+    is_met = _allows_a_gap(theorem)
+    if is_met is None:
+        return Proof(Verdict(Status.UNKNOWN, "no values were found that meet the assumptions"))
+    if not is_met:
+        return Proof(Verdict(Status.VACUOUS, "the assumptions rule out a gap above 0"))
+    signs = sorted(fact.hypotheses[0].name for fact in symbols.facts)
+    facts = [each.name for each in theorem.hypotheses if each.name not in signs]
+    assumes = (*facts, ", ".join(signs))
+    reason = f"the kernel checked {len(theorem.steps)} steps"
+    return Proof(Verdict(Status.PROVED, reason, assumes), tuple(theorem.obligations))
+
+
+def _allows_a_gap(theorem: Theorem) -> bool | None:
+    positive = assume("gap > 0", GAP > 0)
+    both = deduce("both", And(theorem.statement, positive.statement), [theorem, positive])
+    return can_be_met(both, STEP_SECONDS)

@@ -1,0 +1,109 @@
+"""The report of `bounds`, for a person."""
+
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from orders.verdicts import Status, Verdict
+from proofs.bounds.report import BoundResult, BoundsReport, ExampleResult
+from proofs.rendering.text import indented, status_text, table, text, vector
+
+_LABELS = {
+    "printed": "as printed",
+    "frozen": "λn frozen",
+    "corrected": "corrected",
+    "corrected_frozen": "  and frozen",
+}
+_LEGEND = (
+    "As printed, λn becomes λ(n − 1) when a sample is removed; frozen, it stays λn. "
+    "A proof rests on the facts listed with its example. There, f and g are the optima with and "
+    "without the sample, d is their distance, shift is the most that their predictions differ, "
+    "and slope is the steepest that the loss gets."
+)
+
+
+def render(report: BoundsReport) -> RenderableType:
+    parts: list[RenderableType] = []
+    for result in report:
+        example = result.example
+        heading = f"Example {example.number}: {example.title} ({example.reading})"
+        parts += [text(heading, "bold"), indented(Group(*_example(result, set()))), Text()]
+    return Group(*parts, _overview(report), Text(), text(_LEGEND, "dim"))
+
+
+def _overview(report: BoundsReport) -> RenderableType:
+    rows = table("Example", "As printed", "λn frozen", "Corrected", "IRF")
+    for result in report:
+        frozen = result.frozen if result.example.has_lambda else None
+        verdicts = result.printed, frozen, result.corrected, result.irf
+        cells = [status_text(each.status) if each else text("-") for each in verdicts]
+        rows.add_row(text(f"{result.example.number} {result.example.title}"), *cells)
+    return rows
+
+
+def _example(result: ExampleResult, listed: set[str]) -> Iterator[RenderableType]:
+    """`listed` holds the assumptions already shown, which a variant does not repeat."""
+    yield text(result.summary)
+    rows = table("", "", "")
+    for key, bound in result.bounds.items():
+        if result.example.has_lambda or "frozen" not in key:
+            rows.add_row(text(_LABELS[key]), status_text(bound.status), text(_bound(bound)))
+    if result.irf is not None:
+        rows.add_row(text("IRF"), status_text(result.irf.status), text(_irf(result, result.irf)))
+    yield rows
+    if result.corrected is not None and result.corrected.falls_as_one_over_n:
+        yield text("The corrected bound falls as 1/n: n times it does not depend on n.")
+    facts = dict.fromkeys(fact for bound in result.bounds.values() for fact in bound.assumes)
+    new_facts = [fact for fact in facts if fact not in listed]
+    if new_facts:
+        yield text("Assumes the same, except:" if listed else "Assumes:")
+        bullets = table("", "")
+        for fact in new_facts:
+            bullets.add_row(text("-"), text(fact))
+        yield bullets
+    for variant in result.variants.values():
+        yield Text()
+        yield text(f"Read as {variant.example.reading}:", "bold")
+        yield from _example(variant, set(facts))
+
+
+def _bound(result: BoundResult) -> str:
+    lines = [f"βₙ ≤ {result.bound}"]
+    if result.counterexample is not None:
+        lines += [result.reason, *_instance(result.counterexample)]
+    elif result.status == Status.PROVED and result.search == Status.UNREFUTED:
+        lines.append(f"the gap reached {result.closest:.1%} of it in {result.cases} cases")
+    else:
+        lines.append(result.reason)
+    return "\n".join(lines)
+
+
+def _instance(saved: Mapping[str, Any]) -> list[str]:
+    samples = [_sample(x, y) for x, y in zip(saved["X"], saved["y"], strict=True)]
+    runs = ((sample, len(list(copies))) for sample, copies in groupby(samples))
+    data = ", ".join(sample if count == 1 else f"{count} × {sample}" for sample, count in runs)
+    test = _sample(saved["test"]["x"], saved["test"]["y"])
+    return [
+        ", ".join(f"{name}={value}" for name, value in saved["params"].items()),
+        f"samples (x, y): {data}",
+        f"remove {samples[saved['removed']]}, test at {test}",
+    ]
+
+
+def _sample(x: list[str], y: str) -> str:
+    return vector([x[0] if len(x) == 1 else x, y])
+
+
+def _irf(result: ExampleResult, verdict: Verdict) -> str:
+    objective, saved = result.example.objective, verdict.counterexample
+    if objective is None or saved is None:
+        return verdict.reason
+    params = ", ".join(f"{name}={value}" for name, value in objective.params.items())
+    return (
+        f"{objective.formula} with {params}\n"
+        f"on X = {vector(saved['X'])}, y = {vector(saved['y'])}, w = {vector(saved['w'])} "
+        "beats every vector that drops a twin"
+    )

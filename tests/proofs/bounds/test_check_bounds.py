@@ -1,0 +1,129 @@
+"""`check_bounds`, its command, and the replay of its report."""
+
+import copy
+import json
+from dataclasses import replace
+
+import pytest
+
+from orders import InputError
+from orders.bounds.examples import find
+from orders.isolation import Deadline
+from proofs.bounds import check_bounds, examining, proving
+from proofs.bounds.replay import replay_report
+
+# For each example: as printed, frozen, and IRF.
+EXPECTED = {
+    1: ("refuted", "proved", "refuted"),
+    2: ("refuted", "proved", "refuted"),
+    3: ("refuted", "refuted", "refuted"),
+    4: ("proved", "proved", None),
+    5: ("refuted", "refuted", None),
+    6: ("refuted", "refuted", None),
+    7: ("proved", "proved", "refuted"),
+    8: ("proved", "proved", "refuted"),
+}
+
+
+@pytest.fixture(scope="module")
+def report():
+    return check_bounds(cases=40)
+
+
+@pytest.fixture
+def saved(report):
+    return json.loads(json.dumps(report.to_json()))
+
+
+def replayed(saved):
+    return {what: confirmed for what, confirmed, _ in replay_report(saved, None, Deadline(None))}
+
+
+def test_the_verdicts(report, saved):
+    assert report.exit_status == 0
+    assert [entry["example"] for entry in saved["examples"]] == list(EXPECTED)
+    for entry in saved["examples"]:
+        found = [entry[key] and entry[key]["status"] for key in ("printed", "frozen", "irf")]
+        assert tuple(found) == EXPECTED[entry["example"]]
+        for corrected in (entry["corrected"], entry["corrected_frozen"]):
+            assert (corrected["status"], corrected["search"]) == ("proved", "unrefuted")
+            assert corrected["assumes"]
+            assert corrected["falls_as_one_over_n"]
+            assert 0 < corrected["closest"] <= 1
+
+
+def test_other_readings_are_kept_apart(report):
+    signed, above_two = report[4].variants["signed"], report[7].variants["p-above-2"]
+    assert (signed.printed.status, signed.frozen.status) == ("refuted", "proved")
+    assert (above_two.printed.status, above_two.corrected) == ("refuted", None)
+
+
+def test_the_text_is_fair_and_fits_the_terminal(report):
+    shown = repr(report)
+    assert "fails as printed, but holds if λn is frozen" in report[1].summary
+    assert report[1].summary in shown
+    assert "Pinsker" in shown
+    assert max(map(len, shown.splitlines())) <= 80
+
+
+def test_every_saved_counterexample_replays(saved):
+    outcomes = replayed(saved)
+    assert len(outcomes) == json.dumps(saved).count('"status": "refuted"')
+    assert all(outcomes.values())
+
+
+def test_a_changed_counterexample_does_not_replay(saved):
+    entry = saved["examples"][1]
+    entry["frozen"] = copy.deepcopy(entry["printed"])
+    entry["irf"]["counterexample"]["w"] = ["0"] * len(entry["irf"]["counterexample"]["w"])
+    assert list(replayed({"examples": [entry]}).values()) == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "examples",
+    [
+        None,
+        [3],
+        [{"example": 9}],
+        [{"example": 1, "printed": "refuted"}],
+        [{"example": 1, "printed": {"status": "refuted"}}],
+        [{"example": 1, "variants": {"other": {}}}],
+        [{"example": 4, "irf": {"status": "refuted", "counterexample": {}}}],
+    ],
+)
+def test_a_malformed_report_is_bad_input(examples):
+    with pytest.raises(InputError):
+        replayed({"examples": examples})
+
+
+def test_a_wrong_corrected_bound_is_refuted_even_if_it_is_proved(monkeypatch):
+    example = find(6)
+    monkeypatch.setattr(examining, "EXAMPLES", [replace(example, corrected=example.printed)])
+    true_proof = proving.prove_bound(
+        6, None, example.corrected, frozen=False, deadline=Deadline(None)
+    )
+    monkeypatch.setattr(examining, "prove_bound", lambda *_, **__: true_proof)
+    report = check_bounds(cases=100)
+    assert (report[6].corrected.status, report.exit_status) == ("refuted", 1)
+
+
+def test_a_time_out_is_undecided():
+    report = check_bounds(timeout=1e-6)
+    assert report.exit_status == 3
+    assert {bound.status for each in report for bound in each.bounds.values()} == {"unknown"}
+    assert "out of time" in repr(report)
+
+
+def test_the_command_and_recheck(run, tmp_path):
+    result = run("bounds", "6", "--cases", "20", "--export", "steps", "--json")
+    assert result.returncode == 0
+    assert [entry["example"] for entry in result.report["examples"]] == [6]
+    (tmp_path / "report.json").write_text(result.stdout)
+    assert run("recheck", "report.json").returncode == 0
+    assert run("recheck", "steps").returncode == 0
+
+
+@pytest.mark.parametrize("examples", [0, 9, "lasso", [1, "x"], 2.5])
+def test_an_unknown_example_is_bad_input(examples):
+    with pytest.raises(InputError, match="from 1 to 8"):
+        check_bounds(examples)
