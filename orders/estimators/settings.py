@@ -11,6 +11,7 @@ from typing import Any
 
 TIGHT_TOLERANCE = 1e-10
 _MANY_ITERATIONS = 100_000
+_ITERATION_LIMITS = ("max_iter", "maxiter", "max_iters", "max_iterations", "max_epochs", "n_iter")
 # In these classes `tol` is part of the model, and no stopping rule.
 _TOL_SHAPES_THE_MODEL = {
     "LinearDiscriminantAnalysis",
@@ -88,7 +89,7 @@ def tighter_settings(model: Any) -> dict[str, Any]:
         if not is_number(tolerance) or tolerance <= 0 or lineage & _TOL_SHAPES_THE_MODEL:
             continue
         changes[key] = min(tolerance, TIGHT_TOLERANCE)
-        for limit in (path + separator + name for name in ("max_iter", "maxiter", "max_epochs")):
+        for limit in (path + separator + name for name in _ITERATION_LIMITS):
             if is_number(settings.get(limit)) and settings[limit] > 0:
                 changes[limit] = max(settings[limit], _MANY_ITERATIONS)
     return changes
