@@ -5,8 +5,9 @@ import importlib
 import importlib.util
 import os
 import re
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import Any
 
 from orders import catalog
 from orders.errors import InputError, shorten, suggestion
+from orders.isolation import Deadline, OutOfTime
 from orders.objective import Objective
 
 _REFERENCE = re.compile(r"(?P<module>.+\.py|[\w.]+):(?P<name>[\w.]+)")
@@ -38,11 +40,12 @@ class Refinements:
         return {**kept, "subject_to": [*constraints, *self.subject_to]}
 
 
-def load_algorithm(text: str, refinements: Refinements) -> Any:
+def load_algorithm(text: str, refinements: Refinements, deadline: Deadline | None = None) -> Any:
     """An `Objective` or an `Estimator`. Only `module:name` and `file.py:name` run user code."""
     reference = _REFERENCE.fullmatch(text)
     if reference:
-        found = load_reference(reference["module"], reference["name"])
+        with _within(deadline, reference["module"]):
+            found = load_reference(reference["module"], reference["name"])
         if isinstance(found, str):
             found = objective_from_text(found, refinements)
         elif isinstance(found, Objective):
@@ -82,7 +85,7 @@ def load_reference(location: str, name: str) -> Any:
         # What the user's code prints must not spoil --json.
         with contextlib.redirect_stdout(sys.stderr):
             module = _import_file(location) if location.endswith(".py") else _import(location)
-    except InputError:
+    except (InputError, OutOfTime):
         raise
     except (Exception, SystemExit) as error:
         raise InputError(f"Cannot import {location}: {type(error).__name__}: {error}") from error
@@ -114,10 +117,29 @@ def _import_file(location: str) -> ModuleType:
 
 
 @contextlib.contextmanager
-def _without_bytecode() -> Any:
+def _without_bytecode() -> Iterator[None]:
     """Leave no __pycache__ in the user's folder."""
     previous, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         yield
     finally:
         sys.dont_write_bytecode = previous
+
+
+@contextlib.contextmanager
+def _within(deadline: Deadline | None, location: str) -> Iterator[None]:
+    """An import must happen in this process, so a signal, and not a kill, enforces the limit."""
+    if deadline is None or deadline.remaining > 86_400 or not hasattr(signal, "setitimer"):
+        yield
+        return
+
+    def stop(*_: object) -> None:
+        raise OutOfTime(f"out of time while importing {location}")
+
+    previous = signal.signal(signal.SIGALRM, stop)
+    signal.setitimer(signal.ITIMER_REAL, max(deadline.remaining, 0.001), 0.5)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)

@@ -53,7 +53,7 @@ class Objective:
         used = {key: value for key, value in parameters.items() if key in parser.used}
         ranges = {key: value for key, value in used.items() if value.value is None}
         label_set = None if labels is None else rationals(labels, "labels")
-        self._problem = Problem(cost, feasible, loss_tree, ranges, label_set, tasks)
+        self._problem = Problem(cost, feasible, loss_tree, ranges, label_set, tasks, parser.terms)
         self._arguments: dict[str, Any] = {
             "formula": formula,
             "name": formula if name is None else str(name),

@@ -34,12 +34,11 @@ class Comparison(NamedTuple):
     intercept2: Any = None
 
     @property
-    def first(self) -> Point:
-        return Point(self.X, self.y, self.w1, self.intercept1)
-
-    @property
-    def second(self) -> Point:
-        return Point(self.X, self.y, self.w2, self.intercept2)
+    def points(self) -> tuple[Point, Point]:
+        return (
+            Point(self.X, self.y, self.w1, self.intercept1),
+            Point(self.X, self.y, self.w2, self.intercept2),
+        )
 
 
 def per_task(entry: Any) -> Vector:

@@ -54,3 +54,13 @@ class Verdict:
             "cases": self.cases,
             "counterexample": self.counterexample,
         }
+
+
+def searched(cases: int, *, was_cut_short: bool) -> Verdict:
+    """The verdict of a search that found nothing. One that ran out of time is no evidence."""
+    if was_cut_short:
+        return Verdict(Status.UNKNOWN, f"out of time after {cases} cases", cases=cases)
+    if cases == 0:
+        reason = "no applicable case: no instance met the premise with a value that was decided"
+        return Verdict(Status.UNKNOWN, reason)
+    return Verdict(Status.UNREFUTED, f"No counterexample in {cases} cases.", cases=cases)

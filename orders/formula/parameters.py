@@ -46,6 +46,20 @@ class Parameter:
         start = "" if self.low is None else f"{self.low}{'<' if self.excludes_low else '<='}"
         return f"{start}{self.name}{'<' if self.excludes_high else '<='}{self.high}"
 
+    def examples(self) -> list[Fraction]:
+        """Values from the range, simplest first, with some near each end."""
+        steps = [Fraction(step) for step in ("1", "2", "1/2", "0", "3", "10", "1/10", "100", "1/100")]
+        values = [*steps, *(-step for step in steps)]
+        if self.low is not None and self.high is not None:
+            shares = [step for step in steps if step <= 1]
+            values += [self.low + (self.high - self.low) * share for share in shares]
+            values += [self.high - (self.high - self.low) * share for share in shares]
+        elif self.low is not None:
+            values += [self.low + step for step in steps]
+        elif self.high is not None:
+            values += [self.high - step for step in steps]
+        return [value for value in dict.fromkeys(values) if value in self]
+
     def describe(self) -> str:
         return str(self) if self.value is None else f"{self.name}={self}"
 

@@ -28,6 +28,7 @@ class Parser:
     def __init__(self, parameters: Mapping[str, Parameter], tasks: int) -> None:
         self.parameters, self.tasks = parameters, tasks
         self.used: set[str] = set()
+        self.terms: dict[Node, str] = {}  # the outermost reductions as typed, for explanations
 
     def scalar(self, text: str, what: str = "formula") -> Node:
         value = self._read(text, what)
@@ -52,10 +53,14 @@ class Parser:
     def _value(self, syntax: ast.expr, depth: int) -> Value:
         if depth > DEEPEST:
             raise self.source.error(syntax, TOO_DEEP)
+        earlier_terms = self.terms
         try:
-            return self._build(syntax, depth + 1)
+            value = self._build(syntax, depth + 1)
         except ShapeError as error:
             raise self.source.error(syntax, str(error)) from None
+        if isinstance(syntax, ast.Call) and value.is_scalar and self.source.what != "loss":
+            self.terms = {**earlier_terms, value.parts[0]: self.source.excerpt(syntax)}
+        return value
 
     def _build(self, syntax: ast.expr, depth: int) -> Value:
         match syntax:
@@ -107,7 +112,7 @@ class Parser:
 
     def _matrix_product(self, left: ast.expr, right: Value, depth: int) -> Value:
         """X.T@X@w is read as X.T@(X@w), which needs no m-by-m matrix."""
-        factors = []
+        factors: list[Value] = []
         while isinstance(left, ast.BinOp) and isinstance(left.op, ast.MatMult):
             factors.append(self._value(left.right, depth + len(factors)))
             left = left.left
@@ -202,4 +207,7 @@ def _compare(operator: ast.cmpop, left: Value, right: Value) -> Value:
 def _logical(is_conjunction: bool, operands: list[Value]) -> Value:
     if not all(operand.is_condition for operand in operands):
         raise ShapeError("and, or, not, & and | join comparisons: write (a < b) & (c < d).")
-    return replace(each("multiply" if is_conjunction else "maximum", *operands), is_condition=True)
+    result = operands[-1]
+    for operand in reversed(operands[:-1]):  # as in Python, the left side may guard the right
+        result = each("where", operand, *((result, ZERO) if is_conjunction else (ONE, result)))
+    return replace(result, is_condition=True)

@@ -26,7 +26,9 @@ class Problem:
         ranges: Mapping[str, Parameter],
         labels: tuple[Fraction, ...] | None,
         tasks: int,
+        terms: Mapping[Node, str],
     ) -> None:
+        self.terms = terms
         self.cost, self.constraints, self.loss = cost, constraints, loss
         self.ranges, self.labels, self.tasks = ranges, labels, tasks
         self.nodes = in_order([cost, *constraints])
@@ -36,6 +38,11 @@ class Problem:
 
     def uses(self, *operations: str) -> bool:
         return any(current.operation in operations for current in self.nodes)
+
+    def constants(self) -> list[Fraction]:
+        """The sizes of the numbers in the formula: where its behaviour is likely to change."""
+        numbers = {abs(current.detail) for current in self.nodes if current.operation == "constant"}
+        return sorted(number for number in numbers if 1e-30 < number < 1e30)
 
     def score(self, point: Point, settings: Settings) -> Score:
         """J at the point. Raises `Undefined` or `Undecided` where it has no known value."""
@@ -51,7 +58,8 @@ class Problem:
 
     def holds(self, comparison: Comparison, settings: Settings) -> bool:
         """Whether w1 ⪯ w2, that is J(w2) ≤ J(w1). Infeasible candidates tie."""
-        return self.score(comparison.second, settings) <= self.score(comparison.first, settings)
+        first, second = comparison.points
+        return self.score(second, settings) <= self.score(first, settings)
 
     def loss_of(self, label: Any, prediction: Any, settings: Settings) -> Real:
         ((value,),) = self._loss.run(Point((), (label,), ()), settings, prediction)

@@ -47,6 +47,11 @@ class Source:
     def word(self, placeholder: str) -> str:
         return self.words[placeholder]
 
+    def excerpt(self, call: ast.Call) -> str:
+        """A function call as the user typed it."""
+        end = self._places[(call.end_col_offset or 0) - 1]
+        return " ".join(self.text[self._places[call.col_offset] : end + 1].split())
+
     def error(self, where: ast.expr | int, message: str) -> InputError:
         """An error that shows the text with a caret under the place."""
         place = where if isinstance(where, int) else self._places[where.col_offset]

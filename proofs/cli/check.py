@@ -1,2 +1,71 @@
-def command() -> None:
-    raise NotImplementedError
+"""nofreelunch check"""
+
+from typing import Annotated
+
+import typer
+
+from orders.errors import InputError, shorten
+from proofs.cli import common
+
+
+def command(
+    algorithm: Annotated[str, typer.Argument(metavar="ALGORITHM", help=common.ALGORITHM_HELP)],
+    param: common.Params = None,
+    subject_to: common.SubjectTo = None,
+    loss: common.Loss = None,
+    labels: common.Labels = None,
+    tasks: common.Tasks = None,
+    objective: common.ClaimedObjective = None,
+    expect: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CONDITION=holds|proved|fails", help="Sets the exit status. Repeatable."
+        ),
+    ] = None,
+    examples: Annotated[int | None, typer.Option(help="Examples for each random search.")] = None,
+    export: common.Export = None,
+    seed: common.Seed = 0,
+    timeout: common.Timeout = None,
+    as_json: common.Json = False,
+) -> None:
+    """Prove or refute an algorithm's axioms, and say what follows.
+
+    The conditions are 1i, 1ii, 1iii, 1iv, 2ii and irf. An estimator also gets observations.
+    A formula uses X, y, w, n, m, j and intercept, with cvxpy's functions.
+
+    \b
+    nofreelunch check ridge --expect irf=fails
+    nofreelunch check "sum_squares(X@w - y) + lam*norm1(w)" --param "lam>0"
+    nofreelunch check "norm1(w)" --subject-to "X@w == y"
+    """
+    from orders.isolation import Deadline
+    from orders.loading import Refinements, load_algorithm
+
+    deadline, expectations = Deadline(timeout), _expectations(expect or [])
+    refinements = Refinements(param or (), subject_to or (), loss, labels, tasks, objective)
+    loaded = load_algorithm(algorithm, refinements, deadline)
+
+    from proofs.checking import check
+
+    with common.progress() as show:
+        report = check(
+            loaded,
+            expect=expectations,
+            examples=examples,
+            seed=seed,
+            timeout=timeout and max(round(deadline.remaining, 3), 0.001),
+            export=export,
+            progress=show,
+        )
+    common.finish(report, as_json)
+
+
+def _expectations(given: list[str]) -> dict[str, str]:
+    expectations: dict[str, str] = {}
+    for statement in given:
+        name, equals, expected = (part.strip() for part in statement.partition("="))
+        if not equals:
+            raise InputError(f"Cannot read --expect {shorten(statement)}. Write irf=holds.")
+        if expectations.setdefault(name, expected) != expected:
+            raise InputError(f"Two different things are expected of {name}. Keep one.")
+    return expectations

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from orders.errors import InputError
+from orders.isolation import Stopped
 from proofs.cli import audit, bounds, check, finite, listing, prove, recheck, witness
 from proofs.reports import Exit, versions
 
@@ -59,8 +60,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="nofreelunch")
-    except InputError as error:
+    except (InputError, Stopped) as error:
         from proofs.rendering.text import printable
 
         print(f"Error: {printable(error)}", file=sys.stderr)
-        sys.exit(Exit.BAD_INPUT)
+        sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.UNDECIDED)

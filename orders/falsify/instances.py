@@ -1,0 +1,116 @@
+"""Instances of an order axiom, and the exact test of whether one violates it."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from orders import axioms
+from orders.errors import InputError
+from orders.formula.problem import Problem, Score, Settings
+from orders.formula.reals import Irrational
+from orders.rationals import rational
+from orders.samples import Comparison, Point, per_task, read_comparison, to_json
+
+
+class Instance(NamedTuple):
+    """A comparison, the same after one move, and a value for each ranged parameter."""
+
+    before: Comparison
+    after: Comparison
+    settings: Settings
+
+
+def is_violation(problem: Problem, instance: Instance) -> bool:
+    """Raises ArithmeticError where a value is undefined or cannot be compared."""
+    before, after, settings = instance
+    return problem.holds(before, settings) and not problem.holds(after, settings)
+
+
+def describe(problem: Problem, instance: Instance) -> dict[str, Any]:
+    """The instance as a report holds it."""
+
+    def side(comparison: Comparison) -> dict[str, Any]:
+        scores = [problem.score(point, instance.settings) for point in comparison.points]
+        values = {f"objective{index}": score_json(s) for index, s in enumerate(scores, 1)}
+        return {**to_json(comparison), **values}
+
+    settings = {name: str(value) for name, value in instance.settings.items()}
+    return {"before": side(instance.before), "after": side(instance.after), "params": settings}
+
+
+def score_json(score: Score) -> str | float:
+    """Exact values as text, "inf" for an infeasible candidate, and irrational ones as numbers."""
+    if not isinstance(score, Irrational):
+        return str(score)
+    return float(score) if math.isfinite(float(score)) else repr(score)
+
+
+def replay(problem: Problem, axiom: str, saved: Mapping[str, Any]) -> tuple[bool | None, str]:
+    """Check a counterexample from its saved form alone, trusting nothing about its search."""
+    settings = read_settings(problem, saved)
+    sides = [saved.get(side, {}) for side in ("before", "after")]
+    before, after = (read_comparison(side, problem.tasks) for side in sides)
+    points = [*before.points, *after.points]
+    stated = [side.get(f"objective{index}") for side in sides for index in (1, 2)]
+    if fault := first_fault(problem, points, settings):
+        return False, fault
+    try:
+        if after not in _moves_towards(problem, axiom, Instance(before, after, settings)):
+            return False, f"the two sides are not an instance of {axioms.TITLES[axiom]}"
+        if not is_violation(problem, Instance(before, after, settings)):
+            return False, "the preference is not lost"
+        if not all(map(is_stated_rightly, (problem.score(p, settings) for p in points), stated)):
+            return False, "a stated objective value is wrong"
+    except ArithmeticError as error:
+        return False, str(error)
+    return True, "w1 ⪯ w2 holds before the move and fails after it"
+
+
+def read_settings(problem: Problem, saved: Mapping[str, Any]) -> Settings:
+    given = saved.get("params", {}) if isinstance(saved, Mapping) else None
+    if not isinstance(given, Mapping) or not given.keys() >= problem.ranges.keys():
+        raise InputError("A counterexample must be an object that gives each ranged parameter.")
+    return {name: rational(given[name]) for name in problem.ranges}
+
+
+def first_fault(problem: Problem, points: list[Point], settings: Settings) -> str | None:
+    """Why these are not points of the problem, if they are not."""
+    if any(settings[name] not in allowed for name, allowed in problem.ranges.items()):
+        return "a parameter is outside its range"
+    if any((point.intercept is not None) != problem.has_intercept for point in points):
+        return "the intercepts do not match the objective"
+    labels = {number for point in points for label in point.y for number in per_task(label)}
+    if problem.labels is not None and not labels <= set(problem.labels):
+        return "a label is outside the label set"
+    return None
+
+
+def is_stated_rightly(score: Score, stated: object) -> bool:
+    actual = score_json(score)
+    if isinstance(actual, float) and isinstance(stated, float):
+        return math.isclose(actual, stated, rel_tol=1e-9, abs_tol=1e-12)
+    return stated is None or actual == stated
+
+
+def _moves_towards(problem: Problem, axiom: str, instance: Instance) -> list[Comparison | None]:
+    """Every result of the axiom's move on `before` that could equal `after`."""
+    before, after, settings = instance
+    if axiom == "1iii":
+        return [axioms.add_zero_feature(before)]
+    if len(after.w1) != len(before.w1):
+        return []
+    if axiom == "1ii":
+        return [axioms.add_perfect_row(before, after.X[-1], problem.labels)]
+    if axiom == "2ii":
+        loss = partial(problem.loss_of, settings=settings)
+        return [axioms.add_favourable_row(before, after.X[-1], after.y[-1], loss)]
+    if len(after.y) != len(before.y):
+        return []
+    old, new = (list(zip(*side.X, side.w1, side.w2, strict=True)) for side in (before, after))
+    if axiom == "1i":
+        changed = next((k for k, column in enumerate(new) if column != old[k]), 0)
+        return [axioms.replace_unused_column(before, changed, new[changed][:-2])]
+    old_places, new_places = (sorted(range(len(old)), key=side.__getitem__) for side in (old, new))
+    order = [source for _, source in sorted(zip(new_places, old_places, strict=True))]
+    return [axioms.permute_features(before, order)]

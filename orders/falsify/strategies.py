@@ -1,0 +1,186 @@
+"""Hypothesis strategies for exact instances that meet an axiom's premise by construction."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+from hypothesis import strategies as st
+
+from orders import axioms
+from orders.falsify.instances import Instance
+from orders.formula.problem import Problem, Settings
+from orders.samples import Comparison, Matrix, Vector, per_task, predict, zero_like
+
+Draw = Callable[[st.SearchStrategy[Any]], Any]
+
+# Simplest first, since Hypothesis shrinks towards the front.
+_SMALL = [Fraction(text) for text in ["0", "1", "-1", "2", "-2", "3", "-3", "1/2", "-1/2"]]
+_WIDER = [Fraction(text) for text in ["4", "5", "-5", "3/2", "1/4", "-1/3", "10", "-10", "1/10"]]
+_LARGEST_HINTED_SIZE = 24
+
+
+class _Palette:
+    """The strategies for one problem. Building them is slow, so it is done once."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        constants = problem.constants()[-8:]
+        near = [x for c in constants for x in (c, c + 1, 2 * c, 4 * c, -2 * c, c / 2)]
+        pool = list(dict.fromkeys([*_SMALL, *_WIDER, *near]))
+        # Few values give ties and feasible points; many reach every piece of the formula.
+        pools = [st.sampled_from(pool[:size]) for size in (5, 3, len(_SMALL), len(pool))]
+        self.pools = st.sampled_from(pools)
+        self.labels = None if problem.labels is None else st.sampled_from(_by_size(problem.labels))
+        self.settings = st.fixed_dictionaries(
+            {name: st.sampled_from(allowed.examples()) for name, allowed in problem.ranges.items()}
+        )
+        hints = [int(c) + 1 for c in constants if 3 <= c < _LARGEST_HINTED_SIZE]
+        self.heights = st.sampled_from([1, 1, 2, 2, 3, *(hints if problem.uses("n") else [])])
+        self.widths = st.sampled_from([1, 2, 2, 3, 3, 4, *(hints if problem.uses("m", "j") else [])])
+
+
+def _by_size(labels: Sequence[Fraction]) -> list[Fraction]:
+    return sorted(labels, key=lambda label: (abs(label), label < 0))
+
+
+class _Drawer:
+    """Draws the parts of one instance."""
+
+    def __init__(self, palette: _Palette, draw: Draw) -> None:
+        self.palette, self.problem, self.draw = palette, palette.problem, draw
+        self.numbers = draw(palette.pools)
+        self.settings: Settings = draw(palette.settings)
+
+    def vector(self, length: int) -> Vector:
+        return tuple(self.draw(self.numbers) for _ in range(length))
+
+    def entry(self, numbers: st.SearchStrategy[Fraction] | None = None) -> Any:
+        """One weight, intercept or label: a number a task."""
+        strategy = self.numbers if numbers is None else numbers
+        drawn = tuple(self.draw(strategy) for _ in range(self.problem.tasks))
+        return drawn if self.problem.tasks > 1 else drawn[0]
+
+    def label(self) -> Any:
+        return self.entry(self.palette.labels)
+
+    def comparison(self, least_width: int = 1) -> Comparison:
+        height = self.draw(self.palette.heights)
+        width = max(least_width, self.draw(self.palette.widths))
+        X = tuple(self.vector(width) for _ in range(height))
+        w1, w2 = (tuple(self.entry() for _ in range(width)) for _ in range(2))
+        intercepts = [self.entry() if self.problem.has_intercept else None for _ in range(2)]
+        return Comparison(X, tuple(self.label() for _ in X), w1, w2, *intercepts)
+
+
+Move = Callable[[Comparison], Comparison | None]
+
+
+def _replace_unused_column(drawer: _Drawer) -> tuple[Comparison, list[Move]]:
+    drawn = drawer.comparison()
+    feature = drawer.draw(st.integers(0, len(drawn.w1) - 1))
+    w1, w2 = ((*w[:feature], zero_like(w[0]), *w[feature + 1 :]) for w in (drawn.w1, drawn.w2))
+    move = partial(axioms.replace_unused_column, feature=feature, column=drawer.vector(len(drawn.y)))
+    return drawn._replace(w1=w1, w2=w2), [move]
+
+
+def _add_perfect_row(drawer: _Drawer) -> tuple[Comparison, list[Move]]:
+    drawn, labels = drawer.comparison(), drawer.problem.labels
+    row = drawer.vector(len(drawn.w1))
+    target = per_task(drawer.label())[0] if labels else None
+
+    def move(before: Comparison, row: Vector) -> Comparison | None:
+        used = [k for k, weight in enumerate(before.w2) if per_task(weight)[0]]
+        if target is not None and used:  # solve for one entry, so that the prediction is a label
+            k, miss = used[0], target - per_task(predict(row, before.w2, before.intercept2))[0]
+            row = (*row[:k], row[k] + miss / per_task(before.w2[k])[0], *row[k + 1 :])
+        return axioms.add_perfect_row(before, row, labels)
+
+    return drawn, [partial(move, row=choice) for choice in dict.fromkeys([row, zero_like(row)])]
+
+
+def _add_zero_feature(drawer: _Drawer) -> tuple[Comparison, list[Move]]:
+    return drawer.comparison(), [axioms.add_zero_feature]
+
+
+def _permute_features(drawer: _Drawer) -> tuple[Comparison, list[Move]]:
+    drawn = drawer.comparison(least_width=2)
+    order = drawer.draw(st.permutations(range(len(drawn.w1))))
+    if order == sorted(order):  # the identity would be a case that tests nothing
+        order = [1, 0, *order[2:]]
+    return drawn, [partial(axioms.permute_features, order=order)]
+
+
+def _add_favourable_row(drawer: _Drawer) -> tuple[Comparison, list[Move]]:
+    drawn = drawer.comparison()
+    row, label = drawer.vector(len(drawn.w1)), drawer.label()
+    loss = partial(drawer.problem.loss_of, settings=drawer.settings)
+    move = partial(axioms.add_favourable_row, label=label, loss=loss)
+    return drawn, [partial(move, row=choice) for choice in dict.fromkeys([row, zero_like(row)])]
+
+
+_MOVES = {
+    "1i": _replace_unused_column,
+    "1ii": _add_perfect_row,
+    "1iii": _add_zero_feature,
+    "1iv": _permute_features,
+    "2ii": _add_favourable_row,
+}
+
+
+def _variants(problem: Problem, drawn: Comparison) -> list[Comparison]:
+    """Relatives of a drawn comparison. Evaluating one costs far less than drawing another."""
+    zero = tuple(map(zero_like, drawn.w1))
+    variants = [drawn, drawn._replace(w1=zero), drawn._replace(w2=zero)]
+    # With exact labels, constraints such as X@w == y can be met.
+    exact = tuple(predict(row, drawn.w2, drawn.intercept2) for row in drawn.X)
+    numbers = {number for label in exact for number in per_task(label)}
+    if problem.labels is None or numbers <= set(problem.labels):
+        variants += [variant._replace(y=exact) for variant in variants[:2]]
+    return [v for v in dict.fromkeys(variants) if (v.w1, v.intercept1) != (v.w2, v.intercept2)]
+
+
+def _instances(
+    problem: Problem, drawn: Comparison, moves: list[Move], settings: Settings
+) -> Iterator[Instance]:
+    for variant in _variants(problem, drawn):
+        X, y, w1, w2, intercept1, intercept2 = variant
+        with suppress(ArithmeticError):
+            is_ordered = problem.holds(variant, settings)
+            before = variant if is_ordered else Comparison(X, y, w2, w1, intercept2, intercept1)
+            afters = (move(before) for move in moves)
+            yield from (Instance(before, after, settings) for after in afters if after)
+
+
+def families(problem: Problem, axiom: str) -> st.SearchStrategy[list[Instance]]:
+    """A few related instances at a time, each with w1 ⪯ w2 before the move."""
+    palette = _Palette(problem)
+
+    @st.composite
+    def family(draw: Draw) -> list[Instance]:
+        drawer = _Drawer(palette, draw)
+        return list(_instances(problem, *_MOVES[axiom](drawer), drawer.settings))
+
+    return family()
+
+
+def instances(problem: Problem, axiom: str) -> st.SearchStrategy[Instance | None]:
+    """One instance at a time. None stands for a draw that gave no instance."""
+    return families(problem, axiom).map(lambda family: family[0] if family else None)
+
+
+def twin_data(problem: Problem) -> st.SearchStrategy[tuple[Matrix, Vector, Settings]]:
+    """Small data sets with two identical columns."""
+    palette = _Palette(problem)
+
+    @st.composite
+    def data(draw: Draw) -> tuple[Matrix, Vector, Settings]:
+        drawer = _Drawer(palette, draw)
+        height, width = draw(st.integers(1, 2)), draw(st.integers(1, 2))
+        rows = [drawer.vector(width) for _ in range(height)]
+        copied, place = draw(st.integers(0, width - 1)), draw(st.integers(0, width))
+        X = tuple((*row[:place], row[copied], *row[place:]) for row in rows)
+        return X, tuple(drawer.label() for _ in rows), drawer.settings
+
+    return data()

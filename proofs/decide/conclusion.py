@@ -1,0 +1,165 @@
+"""Which theorems apply to an objective, and what they say about it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib import resources
+from typing import Any
+
+from orders.axioms import CONDITIONS, TITLES
+from orders.formula.problem import Problem
+from orders.isolation import Deadline
+from orders.verdicts import Status, Verdict
+from proofs.decide.all_sizes import prove_of_loss
+from proofs.decide.conditions import attempt
+from proofs.decide.forced_bound import forced_bound
+from proofs.decide.terms import Term, absolute, simplified
+from proofs.decide.worlds import World
+
+NOT_STABLE_BY_DEFAULT = "That does not show that it is stable."
+_SECONDS = 8.0
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """`status` is "proved", "conditional" or "none". `bound` is a concrete lower bound on β."""
+
+    theorems: tuple[str, ...]
+    status: str
+    text: str
+    assumes: tuple[str, ...] = ()
+    bound: Mapping[str, Any] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        lists = {"theorems": list(self.theorems), "assumes": list(self.assumes)}
+        return {**lists, "status": self.status, "text": self.text, "bound": self.bound}
+
+
+def no_conclusion(why: str) -> Conclusion:
+    return Conclusion((), "none", f"No theorem applies: {why}. {NOT_STABLE_BY_DEFAULT}")
+
+
+@cache
+def recorded_hypotheses() -> dict[str, list[str]]:
+    """What the kernel saw each theorem use. A test keeps the file equal to the kernel's record."""
+    return json.loads(resources.files("proofs.paper").joinpath("recorded.json").read_text("utf-8"))
+
+
+def _needs(theorem: str) -> list[str]:
+    """An objective's order is always transitive and reflexive, so only the conditions remain."""
+    return [name for name in CONDITIONS if name in recorded_hypotheses()[theorem]]
+
+
+def conclude(problem: Problem, verdicts: Mapping[str, Verdict], deadline: Deadline) -> Conclusion:
+    def meets(theorem: str, *statuses: Status) -> bool:
+        return all(name in verdicts and verdicts[name].status in statuses for name in _needs(theorem))
+
+    in_setting = _theorems_for_setting(problem)
+    possible = [name for name in in_setting if meets(name, Status.PROVED, Status.UNREFUTED)]
+    if not possible:
+        return no_conclusion(_why_none(in_setting, verdicts))
+    allowed = attempt(partial(_with_fitting_loss, problem, possible), deadline.part(at_most=_SECONDS))
+    if not allowed:
+        return no_conclusion(_why_not_loss(problem, verdicts) if allowed == [] else "out of time")
+    theorems = [name for name in allowed if meets(name, Status.PROVED)] or allowed
+    used = [name for name in CONDITIONS if any(name in _needs(theorem) for theorem in theorems)]
+    assumes = [f"{TITLES[n]} holds" for n in used if verdicts[n].status != Status.PROVED]
+    assumes += [assumption for name in used for assumption in verdicts[name].assumes]
+    sharpest = next(name for name in _SHARPEST_FIRST if name in allowed)
+    bound = attempt(partial(forced_bound, problem, sharpest), deadline.part(at_most=_SECONDS))
+    if bound and sharpest not in theorems:
+        bound = None
+    names = tuple(dict.fromkeys(name.removesuffix("-sharp") for name in theorems))
+    sentences = [_what_applies(names, assumes), *_why_only_sharp(names, verdicts)]
+    sentences.append(_what_is_forced(bound, verdicts))
+    status = "conditional" if assumes else "proved"
+    return Conclusion(names, status, " ".join(sentences), tuple(assumes), bound)
+
+
+_SHARPEST_FIRST = ("sharp1", "sharp2", "group-sharp", "intercept")
+_WITH_DISTANCE = ("theorem1", "sharp1", "group", "group-sharp")
+
+
+def _theorems_for_setting(problem: Problem) -> list[str]:
+    if problem.tasks > 1:
+        return [] if problem.has_intercept else ["group", "group-sharp"]
+    return ["intercept"] if problem.has_intercept else ["theorem1", "theorem2", "sharp1", "sharp2"]
+
+
+def _with_fitting_loss(problem: Problem, theorems: list[str], deadline: Deadline) -> list[str]:
+    """The side conditions on the loss and the labels, which z3 checks."""
+    if not prove_of_loss(problem, deadline):
+        return []
+    has_zero_label = problem.labels is None or 0 in problem.labels
+    if has_zero_label and prove_of_loss(problem, deadline.part(at_most=2), _is_distance):
+        return theorems
+    return [name for name in theorems if name not in _WITH_DISTANCE]
+
+
+def _is_distance(world: World) -> Term:
+    label, prediction = world.loss_arguments["label"], world.loss_arguments["p"]
+    misses = [simplified(a - b) for a, b in zip(label, prediction, strict=True)]
+    distance = world.prover.calculus.length(misses) if len(misses) > 1 else absolute(misses[0])
+    return world.value(world.prover.problem.loss) == distance
+
+
+def _why_none(in_setting: list[str], verdicts: Mapping[str, Verdict]) -> str:
+    if not in_setting:
+        return "none covers several tasks together with an intercept"
+    needed = [name for name in CONDITIONS if all(name in _needs(each) for each in in_setting)]
+    failed = [n for n in needed if n in verdicts and verdicts[n].status == Status.REFUTED]
+    reasons = ["it is not IRF" if name == "irf" else f"{TITLES[name]} fails" for name in failed]
+    undecided = [n for n in needed if n not in verdicts or verdicts[n].status == Status.UNKNOWN]
+    return ", and ".join(reasons or [f"{TITLES[name]} is undecided" for name in undecided])
+
+
+def _why_not_loss(problem: Problem, verdicts: Mapping[str, Verdict]) -> str:
+    if problem.tasks > 1:
+        return "group needs the loss norm2(y - p), and 0 among the labels"
+    return "the loss was not shown to be defined for every label and prediction"
+
+
+def _what_applies(names: tuple[str, ...], assumes: list[str]) -> str:
+    listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    start = f"If {' and '.join(assumes)}, then " if assumes else ""
+    return (
+        f"{start}{listed} appl{'y' if len(names) > 1 else 'ies'}: with each column doubled, "
+        "deleting one row can move some optimum's loss by as much as "
+        f"{'half of ' if 'intercept' in names else ''}what dropping all its weights would."
+    )
+
+
+def _why_only_sharp(names: tuple[str, ...], verdicts: Mapping[str, Verdict]) -> list[str]:
+    failed = [
+        f"{theorem} needs {TITLES[axiom]}"
+        for theorem, sharp, axiom in (("theorem1", "sharp1", "1ii"), ("theorem2", "sharp2", "2ii"))
+        if sharp in names and axiom in verdicts and verdicts[axiom].status == Status.REFUTED
+    ]
+    if not failed:
+        return []
+    verb = "fail" if len(failed) > 1 else "fails"
+    return [f"The paper's {' and '.join(failed)}, which {verb}; the sharp proofs add no row."]
+
+
+def _what_is_forced(bound: Mapping[str, Any] | None, verdicts: Mapping[str, Verdict]) -> str:
+    if bound is None:
+        return "No non-zero optimum was certified, so that amount may be 0."
+    data = ", ".join(f"{key} = {_plain(bound[key])}" for key in ("X", "y"))
+    data += "".join(f", {name} = {value}" for name, value in bound["params"].items())
+    candidate = f"w = {_plain(bound['w'])}"
+    if "intercept" in bound:
+        candidate += f" with intercept {bound['intercept']}"
+    found = f"{candidate} is optimal" if bound["is_optimum"] else "every optimum is far from 0"
+    test = f"x = {_plain(bound['test']['x'])}, y = {_plain(bound['test']['y'])}"
+    text = f"On {data}, {found}, which forces β ≥ {bound['beta']} at n = 2 (test point {test})."
+    if bound["repeats"]:
+        return f"{text} Repeating the rows keeps that bound, so β does not vanish with n."
+    row_axiom = {"sharp1": "1ii", "sharp2": "2ii"}.get(bound["theorem"], "")
+    if row_axiom in verdicts and verdicts[row_axiom].status == Status.PROVED:
+        return f"{text} By {TITLES[row_axiom]} and pme-monotone, β does not vanish with n."
+    return f"{text} Nothing was shown for larger n."
+
+
+def _plain(value: Any) -> str:
+    return f"[{', '.join(map(_plain, value))}]" if isinstance(value, list) else str(value)

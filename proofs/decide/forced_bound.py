@@ -1,0 +1,165 @@
+"""A concrete lower bound on β: a tiny data set whose optimum z3 has checked.
+
+The sharp theorems turn any optimum w* on n ≥ 2 rows, and any test point, into a bound on βₙ
+for the same data with each column doubled.
+"""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import product
+from typing import Any, NamedTuple
+
+import z3
+
+from orders.falsify.descent import descend, is_lower, origin, roundings, score_or_infinity
+from orders.formula import reals
+from orders.formula.problem import Problem, Settings
+from orders.isolation import Deadline
+from orders.samples import Point, per_task, predict, to_json, zero_like
+from proofs.decide.fixed_data import FixedData
+from proofs.decide.terms import Term, absolute, numeral, simplified
+
+_SECONDS = 0.5
+
+
+class Probe(NamedTuple):
+    """A test point with one feature, and the theorem whose bound is read there."""
+
+    theorem: str
+    x: Fraction
+    label: Any
+
+
+def forced_bound(problem: Problem, theorem: str, deadline: Deadline) -> dict[str, Any] | None:
+    """The data, its optimum and the β that it forces, as a report holds them."""
+    settings = {name: allowed.examples()[0] for name, allowed in problem.ranges.items()}
+    for start in _data_sets(problem):
+        if deadline.expired:
+            break
+        data = FixedData(problem, start, settings, deadline)
+        if found := _bound_on(data, theorem):
+            return found
+    return None
+
+
+def _data_sets(problem: Problem) -> Iterator[Point]:
+    for entry, size in ((1, 1), (1, 2), (2, 4), (4, 20), (100, 1000)):
+        high = problem.labels[-1] if problem.labels else Fraction(size)
+        low = problem.labels[0] if problem.labels else -high
+        rows = [(Fraction(entry), high or low)] * 2
+        if problem.has_intercept:  # which would fit equal rows by itself
+            rows = [(Fraction(entry), high), (Fraction(-entry), low)]
+        X, y = tuple((x,) for x, _ in rows), tuple(_first_task(problem, label) for _, label in rows)
+        yield origin(problem, X, y)
+
+
+def _first_task(problem: Problem, label: Fraction) -> Any:
+    return (label, *[Fraction(0)] * (problem.tasks - 1)) if problem.tasks > 1 else label
+
+
+def _bound_on(data: FixedData, theorem: str) -> dict[str, Any] | None:
+    best = _good_candidate(data)
+    if best is None or not any(per_task(best.w[0])):
+        return None
+    probe, beta = _best_probe(data, theorem, best)
+    if beta <= 0:
+        return None
+    for candidate in roundings(best):
+        exact = _gap(data.problem, probe, candidate, data.settings)
+        if _is_feasible(data, candidate) and exact > 0 and _is_optimal(data, candidate):
+            return _describe(data, candidate, probe, exact, is_optimum=True)
+    # The optimum is irrational. Every optimum must still be far enough from 0.
+    for share in (Fraction(3, 4), Fraction(1, 4)):
+        lower = (beta * share).limit_denominator(8) or beta * share
+        if _all_optima_exceed(data, best, probe, lower):
+            return _describe(data, best, probe, lower, is_optimum=False)
+    return None
+
+
+def _is_feasible(data: FixedData, point: Point) -> bool:
+    return is_lower(score_or_infinity(data.problem, point, data.settings), math.inf)
+
+
+def _good_candidate(data: FixedData) -> Point | None:
+    start: Point | bool = data.point
+    if not _is_feasible(data, data.point):
+        start = data.find([data.unknown.is_feasible()], lambda p: _is_feasible(data, p), _SECONDS)
+    return descend(data.problem, start, data.settings) if isinstance(start, Point) else None
+
+
+def _best_probe(data: FixedData, theorem: str, best: Point) -> tuple[Probe, Fraction]:
+    """The test point is no larger than the data: a bigger one would inflate the bound."""
+    problem, size = data.problem, data.point.X[0][0]
+    labels = [zero_like(best.y[0])]
+    if theorem in ("sharp2", "intercept"):
+        labels = list(problem.labels or (Fraction(0), *best.y))
+    probes = [Probe(theorem, x, label) for x, label in product((size, -size), labels)]
+    gaps = [_gap(problem, probe, best, data.settings) for probe in probes]
+    return probes[gaps.index(max(gaps))], max(gaps)
+
+
+def _gap(problem: Problem, probe: Probe, point: Point, settings: Settings) -> Fraction:
+    """The theorem's bound if the point is optimal, rounded down where it is irrational."""
+    try:
+        used, unused = (
+            problem.loss_of(probe.label, predict((x,), point.w, point.intercept), settings)
+            for x in (probe.x, Fraction(0))
+        )
+        gap = used - unused
+        if probe.theorem == "intercept":
+            gap = gap * Fraction(reals.sign(gap), 2)
+        return reals.bounds(gap, bits=10)[0]
+    except ArithmeticError:
+        return Fraction(0)
+
+
+def _unknown_gap(data: FixedData, probe: Probe) -> Term:
+    world, label = data.unknown, [numeral(number) for number in per_task(probe.label)]
+    used, unused = (
+        world.for_loss(label, world.predictions({world.features[0]: numeral(x)})).value(
+            data.problem.loss
+        )
+        for x in (probe.x, Fraction(0))
+    )
+    return simplified(absolute(used - unused) / 2 if probe.theorem == "intercept" else used - unused)
+
+
+def _is_optimal(data: FixedData, point: Point) -> bool:
+    is_beaten = data.could_match(point, strictly=True)
+    return data.is_impossible(z3.Or(is_beaten, _is_excluded(data, point)), seconds=_SECONDS)
+
+
+def _all_optima_exceed(data: FixedData, point: Point, probe: Probe, beta: Fraction) -> bool:
+    is_close_rival = z3.And(data.could_match(point), _unknown_gap(data, probe) < numeral(beta))
+    return data.is_impossible(z3.Or(is_close_rival, _is_excluded(data, point)), seconds=_SECONDS)
+
+
+def _is_excluded(data: FixedData, point: Point) -> Term:
+    world = data.world_of(point)
+    return z3.Not(z3.And(world.is_feasible(), world.is_defined()))
+
+
+def _describe(
+    data: FixedData, point: Point, probe: Probe, beta: Fraction, *, is_optimum: bool
+) -> dict[str, Any]:
+    test = to_json(Point(((probe.x,),), (probe.label,), ()))
+    return {
+        **to_json(point),
+        "params": {name: str(value) for name, value in data.settings.items()},
+        "is_optimum": is_optimum,
+        "test": {"x": test["X"][0], "y": test["y"][0]},
+        "theorem": probe.theorem,
+        "beta": str(beta),
+        "repeats": _survives_repeats(data, point, probe, beta),
+    }
+
+
+def _survives_repeats(data: FixedData, point: Point, probe: Probe, beta: Fraction) -> bool:
+    """Whether the same bound holds with the rows repeated any number of times."""
+    rows = dict.fromkeys(zip(point.X, point.y, strict=True))
+    once = point._replace(X=tuple(row for row, _ in rows), y=tuple(label for _, label in rows))
+    repeated = FixedData(data.problem, once, data.settings, data.prover.deadline, 2 // len(rows))
+    return _all_optima_exceed(repeated, once, probe, beta) or (
+        _gap(data.problem, probe, point, data.settings) >= beta and _is_optimal(repeated, once)
+    )

@@ -1,0 +1,159 @@
+"""Proves claims about one objective, bringing in stronger rules only as they are needed."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+import z3
+
+from orders.formula.parameters import Parameter
+from orders.formula.problem import Problem, Settings
+from orders.formula.tree import Node, in_order
+from orders.isolation import Deadline
+from proofs.decide.calculus import Calculus
+from proofs.decide.chords import tighten
+from proofs.decide.reductions import Lemma, Reductions
+from proofs.decide.terms import Term, Theory, every, numeral, simplified
+from proofs.smt.obligations import Obligation, obligation
+from proofs.smt.solving import Answer, solve
+
+_QUERY_SECONDS = 4.0
+_LEMMA_SECONDS = 1.0
+_ROUNDS = 14
+
+
+class Prover:
+    """`settings` fixes the ranged parameters; without it they range freely.
+
+    One that is not `patient` tries the cheap rules only, and gives z3 little time.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        deadline: Deadline,
+        settings: Settings | None = None,
+        *,
+        patient: bool = True,
+    ) -> None:
+        self.problem, self.deadline, self.patient = problem, deadline, patient
+        self.theory = Theory()
+        self.calculus = Calculus(self.theory)
+        self.reductions = Reductions(self.theory, self.establish)
+        self.partial_trees = _partial_trees(problem)
+        self.parameters = {
+            name: self._ranged(allowed) if settings is None else numeral(settings[name])
+            for name, allowed in problem.ranges.items()
+        }
+        # Claims about a whole candidate, such as feasibility, under which a lemma may hold.
+        self.guards: list[Term] = []
+        self._steps: list[tuple[str, list[Term]]] = []
+        self._tried: set[int] = set()
+        self._strengthening = self._stages()
+
+    def _ranged(self, allowed: Parameter) -> Term:
+        value = self.theory.variable("parameter")  # the user's name stays out of SMT-LIB
+        if allowed.low is not None:
+            low = numeral(allowed.low)
+            self.theory.know(value > low if allowed.excludes_low else value >= low, value)
+        if allowed.high is not None:
+            high = numeral(allowed.high)
+            self.theory.know(value < high if allowed.excludes_high else value <= high, value)
+        return value
+
+    def settings_in(self, read: Callable[[Term], Fraction]) -> dict[str, Fraction]:
+        """A model omits a parameter that the query never mentions; any value will do for it."""
+        values = {name: read(term) for name, term in self.parameters.items()}
+        return {
+            name: values[name] if values[name] in allowed else allowed.examples()[0]
+            for name, allowed in self.problem.ranges.items()
+        }
+
+    def obligations(self, prefix: str) -> list[Obligation]:
+        """Every query that came back unsatisfiable."""
+        return [obligation(f"{prefix}: {name}", claims, "QF_NRA") for name, claims in self._steps]
+
+    def ask(self, claims: Sequence[Term], seconds: float = _QUERY_SECONDS) -> Answer:
+        """Whether the claims and the known facts can all be true."""
+        assertions = [*self.theory.relevant(claims), *claims]
+        allowed = self.deadline.part(at_most=seconds if self.patient else seconds / 8)
+        # The first is quick on near-linear queries; the second is complete for polynomials.
+        answer = solve(assertions, allowed.remaining / 16)
+        if answer.outcome == "unknown":
+            answer = solve(assertions, allowed.remaining / 2, logic="QF_NRA")
+        if answer.outcome == "unknown":
+            answer = solve(assertions, allowed.remaining, seed=1)
+        return answer
+
+    def establish(self, name: str, claim: Term, seconds: float = _LEMMA_SECONDS) -> bool:
+        """Prove a claim from the facts known now, and keep the query for export."""
+        denial = z3.Not(claim)
+        if self.ask([denial], seconds).outcome != "unsat":
+            return False
+        self._steps.append((name, [*self.theory.relevant([denial]), denial]))
+        return True
+
+    def prove(self, name: str, goal: Term, premises: Iterable[Term] = ()) -> bool:
+        """Prove a claim, and check that its premises and the facts used can be met."""
+        premise = every(premises)
+        claim = z3.Implies(premise, goal)
+        while not self.establish(name, claim, _QUERY_SECONDS):
+            if self.deadline.expired or not next(self._strengthening, False):
+                return False
+        return self.ask([*self.theory.relevant([claim]), premise]).outcome == "sat"
+
+    def _stages(self) -> Iterator[bool]:
+        self._try_lemmas(self.reductions.sign_lemmas())
+        self.calculus.add_curvature()
+        yield True
+        if not self.patient:
+            return
+        self.calculus.define_lengths()
+        self._try_lemmas(self.reductions.comparison_lemmas())
+        yield True
+        self.reductions.add_linearity()
+        self._tried.clear()
+        self._try_lemmas(self.reductions.sign_lemmas())
+        yield True
+
+    def _try_lemmas(self, lemmas: Iterable[Lemma]) -> None:
+        guards = [guard for guard in self.guards if not z3.is_true(guard)]
+        for lemma in list(lemmas):
+            key = self.theory.identity(lemma.fact)
+            if key in self._tried or self.deadline.expired:
+                continue
+            self._tried.add(key)
+            if self.establish(f"{lemma.rule} rule", lemma.premise):
+                self.theory.know(lemma.fact, *lemma.about)
+                continue
+            for guard in guards:
+                if self.establish(f"{lemma.rule} rule", z3.Implies(guard, lemma.premise)):
+                    self.theory.know(z3.Implies(guard, lemma.fact), *lemma.about)
+
+    def search(
+        self, claims: Sequence[Term], is_real: Callable[[Any], bool], seconds: float = 2.0
+    ) -> Answer:
+        """Like `ask`, but a model counts only if `is_real` accepts it.
+
+        A model that gets a log, exponential or power wrong is ruled out, and z3 is asked again.
+        """
+        claims = [simplified(claim) for claim in claims]
+        allowed = self.deadline.part(at_most=2 * seconds)
+        for round_number in range(_ROUNDS):
+            answer = self.ask(claims, min(seconds, allowed.remaining))
+            if answer.outcome != "sat" or is_real(answer.model):
+                return answer
+            if not tighten(self.calculus, answer.model, round_number):
+                break
+        return Answer("unknown", reason="no model survived exact evaluation")
+
+
+def _partial_trees(problem: Problem) -> set[Node]:
+    """The trees that might be undefined somewhere."""
+    found: set[Node] = set()
+    for tree in in_order([problem.cost, problem.loss, *problem.constraints]):
+        is_root = tree.operation == "power" and (tree.detail < 0 or tree.detail.denominator > 1)
+        is_partial = is_root or tree.operation in ("inverse", "log", "max")
+        if is_partial or any(argument in found for argument in tree.arguments):
+            found.add(tree)
+    return found

@@ -1,0 +1,154 @@
+"""Counterexamples that random search would never meet, built from z3's models.
+
+Nothing here is trusted: whatever it finds is replayed exactly.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import z3
+
+from orders.falsify.instances import Instance
+from orders.falsify.order import refutation
+from orders.formula.problem import Problem, Settings
+from orders.isolation import Deadline
+from orders.samples import Comparison, Point
+from orders.verdicts import Verdict
+from proofs.decide.prover import Prover
+from proofs.decide.reductions import length
+from proofs.decide.scenarios import (
+    SINGLED_OUT,
+    Builder,
+    Layout,
+    Scenario,
+    any_size,
+    fixed_size,
+    sparser_worlds,
+)
+from proofs.decide.terms import Cell, Term
+from proofs.decide.worlds import World
+from proofs.smt.solving import rational_value
+
+_SMALL_SIZES = ((1, 1), (1, 2), (2, 1), (1, 3), (2, 2), (3, 1))
+_LARGEST_SIDES = (10, 100, 1_000, 20_000)
+_MOST_CELLS = 100_000
+_DENOMINATORS = (1, 2, 4, 10, 100, 10**4, 10**8, 10**30)
+_SECONDS = 1.0
+
+Reader = Callable[[Term], Fraction]
+
+
+def realise(problem: Problem, axiom: str, deadline: Deadline, cases: int) -> Verdict | None:
+    """A replayed violation of an order axiom, on data of z3's choosing."""
+    for builder, limits in _attempts(problem, SINGLED_OUT[axiom], deadline):
+        if found := _violation(builder.scenario(axiom), axiom, limits, cases):
+            return found
+    return None
+
+
+def _violation(scenario: Scenario, axiom: str, limits: list[Term], cases: int) -> Verdict | None:
+    prover = scenario.before[0].prover
+    found: list[Verdict] = []
+
+    def is_real(model: Any) -> bool:
+        for read in readers(model):
+            sides = (_comparison(*side, read) for side in (scenario.before, scenario.after))
+            try:
+                instance = Instance(next(sides), next(sides), prover.settings_in(read))
+                verdict = refutation(prover.problem, axiom, instance, cases + 1)
+            except (ArithmeticError, ValueError):  # undefined, or numbers too long to save
+                continue
+            if verdict:
+                found.append(verdict)
+                return True
+        return False
+
+    defined = [world.is_defined() for world in (*scenario.before, *scenario.after)]
+    claims = [*scenario.premises(), z3.Not(scenario.goal()), *defined, *limits]
+    prover.calculus.define_lengths()
+    # Every fact is included, so that the model also places the features and picks labels.
+    prover.search([*claims, *prover.theory.all_facts()], is_real, _SECONDS)
+    return found[0] if found else None
+
+
+def costly_merges(problem: Problem, deadline: Deadline) -> Iterator[tuple[Point, Settings]]:
+    """Points at which merging two twin weights does harm: where to look for a failure of IRF."""
+    for builder, limits in _attempts(problem, SINGLED_OUT["irf"], deadline):
+        prover, world = builder.prover, builder.with_twins()
+        sparser = sparser_worlds(world, *builder.layout.chosen)
+        claims = [z3.Not(other.is_no_worse_than(world)) for other in sparser]
+        prover.calculus.define_lengths()
+        answer = prover.ask([*claims, *limits, *prover.theory.all_facts()], _SECONDS)
+        if answer.outcome == "sat":
+            read = readers(answer.model)[4]
+            yield point_in(world, read), prover.settings_in(read)
+
+
+def _attempts(
+    problem: Problem, singled_out: int, deadline: Deadline
+) -> Iterator[tuple[Builder, list[Term]]]:
+    """Tiny data sets with free entries, then ever larger ones made mostly of repeats."""
+    for height, width in _SMALL_SIZES:
+        starts = range(width - singled_out + 1) if singled_out else [0]
+        for start in starts:
+            layout = fixed_size(height, width, range(start, start + singled_out))
+            yield Builder(Prover(problem, deadline), layout), []
+    for side in _LARGEST_SIDES:
+        prover = Prover(problem, deadline)
+        layout = _mostly_repeats(prover, singled_out)
+        n, m = length(layout.samples), length(layout.features)
+        yield Builder(prover, layout), [n <= side, m <= side, n * m <= _MOST_CELLS]
+
+
+def _mostly_repeats(prover: Prover, singled_out: int) -> Layout:
+    # One feature is always singled out, so that the rest may all be 0.
+    layout = any_size(prover, max(singled_out, 1), repeats=True)
+    return layout._replace(chosen=layout.chosen[:singled_out])
+
+
+def readers(model: Any) -> list[Reader]:
+    """Ways to read a model, from the roundest numbers to the most exact."""
+
+    def reader(denominator: int) -> Reader:
+        return lambda term: rational_value(model, term).limit_denominator(denominator)
+
+    return [reader(denominator) for denominator in _DENOMINATORS]
+
+
+def _comparison(first: World, second: World, read: Reader) -> Comparison:
+    X, y, w1, intercept1 = point_in(first, read)
+    _, _, w2, intercept2 = point_in(second, read)
+    return Comparison(X, y, w1, w2, intercept1, intercept2)
+
+
+def point_in(world: World, read: Reader) -> Point:
+    def entry(terms: Sequence[Term]) -> Any:
+        return tuple(map(read, terms)) if len(terms) > 1 else read(terms[0])
+
+    samples, features = (_spelled_out(cells, read) for cells in (world.samples, world.features))
+    entries = {key: read(term) for key, term in world.X.items()}
+    rows = {row: tuple(entries[row, column] for column in features) for row in world.samples}
+    y, w = ({cell: entry(terms) for cell, terms in part.items()} for part in (world.y, world.w))
+    return Point(
+        _listed(rows, samples),
+        _listed(y, samples),
+        _listed(w, features),
+        entry(world.intercept) if world.prover.problem.has_intercept else None,
+    )
+
+
+def _listed(values: Mapping[Cell, Any], cells: list[Cell]) -> tuple[Any, ...]:
+    return tuple(values[cell] for cell in cells)
+
+
+def _spelled_out(cells: Sequence[Cell], read: Reader) -> list[Cell]:
+    """A cell for each position: blocks repeated, and features with a place put there."""
+    placed = [cell for cell in cells if not cell.is_block and cell.place is not None]
+    result = []
+    for cell in cells:
+        if cell not in placed:
+            result += [cell] * (int(read(cell.size)) if cell.is_block else 1)
+    for cell in sorted(placed, key=lambda cell: read(cell.place)):
+        result.insert(max(0, int(read(cell.place)) - 1), cell)
+    return result

@@ -1,0 +1,137 @@
+"""Real-valued z3 terms, and the facts known about their variables.
+
+A *block* is a run of samples or features of unknown length. One set of variables stands for any
+one element of it, so a fact that mentions them holds for every element. An empty block still has
+such a stand-in, with arbitrary data, so facts that tie it to the block are guarded by the size.
+"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import z3
+
+Term = Any  # z3's classes carry no type information
+
+
+def numeral(value: int | Fraction) -> Term:
+    return z3.RealVal(str(value))
+
+
+def simplified(term: Term) -> Term:
+    # Sorted sums make a + b and b + a one term, so that equal bodies share a variable.
+    return z3.simplify(term, sort_sums=True)
+
+
+def total(terms: Iterable[Term]) -> Term:
+    listed = list(terms)
+    return z3.Sum(listed) if len(listed) > 1 else listed[0] if listed else numeral(0)
+
+
+def product(factors: Iterable[Term]) -> Term:
+    listed = list(factors)
+    return z3.Product(listed) if len(listed) > 1 else listed[0] if listed else numeral(1)
+
+
+def every(claims: Iterable[Term]) -> Term:
+    """A conjunction. Other solvers reject `and` with fewer than two terms."""
+    listed = [claim for claim in claims if not z3.is_true(claim)]
+    return z3.And(listed) if len(listed) > 1 else listed[0] if listed else z3.BoolVal(True)
+
+
+def some(claims: Iterable[Term]) -> Term:
+    listed = list(claims)
+    return z3.Or(listed) if len(listed) > 1 else listed[0] if listed else z3.BoolVal(False)
+
+
+def larger(a: Term, b: Term) -> Term:
+    return z3.If(a >= b, a, b)
+
+
+def absolute(term: Term) -> Term:
+    return z3.If(term >= 0, term, -term)
+
+
+def indicator(claim: Term) -> Term:
+    return z3.If(claim, numeral(1), numeral(0))
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One sample or feature, or a block of `size` of them. `place` is a feature's j."""
+
+    name: str
+    size: Term | None = None
+    place: Term | None = None
+
+    @property
+    def is_block(self) -> bool:
+        return self.size is not None
+
+    @property
+    def is_occupied(self) -> Term:
+        return z3.BoolVal(True) if self.size is None else self.size >= 1
+
+
+class Theory:
+    """The variables of one query, and facts that are true whatever the data."""
+
+    def __init__(self) -> None:
+        self.facts: list[tuple[frozenset[int], Term]] = []
+        self._named: dict[Hashable, Term] = {}
+        self._blocks: dict[int, frozenset[Cell]] = {}
+        # Each entry keeps its term alive: z3 gives a freed term's id to another.
+        self._variables: dict[int, tuple[Term, frozenset[int]]] = {}
+
+    def variable(self, name: str, blocks: Iterable[Cell] = (), *, is_whole: bool = False) -> Term:
+        """A new variable, which may differ from one element of these blocks to the next."""
+        unique = f"{name}_{len(self._blocks)}"
+        created = z3.Int(unique) if is_whole else z3.Real(unique)
+        self._blocks[created.get_id()] = frozenset(cell for cell in blocks if cell.is_block)
+        self._variables[created.get_id()] = (created, frozenset({created.get_id()}))
+        return z3.ToReal(created) if is_whole else created
+
+    def named(self, key: Hashable, name: str, blocks: Iterable[Cell]) -> tuple[Term, bool]:
+        """The variable for a key, and whether it is new."""
+        is_new = key not in self._named
+        if is_new:
+            self._named[key] = self.variable(name, blocks)
+        return self._named[key], is_new
+
+    def identity(self, term: Term) -> int:
+        """A key that two terms share only if they are the same term."""
+        self.variables(term)
+        return term.get_id()
+
+    def variables(self, term: Term) -> frozenset[int]:
+        key = term.get_id()
+        if key not in self._variables:
+            inner = frozenset[int]().union(*map(self.variables, term.children()))
+            self._variables[key] = (term, inner)
+        return self._variables[key][1]
+
+    def blocks(self, *terms: Term) -> frozenset[Cell]:
+        """The blocks along which the terms may vary."""
+        keys = (key for term in terms for key in self.variables(term))
+        return frozenset[Cell]().union(*(self._blocks[key] for key in keys))
+
+    def know(self, fact: Term, *about: Term) -> None:
+        """Record a fact, to be used in queries that mention everything that it is `about`."""
+        self.facts.append((frozenset[int]().union(*map(self.variables, about)), fact))
+
+    def all_facts(self) -> list[Term]:
+        return [fact for _, fact in self.facts]
+
+    def relevant(self, claims: Iterable[Term]) -> list[Term]:
+        """The facts that bear on the claims. Leaving the others out only makes a proof harder."""
+        mentioned = set[int]().union(*map(self.variables, claims))
+        chosen: dict[int, Term] = {}
+        count = -1
+        while count < len(chosen):
+            count = len(chosen)
+            for index, (about, fact) in enumerate(self.facts):
+                if index not in chosen and about <= mentioned:
+                    chosen[index] = fact
+                    mentioned |= self.variables(fact)
+        return [chosen[index] for index in sorted(chosen)]
