@@ -46,9 +46,12 @@ class Atoms:
         if self._level == Level.UNIFORM:
             return np.zeros(1, np.int64)  # its columns are all equal, so IRF asks most of it
         data = np.arange(self._space.count_data_sets(shape))
-        if not self._is_symmetric:
-            return data
-        return data[(np.diff(self._space.columns(shape, data)) >= 0).all(axis=-1)]
+        columns = self._space.columns(shape, data)
+        is_kept = (np.diff(columns) >= 0).all(axis=-1) | (not self._is_symmetric)
+        if not self.has_order(shape):
+            # Without an order, only IRF says anything of the optima, and it needs equal columns.
+            is_kept &= (np.diff(np.sort(columns)) == 0).any(axis=-1)
+        return np.asarray(data[is_kept])
 
     def anchors(self, shape: Shape) -> tuple[Array, Array]:
         """Likewise for pairs of a data set and a vector, as two arrays of equal length."""

@@ -157,12 +157,7 @@ class Decider:
         def proof_from(kept: set[str]) -> Impossible | None:
             subset = tuple(name for name in names if name in kept)
             if subset not in known:
-                left_out = ", ".join(TITLES.get(name, name) for name in names if name not in kept)
-                self._context = f"without {left_out}"
-                outcome = self.search(
-                    replace(self._question, hypotheses=subset), Goal.BETA_BELOW_PME
-                )
-                known[subset] = outcome if isinstance(outcome, Impossible) else None
+                known[subset] = self._proof_from(subset)
             return known[subset]
 
         # Fewer hypotheses never give more, so one that all the rest cannot spare is in every set.
@@ -174,6 +169,16 @@ class Decider:
                 if not any(map(kept.issuperset, found)) and (result := proof_from(kept)):
                     found[tuple(name for name in names if name in kept)] = result
         return found
+
+    def _proof_from(self, subset: tuple[str, ...]) -> Impossible | None:
+        left_out = (name for name in self._question.hypotheses if name not in subset)
+        self._context = f"without {', '.join(TITLES.get(name, name) for name in left_out)}"
+        try:
+            outcome = self.search(replace(self._question, hypotheses=subset), Goal.BETA_BELOW_PME)
+        except Stopped as stopped:
+            reason = f"the bound holds in this scope, but is undecided {self._context}: {stopped}"
+            raise Stopped(reason) from None
+        return outcome if isinstance(outcome, Impossible) else None
 
     def _is_unused(self, name: str) -> bool:
         rules = (self._grounding.rules(name, shape, None) for shape in self._question.shapes)

@@ -2,7 +2,8 @@
 
 No data set or vector is singled out, so the solver has to find the argument. The weakened
 encoding keeps only clauses that follow from the hypotheses: it has the order on data sets of n
-rows alone, and transitivity only where it leads from one optimum to another.
+rows alone, and transitivity only where it leads from one optimum to another. Of the other data
+sets it has only those with two equal columns, and of them only which vectors are optimal.
 """
 
 from collections.abc import Mapping

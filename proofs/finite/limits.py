@@ -1,19 +1,20 @@
 """The size of a scope and of each encoding, computed before anything is built."""
 
+from dataclasses import replace
 from enum import StrEnum
-from math import comb
+from math import comb, perm
 
 from orders.errors import InputError
-from proofs.finite.question import Question, Shape
+from proofs.finite.question import THEOREMS, Question, Shape
 
 MOST_GIGABYTES = 4
-_BYTES_PER_CLAUSE = 500  # in z3, with the arrays and text that it is loaded from
+_BYTES_PER_CLAUSE = 1000  # in z3, with the arrays and text that it is loaded from
 _BYTES_PER_OBJECT = 200
 _MOST_CELLS = 64  # past this, counting alone could take too long
 
 
 class Level(StrEnum):
-    """The three encodings. `proofs.finite.atoms` says what each keeps."""
+    """The three encodings. `encoding` and `atoms` say what each keeps."""
 
     WEAKENED = "weakened"  # every order that meets the hypotheses solves it: UNSAT is an answer
     UNIFORM = "uniform"  # only orders that ignore the data solve it: SAT is an answer
@@ -26,7 +27,7 @@ def data_sets(question: Question, shape: Shape) -> int:
 
 
 def clauses(question: Question, level: Level) -> int:
-    """Roughly how many clauses the encoding has."""
+    """About how many clauses the encoding has, erring on the high side."""
     return sum(_clauses_of_shape(question, level, shape) for shape in question.shapes)
 
 
@@ -38,8 +39,12 @@ def fits(question: Question, level: Level) -> bool:
 
 
 def check_size(question: Question) -> None:
-    if question.larger.rows * question.larger.width > _MOST_CELLS or not fits(
-        question, Level.WEAKENED
+    """Refuse a scope that is too large with all the hypotheses, or in every encoding."""
+    complete = replace(question, hypotheses=THEOREMS[question.theorem].hypotheses)
+    if (
+        question.larger.rows * question.larger.width > _MOST_CELLS
+        or not fits(complete, Level.WEAKENED)
+        or not any(fits(question, level) for level in Level)
     ):
         raise InputError(
             f"This scope would need more than the limit of {MOST_GIGABYTES} GB of memory. "
@@ -52,12 +57,12 @@ def _clauses_of_shape(question: Question, level: Level, shape: Shape) -> int:
     scope = question.scope
     vectors = len(scope.weights) ** shape.width
     rows = 0 if level == Level.UNIFORM else shape.rows
-    kinds = len(scope.entries) ** rows * len(scope.weights)  # of (column, weight)
+    columns = len(scope.entries) ** rows
+    kinds = columns * len(scope.weights)  # of (column, weight)
     symmetric = "1iv" in question.hypotheses
-    anchors = len(scope.labels) ** rows * (
-        comb(kinds + shape.width - 1, shape.width) if symmetric else kinds**shape.width
-    )
+    anchors = comb(kinds + shape.width - 1, shape.width) if symmetric else kinds**shape.width
     if level == Level.WEAKENED and shape.rows != scope.samples:
+        anchors -= vectors * (comb if symmetric else perm)(columns, shape.width)  # no equal columns
         each = shape.rows + 1 + (vectors if shape == question.smaller else 0)
     elif level == Level.WEAKENED:
         each = 5 * vectors
@@ -67,7 +72,7 @@ def _clauses_of_shape(question: Question, level: Level, shape: Shape) -> int:
         each = 5 * vectors + ("transitive" in question.hypotheses) * vectors**2
         if level == Level.WHOLE and shape.rows < question.larger.rows:
             each += vectors * data_sets(question, Shape(1, shape.width))
-    return int(anchors * each)
+    return int(len(scope.labels) ** rows * anchors * each)
 
 
 def _comparisons(question: Question) -> int:

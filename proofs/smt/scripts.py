@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import z3
@@ -18,7 +19,7 @@ def solve_script(script: str, seconds: float, *, seed: int = 0) -> Answer:
     The model is a pair: the numbers of the true Booleans, and the reals' values by name.
     """
     is_dimacs = script.startswith("p cnf")
-    context = z3.Context()  # its own, so that earlier questions do not sway the search
+    context = _context()
     solver = z3.SolverFor("QF_FD", context) if is_dimacs else z3.SimpleSolver(context)
     solver.set("timeout", max(1, int(min(seconds * 1000, _MOST_MILLISECONDS))))
     solver.set("random_seed", seed % 2**32)
@@ -33,6 +34,12 @@ def solve_script(script: str, seconds: float, *, seed: int = 0) -> Answer:
     reason = solver.reason_unknown()
     is_late = reason.removeprefix("sat.") in ("timeout", "canceled")
     return Answer("unknown", reason="out of time" if is_late else f"z3 gave up: {reason}")
+
+
+@cache
+def _context() -> Any:
+    """Apart from z3's global one, so that a caller's own use of z3 cannot sway the search."""
+    return z3.Context()
 
 
 def _reals(script: str, model: Any, context: Any) -> dict[str, Fraction]:
