@@ -86,7 +86,9 @@ def prove(
     if export is not None:
         check_export_folder(export)
     results: list[Result] = []
-    with limits(deadline, seed, STEP_SECONDS if timeout is None else timeout):
+    # Steps stop a little early, so that there is time to say which of them ran out.
+    for_steps = deadline.part(at_most=max(0.9 * deadline.remaining, deadline.remaining - 1))
+    with limits(for_steps, seed, STEP_SECONDS if timeout is None else timeout):
         for names, work in _jobs(chosen):
             results += _collect(names, work, deadline)
     if export is not None:
@@ -121,7 +123,7 @@ def _resolve(target: Any) -> str | Path:
 def _jobs(chosen: Sequence[str | Path]) -> Iterator[tuple[list[str], Callable[[], Iterable]]]:
     """Built-in proofs share a worker and so their lemmas. No script can touch another's worker."""
     for script, group in groupby(chosen, lambda each: each if isinstance(each, Path) else None):
-        if script:
+        if isinstance(script, Path):
             yield [script.stem], partial(run_script, script, os.getpid())
         else:
             names = list(map(str, group))

@@ -1,2 +1,56 @@
-def command() -> None:
-    raise NotImplementedError
+"""`nofreelunch recheck`."""
+
+from typing import Annotated
+
+import typer
+
+from orders.errors import InputError
+from proofs.cli.common import (
+    ALGORITHM_HELP,
+    ClaimedObjective,
+    Json,
+    Labels,
+    Loss,
+    Params,
+    SubjectTo,
+    Tasks,
+    Timeout,
+    finish,
+    progress,
+)
+
+Saved = Annotated[
+    str, typer.Argument(metavar="PATH", help="A folder from --export, or a report from --json.")
+]
+Algorithm = Annotated[
+    str | None,
+    typer.Option("--algorithm", metavar="ALGORITHM", help=f"What to replay on. {ALGORITHM_HELP}"),
+]
+
+
+def command(
+    path: Saved,
+    algorithm: Algorithm = None,
+    params: Params = None,
+    subject_to: SubjectTo = None,
+    loss: Loss = None,
+    labels: Labels = None,
+    tasks: Tasks = None,
+    objective: ClaimedObjective = None,
+    timeout: Timeout = None,
+    as_json: Json = False,
+) -> None:
+    """Prove exported obligations again with cvc5, or replay a saved report."""
+    from proofs.rechecking import recheck
+
+    loaded = None
+    if algorithm is not None:
+        from orders.loading import Refinements, load_algorithm
+
+        refinements = Refinements(params or (), subject_to or (), loss, labels, tasks, objective)
+        loaded = load_algorithm(algorithm, refinements)
+    elif params or subject_to or {loss, labels, tasks, objective} != {None}:
+        raise InputError("Those options refine an algorithm. Add --algorithm, or drop them.")
+    with progress() as show:
+        report = recheck(path, loaded, timeout=timeout, progress=show)
+    finish(report, as_json)

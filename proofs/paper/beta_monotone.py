@@ -18,7 +18,7 @@ from proofs.scripts import And, Implies, Theorem, instance, prove, theorem, witn
 @theorem
 def beta_monotone(L: Algorithm = ALGORITHM, space: Space = Z) -> Theorem:
     """With 1(ii) alone, β does not fall as n grows."""
-    zero, width = nought(L.y.sort), m if space.copies == 1 else space.copies * m
+    zero, width = nought(L.y.sort), space.copies * m
     origin = zeros(width)
     later, now = (stable(L, regression, space, bound, size, m) for size in (n + 1, n))
     b, A, i, u, v, y, x = witnesses(now)

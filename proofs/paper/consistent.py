@@ -57,7 +57,7 @@ def zero_weights(L: Algorithm, m: Term) -> Array:
 def ties_meet_the_hypotheses(general: Algorithm) -> Theorem:
     """The order in which all weights tie meets every hypothesis, and every w is optimal."""
     L = replace(general, order=all_tie)
-    hypotheses = meets_hypotheses(L, optimum(L, zero_weights(L, columns(A))))
+    hypotheses = meets_hypotheses(L, zero_weights(L, columns(A)))
     return all_of([*hypotheses, optimum(L, L.w, provided=length(L.w) == columns(A))])
 
 
@@ -71,7 +71,7 @@ def consistent() -> Theorem:
         Implies(data_set(L.b, A), And(L.optimal(L.b, A, e1), abs(dot(e1, e1)) == 1)),
         by=[optimal, first_unit_picks_the_first_weight().at(m=columns(A), w=e1)],
     )
-    return all_of([*meets_hypotheses(L, optimal), useful])
+    return all_of([*meets_hypotheses(L, e1), useful])
 
 
 @theorem

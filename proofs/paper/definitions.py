@@ -21,6 +21,8 @@ from proofs.paper.arrays import (
     i,
     j,
     length,
+    m,
+    n,
     nought,
     part,
     products,
@@ -30,6 +32,7 @@ from proofs.paper.arrays import (
     x,
     z,
     zeroed,
+    zeros,
 )
 from proofs.scripts import (
     BOOL,
@@ -213,3 +216,9 @@ def general_pme_at_most(L: Algorithm, f: Loss, bound: Term, n: Term, m: Term) ->
     b, y, w = L.b, L.y, L.w
     situation = And(sample(Z, b, A, n, m), L.optimal(b, A, w), in_Y(y), in_X(z, m))
     return ForAll([b, A, w, y, z], Implies(situation, excess_loss(f, w, y, z) <= bound))
+
+
+def any_witness(L: Algorithm, y: Term) -> Term:
+    """The theorems' premise: 0 ∈ X, n samples with an optimum w, and a test point (y, z)."""
+    data = And(sample(Z, L.b, A, n, m), L.optimal(L.b, A, L.w))
+    return And(data, in_Y(y), in_X(z, m), in_X(zeros(m), m))

@@ -4,7 +4,6 @@ These orders ignore the data, and compare weight vectors entry by entry.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 from orders.axioms import TITLES
 from proofs.kernel import TRUE
@@ -35,7 +34,6 @@ from proofs.paper.definitions import (
     any_loss,
     data_set,
     identifies,
-    labels_in_Y,
     regression,
     some_optimum_identifies,
     stable,
@@ -83,61 +81,47 @@ def is_zero(w: Term) -> ForAll:
     return ForAll([j], Implies(below(j, length(w)), w[j] == 0))
 
 
-def entrywise(goal: Term, by: Sequence[Theorem] = (), at: Sequence[Sequence[Any]] = ()) -> Theorem:
-    """Prove the goal, using each "for all entries" in sight at each index in sight.
+def entrywise(goal: Term, by: Sequence[Theorem] = (), at: Sequence[Term] = ()) -> Theorem:
+    """Prove the goal, using each "for all entries" in sight at each index in sight, and `at`.
 
-    `at` gives further indices. If the goal permutes by p, indices are also taken through p and q.
+    If the goal permutes by p, indices are also taken through p and its inverse q.
     """
     statements = [goal, *(each.statement for each in by)]
     atoms = [each for each in subterms(statements) if _is_about_entries(each)]
-    tuples = [tuple(witnesses(atom)) for atom in atoms]
+    indices = [*at, *(witnesses(atom)[0] for atom in atoms)]
     if p.head in goal.variables:
-        tuples += [tuple(map(way.__getitem__, each)) for each in tuples for way in (p, q)]
-    tuples += [tuple(map(term, each)) for each in at]
-    singles = [(index,) for each in tuples for index in each]
-    facts = [
-        instance(atom, *indices)
-        for atom in atoms
-        for indices in dict.fromkeys([*tuples, *singles])
-        if len(indices) == len(witnesses(atom))
-    ]
-    return prove(goal, by=[by, facts])
+        indices += [way[index] for index in indices for way in (p, q)]
+    return prove(goal, by=[by, [instance(atom, index) for atom in atoms for index in indices]])
 
 
 def _is_about_entries(atom: Term) -> bool:
-    """Definition 3 is only ever shown here, never used, and nothing depends on the labels."""
-    return (
-        is_universal(atom)
-        and atom.head.name not in (identifies.__name__, labels_in_Y.__name__)
-        and all(each.sort is INT for each in witnesses(atom))
-    )
+    return is_universal(atom) and [each.sort for each in witnesses(atom)] == [INT]
 
 
-def optimum(L: Algorithm, w: Term, provided: Term = TRUE) -> Theorem:
+@lemma
+def optimum(L: Algorithm, w: Term, provided: Term = TRUE, *by: Theorem) -> Theorem:
     """w is optimal on every data set (b, A) that meets the proviso."""
     optimal = L.optimal(L.b, A, w)
-    return entrywise(Implies(And(data_set(L.b, A), provided), optimal), by=[unfold(optimal)])
+    return entrywise(Implies(And(data_set(L.b, A), provided), optimal), [unfold(optimal), *by])
 
 
-def meets_hypotheses(L: Algorithm, sparse: Theorem | None, but: str = "") -> list[Theorem]:
-    """Every hypothesis on the order, but one. `sparse` is an `optimum` that is IRF's witness."""
-    return [
-        generalise(_meets(L, name, sparse), TITLES.get(name, name))
-        for name in ORDER_HYPOTHESES
-        if name != but
-    ]
+def meets_hypotheses(
+    L: Algorithm, sparse: Term | None, but: str = "", by: Sequence[Theorem] = ()
+) -> list[Theorem]:
+    """Every hypothesis on the order, but one. `sparse` is the optimum that IRF asks for."""
 
+    def meets(name: str) -> Theorem:
+        if name == "2ii":
+            return prove(STATEMENTS[name](L, any_loss))  # for every loss at once
+        if name != "irf" or sparse is None:
+            return entrywise(STATEMENTS[name](L), by)
+        exists = instance(some_optimum_identifies(L, L.b, A), sparse)
+        return prove(
+            STATEMENTS[name](L), [optimum(L, sparse), unfold(identifies(A, sparse)), exists]
+        )
 
-def _meets(L: Algorithm, name: str, sparse: Theorem | None) -> Theorem:
-    if name == "2ii":
-        return prove(STATEMENTS[name](L, any_loss))  # for every loss at once
-    if name != "irf" or sparse is None:
-        return entrywise(STATEMENTS[name](L))
-    w = sparse.statement.arguments[1].arguments[-1]
-    return prove(
-        STATEMENTS[name](L),
-        by=[sparse, unfold(identifies(A, w)), instance(some_optimum_identifies(L, L.b, A), w)],
-    )
+    names = [name for name in ORDER_HYPOTHESES if name != but]
+    return [generalise(meets(name), TITLES.get(name, name)) for name in names]
 
 
 @lemma
@@ -189,9 +173,11 @@ def breaks_the_bound(L: Algorithm, m: Term, w: Term, optimal: Theorem, unique: T
     )
 
 
-def only_optimum(L: Algorithm, m: Term, best: Term, rivals: Sequence[Term]) -> Theorem:
+def only_optimum(
+    L: Algorithm, m: Term, best: Term, rivals: Sequence[Term], *by: Theorem
+) -> Theorem:
     """With 2m features, an optimum w is `best`: it could not otherwise stand up to the rivals."""
     optimal = L.optimal(L.b, A, L.w)
-    facts = [equal(L.w, best), *(instance(optimal, rival) for rival in rivals)]
+    facts = [equal(L.w, best), *(instance(optimal, rival) for rival in rivals), *by]
     goal = Implies(And(optimal, columns(A) == 2 * m), L.w == best)
-    return entrywise(goal, by=facts, at=[(0, 1), difference(L.w, best)])
+    return entrywise(goal, by=facts, at=[term(0), *difference(L.w, best)])

@@ -33,12 +33,13 @@ from proofs.paper.arrays import (
     z,
 )
 from proofs.paper.definitions import (
+    ALGORITHM,
+    GROUP_ALGORITHM,
+    INTERCEPT_ALGORITHM,
     Algorithm,
     Loss,
     any_loss,
-    any_order,
     data_set,
-    greatest,
     in_Y,
     loss,
     regression,
@@ -136,7 +137,7 @@ def hypothesis(name: str, L: Algorithm, /, *f: Loss) -> Theorem:
     """Assume one of the statements. Those about a loss take it as a third argument."""
     statement = STATEMENTS[name](L, *f)
     assumed = assume(name, statement, for_all=[each() for each in statement.variables])
-    if L.order is any_order and L.solutions is greatest and set(f) <= {any_loss, regression}:
+    if L in (ALGORITHM, GROUP_ALGORITHM, INTERCEPT_ALGORITHM) and set(f) <= {any_loss, regression}:
         _assumed.extend(assumed.hypotheses)
     return assumed
 

@@ -9,6 +9,7 @@ from proofs.paper.definitions import (
     INTERCEPT_ALGORITHM,
     Z_HAT,
     any_loss,
+    any_witness,
     bound,
     excess_loss,
     stable,
@@ -16,7 +17,6 @@ from proofs.paper.definitions import (
 from proofs.paper.samples import doubling_stays_in_the_space, probe_is_in_the_space
 from proofs.paper.sums import loss_of_first_half, loss_of_second_half
 from proofs.paper.symmetry import both_halves_are_optimal, gathered, second_half_survives_deletion
-from proofs.paper.theorem1 import any_witness
 from proofs.scripts import And, Implies, Theorem, instance, prove, theorem
 
 

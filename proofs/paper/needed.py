@@ -7,7 +7,14 @@ forms all fail for it, on any sample space with e₁ ∈ X.
 
 from dataclasses import replace
 
-from proofs.paper.arrays import A, below, columns, i, j, length, zeros
+from proofs.paper.arrays import A, below, columns, j, length, zeros
+from proofs.paper.counting import (
+    full_vectors_use_many,
+    padding_uses_no_more,
+    permuting_uses_no_more,
+    short_vectors_use_few,
+    use_at_most,
+)
 from proofs.paper.definitions import ALGORITHM
 from proofs.paper.examples import (
     breaks_the_bound,
@@ -30,8 +37,9 @@ from proofs.scripts import (
     Theorem,
     constants,
     definition,
-    term,
+    prove,
     theorem,
+    witnesses,
 )
 from proofs.scripts.tactics import all_of
 
@@ -48,13 +56,6 @@ def keeps_ones(u: Term, v: Term) -> ForAll:
     return ForAll([j], Implies(And(below(j, length(u)), u[j] == 1), v[j] == 1))
 
 
-@definition()
-def share_one_feature(u: Term, v: Term) -> ForAll:
-    """u and v together use at most one feature."""
-    used = [And(below(each, length(u)), Or(u[each] != 0, v[each] != 0)) for each in (i, j)]
-    return ForAll([i, j], Implies(And(*used), i == j))
-
-
 @theorem
 def needs_1iii() -> Theorem:
     """Without 1(iii) the bound fails, at every m: all tie up to m features, and beyond, 0 wins."""
@@ -64,7 +65,7 @@ def needs_1iii() -> Theorem:
 
     L, e1, zero = replace(ALGORITHM, order=order), first_unit(width), zeros(columns(A))
     optimal, unique = optimum(L, e1, columns(A) == width), only_optimum(L, width, zero, [zero])
-    hypotheses = meets_hypotheses(L, optimum(L, zero), but="1iii")
+    hypotheses = meets_hypotheses(L, zero, but="1iii")
     return all_of([*hypotheses, breaks_the_bound(L, width, e1, optimal, unique)])
 
 
@@ -77,7 +78,7 @@ def needs_1iv() -> Theorem:
 
     L, e1 = replace(ALGORITHM, order=order), first_unit(columns(A))
     optimal, unique = optimum(L, e1), only_optimum(L, width, e1, [e1])
-    hypotheses = meets_hypotheses(L, optimal, but="1iv")
+    hypotheses = meets_hypotheses(L, e1, but="1iv")
     return all_of([*hypotheses, breaks_the_bound(L, width, e1, optimal, unique)])
 
 
@@ -96,14 +97,20 @@ def needs_irf() -> Theorem:
 
 @theorem
 def needs_transitive() -> Theorem:
-    """Without transitivity it fails at m = 1: u ⪯ v if u = v, v = 0, or they use one feature."""
+    """Without transitivity the bound fails: u ⪯ v if u = v, v = 0, or they use ≤ m features."""
 
     def order(b: Term, A: Term, u: Term, v: Term) -> Term:
-        return Or(u == v, is_zero(v), share_one_feature(u, v))
+        return Or(u == v, is_zero(v), use_at_most(u, v, width))
 
-    L, one = replace(ALGORITHM, order=order), term(1)
-    e1, zero = first_unit(one), zeros(columns(A))
-    optimal = optimum(L, e1, columns(A) == one)
-    unique = only_optimum(L, one, zero, [filled(columns(A), value) for value in (1, 2)])
-    hypotheses = meets_hypotheses(L, optimum(L, zero), but="transitive")
-    return all_of([*hypotheses, breaks_the_bound(L, one, e1, optimal, unique)])
+    L, e1, zero = replace(ALGORITHM, order=order), first_unit(width), zeros(columns(A))
+    (rival,) = witnesses(L.optimal(L.b, A, e1))
+    few = short_vectors_use_few().at(u=rival, v=e1, m=width)
+    optimal = optimum(L, e1, columns(A) == width, few)
+    # An optimum may equal one of these two rivals, but not both.
+    rivals = [filled(columns(A), value) for value in (1, 2)]
+    many = [full_vectors_use_many().at(c=c, v=L.w, m=width, n=columns(A)) for c in (1, 2)]
+    differ = prove(Implies(columns(A) >= 1, rivals[0][0] != rivals[1][0]))
+    unique = only_optimum(L, width, zero, rivals, differ, *many)
+    kept = [padding_uses_no_more().at(m=width), permuting_uses_no_more().at(m=width, n=columns(A))]
+    hypotheses = meets_hypotheses(L, zero, but="transitive", by=kept)
+    return all_of([*hypotheses, breaks_the_bound(L, width, e1, optimal, unique)])

@@ -59,7 +59,7 @@ def not_for_maximal() -> Theorem:
     L = replace(ALGORITHM, order=order, solutions=maximal)
     e1, zero = first_unit(width), zeros(columns(A))
     optimal, unique = optimum(L, e1, columns(A) == width), only_optimum(L, width, zero, [zero])
-    hypotheses = meets_hypotheses(L, optimum(L, zero))
+    hypotheses = meets_hypotheses(L, zero)
     return all_of([*hypotheses, breaks_the_bound(L, width, e1, optimal, unique)])
 
 
@@ -69,7 +69,7 @@ def not_for_one_output() -> Theorem:
     L = replace(ALGORITHM, order=all_tie, solutions=always_first_unit)
     e1 = first_unit(columns(A))
     optimal, unique = optimum(L, e1), only_optimum(L, width, e1, [])
-    hypotheses = meets_hypotheses(L, optimal)
+    hypotheses = meets_hypotheses(L, e1)
     return all_of([*hypotheses, breaks_the_bound(L, width, e1, optimal, unique)])
 
 

@@ -1,10 +1,17 @@
 """Theorem 1 without Assumption 1(ii), and at n samples. This covers a loss averaged over n."""
 
 from proofs.paper.arrays import dot, m, magnitude, n, nought, z
-from proofs.paper.definitions import ALGORITHM, Z_HAT, Algorithm, bound, regression, stable
+from proofs.paper.definitions import (
+    ALGORITHM,
+    Z_HAT,
+    Algorithm,
+    any_witness,
+    bound,
+    regression,
+    stable,
+)
 from proofs.paper.sharp2 import sharp2
 from proofs.paper.sums import zero_has_no_error
-from proofs.paper.theorem1 import any_witness
 from proofs.scripts import And, Implies, Theorem, prove, theorem
 
 

@@ -17,18 +17,14 @@ from proofs.paper.arrays import (
     pad,
     shift,
     z,
-    zeros,
 )
 from proofs.paper.definitions import (
     ALGORITHM,
     Z_HAT,
     Algorithm,
-    Z,
+    any_witness,
     bound,
-    in_X,
-    in_Y,
     regression,
-    sample,
     stable,
 )
 from proofs.paper.samples import (
@@ -46,13 +42,7 @@ from proofs.paper.sums import (
     zeros_sum_to_zero,
 )
 from proofs.paper.symmetry import both_halves_are_optimal
-from proofs.scripts import And, Implies, Term, Theorem, instance, prove, theorem
-
-
-def any_witness(L: Algorithm, y: Term) -> Term:
-    """What the PME is a supremum over: n samples, an optimum w, and a test point (y, z)."""
-    data = And(sample(Z, L.b, A, n, m), L.optimal(L.b, A, L.w))
-    return And(data, in_Y(y), in_X(z, m), in_X(zeros(m), m))
+from proofs.scripts import And, Implies, Theorem, instance, prove, theorem
 
 
 @theorem

@@ -7,6 +7,7 @@ from proofs.paper.definitions import (
     Algorithm,
     Loss,
     any_loss,
+    any_witness,
     bound,
     excess_loss,
     in_Y,
@@ -23,7 +24,6 @@ from proofs.paper.samples import (
 )
 from proofs.paper.sums import loss_of_first_half, loss_of_second_half
 from proofs.paper.symmetry import both_halves_are_optimal, sparse_optimum
-from proofs.paper.theorem1 import any_witness
 from proofs.scripts import And, Implies, Or, Theorem, instance, lemma, prove, theorem, witnesses
 
 

@@ -35,7 +35,10 @@ class Failure:
             lines.append(f"Goal: {self.goal}")
         if self.assignment:
             lines.append("The premises hold and the goal is false when:")
-            lines += [f"  {name} = {value}" for name, value in self.assignment.items()]
+            lines += [
+                f"  {name} {'is' if value in ('true', 'false') else '='} {value}"
+                for name, value in self.assignment.items()
+            ]
         return "\n".join(lines)
 
 
@@ -54,8 +57,7 @@ def script_frame(frames: Iterable[traceback.FrameSummary]) -> traceback.FrameSum
 
 def explain(error: StepFailed, lemma: str, goal: Term, premises: Sequence[Term]) -> ProofFailed:
     probes = [] if error.undecided else _worth_showing(goal)
-    question = script([*premises, Not(goal), *(each == each for each in probes)])
-    values = model_values(question, len(probes)) if probes else None
+    values = _values([*premises, Not(goal)], probes) if probes else None
     shown, *names = show_together([goal, *probes])
     assignment = dict(zip(names, map(str.lower, values), strict=True)) if values else {}
     reason = error.undecided or "the goal does not follow from the premises given"
@@ -64,8 +66,19 @@ def explain(error: StepFailed, lemma: str, goal: Term, premises: Sequence[Term])
     return ProofFailed(failure, error.undecided)
 
 
+def _values(facts: Sequence[Term], probes: Sequence[Term]) -> list[str] | None:
+    """The probes' values in a model of the facts: small ones, which read better, if possible."""
+    asked = [each == each for each in probes]
+    small = [abs(each) <= 4 for each in probes if each.sort in (INT, REAL)]
+    found = model_values(script([*facts, *small, *asked]), len(probes))
+    return found or model_values(script([*facts, *asked]), len(probes))
+
+
 def _worth_showing(goal: Term) -> list[Term]:
     """The goal's unknown numbers, then its unknown truth values."""
-    unknowns = [each for each in subterms([goal]) if isinstance(each.head, Symbol)]
+    parts = subterms([goal])
+    unknowns = [each for each in parts if isinstance(each.head, Symbol)]
     numbers = [each for each in unknowns if each.sort in (INT, REAL)]
-    return [*numbers, *(each for each in unknowns if each.sort is BOOL)][:_MOST_VALUES]
+    facts = [each for each in unknowns if each.sort is BOOL]
+    equations = [e for e in parts if e.head in ("=", "distinct") and e.arguments[0].sort.element]
+    return [*numbers, *facts, *equations][:_MOST_VALUES]

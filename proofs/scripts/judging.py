@@ -13,7 +13,7 @@ from proofs.scripts.failures import Failure, ProofFailed, script_frame
 from proofs.scripts.lemmas import ProvesNothing
 from proofs.scripts.notation import show_together
 from proofs.scripts.results import Result
-from proofs.scripts.vacuity import can_be_met, contradiction_in
+from proofs.scripts.vacuity import can_be_met, has_impossible_premise, has_impossible_step
 from proofs.smt.steps import current_limits
 
 
@@ -44,7 +44,7 @@ def judge(name: str, proof: Callable[[], Theorem]) -> Result:
         description,
         statement,
         hypotheses=(*(each for each in STATEMENTS if each in used), *labels),
-        assumptions=dict(zip(labels, assumed, strict=True)),
+        assumptions=dict(zip(labels, map(_closed, extra, assumed), strict=True)),
         steps=tuple(theorem.obligations),
     )
 
@@ -62,13 +62,20 @@ def failed(name: str, error: StepFailed | KernelError) -> Result:
 
 
 def _verdict(theorem: Theorem, extra: Sequence[Hypothesis]) -> tuple[Status, str]:
-    contradiction = contradiction_in(theorem, extra)
-    if contradiction:
-        return Status.VACUOUS, contradiction
+    is_met = can_be_met(theorem) if extra else True  # `consistent` meets the paper's own
+    if is_met is False or (not is_met and has_impossible_step(theorem, extra)):
+        return Status.VACUOUS, "its assumptions cannot all be true, so anything follows from them"
+    if has_impossible_premise(theorem):
+        return Status.VACUOUS, "the premise of its statement can never be true"
     current_limits().deadline.check()  # a search that was cut short is not one that found nothing
-    if extra and not (len(extra) == len(theorem.hypotheses) and can_be_met(theorem)):
+    if not is_met:
         return Status.PROVED, "no contradiction was found in its assumptions, but there may be one"
     return Status.PROVED, ""
+
+
+def _closed(hypothesis: Hypothesis, shown: str) -> str:
+    names = sorted(each.name for each in hypothesis.statement.variables)
+    return f"for all {', '.join(names)}: {shown}" if names else shown
 
 
 def _labels(extra: Sequence[Hypothesis]) -> list[str]:

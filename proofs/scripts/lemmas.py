@@ -12,6 +12,10 @@ from proofs.smt.steps import current_limits
 current_lemma: ContextVar[str] = ContextVar("current_lemma", default="the script")
 
 
+class ProvesNothing(KernelError):
+    """A lemma or a theorem gave back no proof."""
+
+
 def lemma(function: Callable[..., Theorem]) -> Callable[..., Theorem]:
     """Mark a function that returns a theorem. It runs once for each choice of arguments."""
     signature = inspect.signature(function)
@@ -38,7 +42,3 @@ def lemma(function: Callable[..., Theorem]) -> Callable[..., Theorem]:
         return proved(current_limits().seed, *bound.args)
 
     return recall
-
-
-class ProvesNothing(KernelError):
-    """A lemma or a theorem gave back no proof."""

@@ -15,27 +15,26 @@ _SECONDS = 2.0
 def can_be_met(theorem: Theorem, seconds: float = _SECONDS) -> bool | None:
     """Whether some interpretation of the symbols meets all the hypotheses. None is undecided."""
     statements = [hypothesis.statement for hypothesis in theorem.hypotheses]
-    facts = [*statements, *(fact.statement for fact in known_about(statements))]
-    closed = [each for each in facts if not each.variables]
-    general = [each for each in facts if each.variables]
-    outcome = decide(script(closed, for_all=general), seconds).outcome
-    if outcome == "sat":
-        # The solver saw only some instances of a definition, so its model may not be a real one.
-        parts = subterms(statements)
-        return None if any(is_defined(each) or each.sort.element for each in parts) else True
-    return False if outcome == "unsat" else None
+    plain = [each for each in statements if not _uses_definitions(each)]
+    outcome = _outcome(plain, seconds)
+    if outcome != "unsat" and len(plain) < len(statements):
+        # The solver sees only some instances of a definition, so a model would show nothing.
+        known = [fact.statement for fact in known_about(statements)]
+        outcome = "unsat" if _outcome(statements + known, seconds / 4) == "unsat" else "unknown"
+    return {"sat": True, "unsat": False}.get(outcome)
 
 
-def contradiction_in(theorem: Theorem, extra: Sequence[Hypothesis]) -> str:
-    """Why the theorem says nothing, or "". `extra` are hypotheses not known to be consistent."""
-    if extra and (_has_impossible_step(theorem, extra) or can_be_met(theorem) is False):
-        return "its assumptions cannot all be true, so anything follows from them"
-    if _has_impossible_premise(theorem):
-        return "the premise of its statement can never be true"
-    return ""
+def _uses_definitions(statement: Term) -> bool:
+    return any(is_defined(each) or each.sort.element for each in subterms([statement]))
 
 
-def _has_impossible_step(theorem: Theorem, extra: Sequence[Hypothesis]) -> bool:
+def _outcome(statements: Sequence[Term], seconds: float) -> str:
+    closed = [each for each in statements if not each.variables]
+    general = [each for each in statements if each.variables]
+    return decide(script(closed, for_all=general), seconds).outcome
+
+
+def has_impossible_step(theorem: Theorem, extra: Sequence[Hypothesis]) -> bool:
     """A step's premises are theorems, so they clash only if the hypotheses do."""
     doubtful = set(map(id, extra))
     return any(
@@ -45,7 +44,7 @@ def _has_impossible_step(theorem: Theorem, extra: Sequence[Hypothesis]) -> bool:
     )
 
 
-def _has_impossible_premise(theorem: Theorem) -> bool:
+def has_impossible_premise(theorem: Theorem) -> bool:
     """Whether the theorem says P ⟹ Q, where the facts of its last step rule P out."""
     conclusion, premises = theorem.statement, []
     while conclusion.head == "=>":

@@ -46,7 +46,7 @@ def decide(script: str, at_most: float = float("inf")) -> Answer:
 def model_values(script: str, probes: int) -> list[str] | None:
     """In one model of a script that ends in `probes` assertions t = t, the value of each t."""
     assertions = list(z3.parse_smt2_string(script))
-    answer = _solve(script, assertions, at_most=5)
+    answer = _solve(script, assertions, at_most=3)
     if answer.outcome != "sat":
         return None
     terms = [equation.arg(0) for equation in assertions[len(assertions) - probes :]]
