@@ -46,7 +46,8 @@ def _figure(score: float, a: float, b: float) -> str:
 
 def cause(subject: Subject, name: str, seen: Measurement) -> str:
     """The first explanation that the evidence supports, or nothing."""
-    for explain in (_tuned_penalty, _averaged_loss, _kernel_width, _spread_over_twins):
+    explanations = (_tuned_penalty, _averaged_loss, _kernel_width, _spread, _intercept_alone)
+    for explain in explanations:
         with contextlib.suppress(FitFailed):
             if explanation := explain(subject, name, seen):
                 return explanation
@@ -63,15 +64,18 @@ def _tuned_penalty(subject: Subject, name: str, seen: Measurement) -> str:
 def _averaged_loss(subject: Subject, name: str, seen: Measurement) -> str:
     if name != "perfect-row":
         return ""
-    first, n = seen.runs[0], len(seen.trial.X)
+    n = len(seen.trial.X)
     for key, value in subject.estimator.settings.items():
         is_strength = _PENALTY_STRENGTH.fullmatch(key) and settings.is_number(value)
         if is_strength and _holds_with(subject, seen, key, value * n / (n + 1)):
             return f"holds once {key} is scaled by n/(n + 1): the loss is averaged"
-    twice = subject.fit(np.repeat(first.X, 2, axis=0), np.repeat(first.y, 2, axis=0))
-    unmoved = prediction_gap(subject, twice.predict(first.X), first.predictions, first.y)
-    if subject.is_linear and unmoved < seen.gap / 1000 and np.any(first.fit.weights):
-        return "the loss seems averaged: repeating every row leaves the fit as it was"
+    # Where the penalty is out of reach, scaled data weigh a squared or absolute loss up as much.
+    second, wanted = seen.runs[-1], seen.expected.predictions
+    for factor in (math.sqrt((n + 1) / n), (n + 1) / n):
+        refit = subject.fit(factor * second.X, factor * second.y)
+        predictions = refit.predict(factor * second.X) / factor
+        if prediction_gap(subject, predictions, wanted, second.y) < seen.gap / 1000:
+            return "holds once the penalty is scaled by n/(n + 1): the loss is averaged"
     return ""
 
 
@@ -98,7 +102,7 @@ def _kernel_width(subject: Subject, name: str, seen: Measurement) -> str:
     return ""
 
 
-def _spread_over_twins(subject: Subject, name: str, seen: Measurement) -> str:
+def _spread(subject: Subject, name: str, seen: Measurement) -> str:
     if name != "duplicates" or seen.found.weights is None:
         return ""
     first, second = np.split(seen.found.weights, 2)
@@ -106,3 +110,9 @@ def _spread_over_twins(subject: Subject, name: str, seen: Measurement) -> str:
     if np.any(first) and np.allclose(first, second, rtol=1e-3, atol=1e-9) and not is_worse:
         return "it spreads weight evenly over identical columns, and their sum is not the first fit"
     return ""
+
+
+def _intercept_alone(subject: Subject, name: str, seen: Measurement) -> str:
+    expected, found = seen.expected.weights, seen.found.weights
+    is_alike = expected is not None and found is not None and np.allclose(expected, found)
+    return "only the intercept differs" if is_alike else ""

@@ -49,17 +49,17 @@ class Estimator:
         self.model = _private_copy(model)
         self.name = _default_name(self.model) if name is None else str(name)
         self.tasks = tasks or default_tasks(self.model)
+        self.labels = None if labels is None else tuple(map(str, rationals(labels, "labels")))
         if objective is None:
-            objective = known_objective(self.model, self.name, self.tasks)
+            objective = known_objective(self.model, self.name, self.tasks, self.labels)
         elif not isinstance(objective, Objective):
             objective = claimed_objective(objective, self.model, self.name, tasks=self.tasks)
         if labels is None and _is_classifier(self.model):
-            labels = (objective and objective.labels) or (-1, 1)
-        self.labels = None if labels is None else tuple(map(str, rationals(labels, "labels")))
+            self.labels = (objective.labels if objective else None) or ("-1", "1")
         self.loss = default_loss(self.tasks) if loss is None else loss
         self.objective: Objective | None = None
         if objective is not None:
-            given = {"loss": loss, "labels": self.labels, "tasks": tasks}
+            given: dict[str, Any] = {"loss": loss, "labels": self.labels, "tasks": tasks}
             changes = {key: value for key, value in given.items() if value is not None}
             self.objective = claim = objective.replace(**changes)
             self.loss, self.labels, self.tasks = claim.loss, claim.labels, claim.tasks

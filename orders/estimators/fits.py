@@ -13,6 +13,7 @@ import numpy as np
 from orders.estimators.settings import fresh_copy, is_function
 
 _NOT_CONVERGED = re.compile(r"converge|inaccurate|max(imum)?[ _](number of )?iter", re.IGNORECASE)
+_ABOUT_VERSIONS = ("FutureWarning", "DeprecationWarning", "PendingDeprecationWarning")
 _WRAPPED = ("best_estimator_", "regressor_", "estimator_")
 
 
@@ -50,7 +51,12 @@ class Fit:
     @property
     def converged(self) -> bool:
         """False if the model warned that it had not. Silence is no guarantee."""
-        return not any(_NOT_CONVERGED.search(warning) for warning in self.warnings)
+        return not self.convergence_warning
+
+    @property
+    def convergence_warning(self) -> str:
+        of_this_fit = (each for each in self.warnings if not each.startswith(_ABOUT_VERSIONS))
+        return next(filter(_NOT_CONVERGED.search, of_this_fit), "")
 
     def predict(self, X: Any) -> np.ndarray:
         """Predictions; for a classifier, scores that are positive for the greater label."""

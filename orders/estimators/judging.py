@@ -68,7 +68,7 @@ def _examine(subject: Subject, name: str, suspect: Measurement, reruns: int) -> 
             return Judgement(Outcome.HOLDS_WHEN_TIGHT, seen)
         return Judgement(Outcome.NOT_CONVERGED, suspect, "the gap vanishes at a tighter tol")
     if not seen.converged:
-        warning = next(run.fit.warnings[-1] for run in seen.runs if not run.fit.converged)
+        warning = max(run.fit.convergence_warning for run in seen.runs)
         return Judgement(Outcome.NOT_CONVERGED, seen, warning)
     if seen.gap < min(suspect.gap / 2, CLEAR):
         return Judgement(Outcome.NOT_CONVERGED, seen, "the gap shrinks at a tighter tol")

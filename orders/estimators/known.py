@@ -23,7 +23,11 @@ _UNDERSTOOD = {
     *("selection", "solver_options", "tol", "verbose", "warm_start"),
 }
 # Understood at these values only.
-_NEUTRAL = {"class_weight": [None], "jitter": [None], "multi_class": ["ovr", "auto", "deprecated"]}
+_NEUTRAL: dict[str, list[Any]] = {
+    "class_weight": [None],
+    "jitter": [None],
+    "multi_class": ["ovr", "auto", "deprecated"],
+}
 
 
 def _prediction(settings: Settings) -> str:
@@ -111,12 +115,16 @@ _FORMULAS: dict[str, Callable[[Settings], str | None]] = {
 _CLASSIFIER_LOSSES = {"LogisticRegression": "log(1 + exp(-y*p))", "LinearSVC": "pos(1 - y*p)"}
 
 
-def known_objective(model: Any, name: str, tasks: int) -> Objective | None:
+def known_objective(
+    model: Any, name: str, tasks: int, labels: tuple[str, ...] | None = None
+) -> Objective | None:
     write_formula = _formula_writer(type(model))
     if write_formula is None:
         return None
     settings = model.get_params()
     loss = _CLASSIFIER_LOSSES.get(type(model).__name__)
+    if loss and labels not in (None, ("-1", "1")):
+        return None
     try:
         formula = write_formula(settings) if _is_modelled(settings) else None
         if formula is None:

@@ -14,7 +14,7 @@ from orders.estimators.estimator import Estimator, claimed_objective, default_ta
 from orders.estimators.known import known_objective
 from orders.formula.syntax import NAME
 from orders.loading import Refinements
-from orders.objective import Objective
+from orders.objective import Objective, default_loss
 from orders.rationals import rational
 
 
@@ -53,15 +53,18 @@ def _refined(found: Any, text: str, refinements: Refinements) -> Estimator:
 
 def _has_known_objective(estimator: Estimator) -> bool:
     """If so it must follow the new settings, and is worked out afresh."""
-    known = known_objective(estimator.model, estimator.name, estimator.tasks)
+    known = known_objective(estimator.model, estimator.name, estimator.tasks, estimator.labels)
     return known is not None and known == estimator.objective
 
 
 def _options(base: Estimator | None, refinements: Refinements) -> dict[str, Any]:
-    given = {key: getattr(refinements, key) for key in ("loss", "labels", "tasks")}
-    return {
-        key: getattr(base, key) if base and value is None else value for key, value in given.items()
-    }
+    """The loss, labels and tasks that were chosen, here or before. A default stays one."""
+    options = {key: getattr(refinements, key) for key in ("loss", "labels", "tasks")}
+    if base is not None:
+        for key, default in (("loss", default_loss(base.tasks)), ("labels", None), ("tasks", 1)):
+            if options[key] is None and getattr(base, key) != default:
+                options[key] = getattr(base, key)
+    return options
 
 
 def _constrained(

@@ -11,6 +11,8 @@ from orders.estimators.scoring import STRICT, Scorer
 from orders.estimators.subject import Subject
 from orders.estimators.trials import Trial
 
+_DIVERGED = 1e12  # Keeps a gap finite.
+
 
 class Run(NamedTuple):
     X: np.ndarray
@@ -76,11 +78,11 @@ def prediction_gap(subject: Subject, a: np.ndarray, b: np.ndarray, y: np.ndarray
     if subject.domain.labels is not None:
         # Far from the boundary a classifier's score says little, and may grow without end.
         a, b = np.tanh(a), np.tanh(b)
-    return float(np.mean((a - b) ** 2) / _label_scale(y))
+    return float(np.fmin(np.mean((a - b) ** 2) / _label_scale(y), _DIVERGED))
 
 
 def _label_scale(y: np.ndarray) -> float:
-    return float(np.mean(y**2)) or 1.0
+    return float(np.fmin(np.mean(y**2), 1e300)) or 1.0
 
 
 def _between_fits(

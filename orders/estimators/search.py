@@ -21,6 +21,8 @@ EXAMPLES_FOR_OPTIMAL = 300
 # An observation is undecided if more than this share of its cases are.
 _MOST_DOUBT = 0.2
 _ENOUGH_DOUBT = 15
+# Among hundreds of cases, a random solver repeats itself on a few by chance.
+_FINAL_RERUNS = 3 * RERUNS
 
 
 class _Hopeless(Exception):
@@ -49,10 +51,7 @@ def search(
         find_example(strategy, tally.is_violation, seed=seed, examples=examples, deadline=deadline)
         if tally.count(Outcome.TOO_CLOSE) and not tally.violations:
             # Something is there. A longer search that climbs may find it where it is clear.
-            tally.climbs = True
-            find_example(
-                strategy, tally.is_violation, seed=seed, examples=5 * examples, deadline=deadline
-            )
+            find_example(strategy, tally.climb, seed=seed, examples=5 * examples, deadline=deadline)
     if tally.violations:
         tally.drop_idle_lines(deadline)
         return _replayed(subject, name, tally.violations, tally.cases)
@@ -65,7 +64,7 @@ def _replayed(subject: Subject, name: str, violations: list[Trial], cases: int) 
     """Judge the smallest violation afresh and in full, or failing that the first."""
     fresh = subject.with_settings({})  # It remembers no fit.
     for trial in (violations[-1], violations[0]):
-        outcome, seen, _ = judge(fresh, name, trial)
+        outcome, seen, _ = judge(fresh, name, trial, _FINAL_RERUNS)
         if seen and outcome is Outcome.VIOLATED:
             polished = measure(fresh.tight, name, trial, polish=True)
             return refutation(fresh, name, polished or seen, cases)
@@ -78,7 +77,6 @@ class _Tally:
     def __init__(self, subject: Subject, name: str) -> None:
         self.subject, self.name = subject, name
         self.violations: list[Trial] = []
-        self.climbs = False
         self._judged: dict[str, Judgement] = {}
         self._by_outcome: dict[Outcome, list[Judgement]] = defaultdict(list)
 
@@ -90,6 +88,7 @@ class _Tally:
         return self.count(Outcome.HOLDS, Outcome.HOLDS_WHEN_TIGHT, Outcome.VIOLATED)
 
     def is_violation(self, trial: Trial) -> bool:
+        self.subject.keep_alive()
         key = trial.key
         if key not in self._judged:
             self._judged[key] = self._judge(trial)
@@ -98,11 +97,17 @@ class _Tally:
         if seen and outcome is Outcome.VIOLATED:
             self.violations.append(seen.trial)
             return True
-        if self.climbs and seen and outcome in (Outcome.HOLDS, Outcome.TOO_CLOSE):
-            hypothesis.target(seen.gap)
         if not self.violations and self._doubts >= _ENOUGH_DOUBT and self._is_doubtful:
             raise _Hopeless
         return False
+
+    def climb(self, trial: Trial) -> bool:
+        """As `is_violation`, and steers Hypothesis towards larger gaps."""
+        found = self.is_violation(trial)
+        outcome, seen, _ = self._judged[trial.key]
+        if seen and outcome in (Outcome.HOLDS, Outcome.TOO_CLOSE):
+            hypothesis.target(seen.gap)
+        return found
 
     def drop_idle_lines(self, deadline: Deadline) -> None:
         least = self.subject.domain

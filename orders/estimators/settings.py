@@ -1,5 +1,6 @@
 """Reading and changing a model's settings, always on a copy."""
 
+import contextlib
 import copy
 import functools
 import inspect
@@ -28,7 +29,8 @@ def is_function(model: Any) -> bool:
 def settings_of(model: Any) -> dict[str, Any]:
     """Constructor arguments, nested ones as step__name, or a function's keyword defaults."""
     if hasattr(model, "get_params"):
-        return dict(model.get_params())
+        with contextlib.suppress(Exception):
+            return dict(model.get_params())
     if is_function(model):
         extra = parameters_of(model)[2:]
         return {each.name: each.default for each in extra if each.default is not each.empty}
@@ -46,10 +48,9 @@ def parameters_of(function: Any) -> list[inspect.Parameter]:
 def fresh_copy(model: Any) -> Any:
     """A copy that shares no state with the model, and is unfitted where that can be arranged."""
     if hasattr(model, "get_params") and "sklearn.base" in sys.modules:
-        try:
+        # One that breaks scikit-learn's conventions may still fit.
+        with contextlib.suppress(Exception):
             return sys.modules["sklearn.base"].clone(model)
-        except (TypeError, RuntimeError, AttributeError):
-            pass  # It breaks scikit-learn's conventions, but may still fit.
     try:
         return copy.deepcopy(model)
     except Exception:
@@ -66,7 +67,7 @@ def with_settings(model: Any, changes: Mapping[str, Any]) -> Any:
         changed.set_params(**changes)
     else:
         for name, value in changes.items():
-            setattr(changed, name, value)
+            object.__setattr__(changed, name, value)  # It may be frozen.
     return changed
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from orders.estimators import settings
 from orders.estimators.estimator import Estimator, adjusted, fit
-from orders.estimators.fits import Fit, FitFailed
+from orders.estimators.fits import Fit, FitFailed, Refused
 from orders.estimators.trials import Domain, sample
 from orders.formula.problem import Problem
 from orders.objective import problem_of
@@ -31,7 +31,7 @@ class Subject:
     """Fits are scored by `problem`. If there is none, `no_problem` says why."""
 
     estimator: Estimator
-    on_fit: Callable[[], None]
+    keep_alive: Callable[[], None]
     domain: Domain = field(default_factory=Domain)
     is_linear: bool = False
     problem: Problem | None = None
@@ -39,7 +39,7 @@ class Subject:
     seed: int = 0
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Fit:
-        self.on_fit()
+        self.keep_alive()
         key = (X.shape, X.tobytes(), y.tobytes())
         if key not in self._fits:
             if len(self._fits) >= _REMEMBERED_FITS:
@@ -62,7 +62,10 @@ class Subject:
         return self.with_settings(self.tighter_settings) if self.tighter_settings else self
 
     def with_settings(self, changes: Mapping[str, Any]) -> "Subject":
-        return replace(self, estimator=adjusted(self.estimator, changes))
+        try:
+            return replace(self, estimator=adjusted(self.estimator, changes))
+        except Exception as error:
+            raise Refused(f"it would not take a new {', '.join(changes)}: {error}") from error
 
     def reseeded(self, seed: int) -> "Subject":
         own_seeds = settings.named(self.estimator.settings, "random_state", "seed")
@@ -70,9 +73,9 @@ class Subject:
         return replace(self.with_settings(changes), seed=seed)
 
 
-def prepare(estimator: Estimator, on_fit: Callable[[], None]) -> Subject:
+def prepare(estimator: Estimator, keep_alive: Callable[[], None]) -> Subject:
     """Find out by trying what the estimator accepts and returns. Raises `FitFailed`."""
-    subject = Subject(estimator, on_fit)
+    subject = Subject(estimator, keep_alive)
     domain = _lively(subject, _least_domain(subject))
     trial = sample(_roomy(domain))
     probe = subject.fit(trial.X, trial.y)
@@ -81,7 +84,7 @@ def prepare(estimator: Estimator, on_fit: Callable[[], None]) -> Subject:
     if problem is None:
         # On one or two rows a tie can survive any perturbation, and only an objective shows it.
         domain = replace(domain, rows=max(domain.rows, 3))
-    return Subject(estimator, on_fit, domain, probe.weights is not None, problem, no_problem)
+    return Subject(estimator, keep_alive, domain, probe.weights is not None, problem, no_problem)
 
 
 def _roomy(domain: Domain) -> Domain:
@@ -89,9 +92,9 @@ def _roomy(domain: Domain) -> Domain:
 
 
 def _domains(estimator: Estimator) -> Iterator[Domain]:
-    labels = estimator.labels and tuple(float(Fraction(label)) for label in estimator.labels)
+    labels = tuple(float(Fraction(label)) for label in estimator.labels or ())
     for positive, columns, rows in product((False, True), _LEAST_COLUMNS, _LEAST_ROWS):
-        if rows >= min(2, len(labels or ())):
+        if rows >= min(2, len(labels)):
             yield Domain(rows, columns, estimator.tasks, labels or None, positive)
 
 
