@@ -23,8 +23,11 @@ def solve_script(script: str, seconds: float, *, seed: int = 0) -> Answer:
     solver = z3.SolverFor("QF_FD", context) if is_dimacs else z3.SimpleSolver(context)
     solver.set("timeout", max(1, int(min(seconds * 1000, _MOST_MILLISECONDS))))
     solver.set("random_seed", seed % 2**32)
-    solver.from_string(script)
-    result = solver.check()
+    try:
+        solver.from_string(script)
+        result = solver.check()
+    except z3.Z3Exception as error:  # such as running out of memory
+        return Answer("unknown", reason=f"z3 gave up: {error}")
     if result == z3.unsat:
         return Answer("unsat")
     if result == z3.sat:

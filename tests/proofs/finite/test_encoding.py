@@ -253,3 +253,7 @@ def test_the_size_is_known_beforehand(level, options):
     question = question_of("theorem2", **options)
     built = len(Encoding(question, Grounding(question), level, Goal.BETA_BELOW_PME).clauses)
     assert Fraction(1, 4) < built / limits.clauses(question, level) <= 1
+
+
+def test_a_script_that_z3_cannot_read_has_no_answer():
+    assert solve_script("(assert undeclared)", 600).outcome == "unknown"
