@@ -11,6 +11,9 @@ import numpy as np
 
 from orders.estimators.fits import Fit
 
+# The multiples of z in each copy, and of z·w* in the label. The paper's own row comes first.
+_ROWS = {"(0, z)": (0, 1, 0), "(z, 0)": (1, 0, 0), "(z, -z)": (1, -1, -1), "(-z, z)": (-1, 1, -1)}
+MIRRORED_ROWS = ("(z, -z)", "(-z, z)")
 _SHRINKAGES = (1e-2, 1e-4)
 _MARGIN = 0.98  # leaves room for shrinking a copy
 _REACH = 2.0  # |z·w*| is at most this many standard deviations of the predictions
@@ -85,30 +88,26 @@ class Blueprint:
             return z
         return z * min(1.0, _MARGIN * max(shares)) * (1 if shares[0] >= shares[1] else -1)
 
+    def twins(self, *rows: str) -> Family:
+        """Exact twins, with the rows named or else with all."""
+        X = np.hstack([self._X, self._X])
+        return Family(X, [self._added("twins", X, row) for row in rows or _ROWS])
+
     def families(self) -> Iterator[Family]:
-        X, z = self._X, self._z
-        mirrored = self._level - self._shift
-        twins = np.hstack([X, X])
-        rows = {
-            "(0, z)": (0 * z, z, self._level),
-            "(z, 0)": (z, 0 * z, self._level),
-            "(z, -z)": (z, -z, mirrored),
-            "(-z, z)": (-z, z, mirrored),
-        }
-        yield Family(twins, [self._added(f"twins, {key}", twins, *rows[key]) for key in rows])
+        yield self.twins()
         # Shrinking one copy drives an exact solver to the other. The added row calls it back.
         through_origin = self._fit.weights is not None and not np.any(self._fit.intercept)
-        anchor = 0.0 if through_origin else self._centre
+        X, anchor = self._X, 0.0 if through_origin else self._centre
         for shrinkage in _SHRINKAGES:
             shrunk = X - shrinkage * (X - anchor)
-            for key, copies in (("(-z, z)", [shrunk, X]), ("(z, -z)", [X, shrunk])):
-                near, name = np.hstack(copies), f"near twins {shrinkage:g}, {key}"
-                yield Family(near, [self._added(name, near, *rows[key])])
+            for row, copies in zip(MIRRORED_ROWS, ([X, shrunk], [shrunk, X]), strict=True):
+                near = np.hstack(copies)
+                yield Family(near, [self._added(f"near twins {shrinkage:g}", near, row)])
 
-    def _added(
-        self, name: str, X: np.ndarray, first: np.ndarray, second: np.ndarray, wanted: np.ndarray
-    ) -> Construction:
-        row = np.concatenate([self._centre + first, self._centre + second])
+    def _added(self, columns: str, X: np.ndarray, form: str) -> Construction:
+        first, second, labelled = _ROWS[form]
+        name, wanted = f"{columns}, {form}", self._level + labelled * self._shift
+        row = np.concatenate([self._centre + first * self._z, self._centre + second * self._z])
         row = np.clip(row, X.min(axis=0), X.max(axis=0))
         if self._labels is None:
             label = np.clip(wanted, self._y.min(axis=0), self._y.max(axis=0))

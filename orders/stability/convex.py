@@ -13,7 +13,7 @@ import numpy as np
 
 from orders.formula.functions import FUNCTIONS
 from orders.formula.problem import Problem
-from orders.formula.tree import SCALAR, Node
+from orders.formula.tree import SCALAR, Node, constant
 from orders.formula.values import single
 from orders.stability import numeric
 from orders.stability.numeric import array_axis, has_unknowns
@@ -43,8 +43,8 @@ class ConvexProgram:
     def _require(self, condition: Node) -> list[Any]:
         if not has_unknowns(condition):
             return [cp.Constant(self._constant(condition).min(initial=1.0)) >= 1]
-        if condition.operation == "multiply":
-            return [part for tree in condition.arguments for part in self._require(tree)]
+        if condition.operation == "where" and condition.arguments[2] is constant(0):  # and
+            return [part for tree in condition.arguments[:2] for part in self._require(tree)]
         if condition.operation not in ("at_most", "equal"):
             raise NotConvex("a constraint uses <, >, !=, or, or not; cvxpy takes <=, >= and ==")
         if self._is_empty(condition):

@@ -10,7 +10,7 @@ from orders.errors import InputError
 from orders.estimators.estimator import Estimator
 from orders.estimators.fits import Fit, FitFailed, Refused
 from orders.stability.data import Dataset
-from orders.stability.labels import labels_for
+from orders.stability.labels import Labels, labels_for
 from orders.stability.learner import Learner
 
 # A weight's effect, as a share of the labels' spread. Rounding leaves 4e-17 on unselected twins,
@@ -43,7 +43,8 @@ class Study:
         self.learner, self.X = learner, data.X
         own = _own_classes(learner, data)
         self.is_multiclass = own is not None and len(np.unique(own)) > 2
-        self.y, self.notes = (data.y, ()) if self.is_multiclass else labels_for(learner, data)
+        labels = Labels(data.y) if self.is_multiclass else labels_for(learner, data)
+        self.y, self.notes = labels.values, labels.notes
         self._fitted_labels = self.y if own is None else own
         self.loss_text = learner.loss.formula
         if self.is_multiclass:
@@ -70,16 +71,18 @@ class Study:
         return None if weights is None else np.abs(weights).reshape(len(weights), -1).max(axis=1)
 
     def flips(
-        self, rows: Sequence[int], before: np.ndarray, after: np.ndarray
+        self, rows: Sequence[int] | np.ndarray, before: np.ndarray, after: np.ndarray
     ) -> dict[int, tuple[list[int], list[int]]]:
         """`after` has the weights without each of the rows."""
         before, after = np.abs(before) * self._units, np.abs(after) * self._units
         entered = (before <= _UNSELECTED) & (after > _SELECTED)
         left = (before > _SELECTED) & (after <= _UNSELECTED)
-        return {
-            int(rows[at]): (np.flatnonzero(entered[at]).tolist(), np.flatnonzero(left[at]).tolist())
-            for at in np.flatnonzero((entered | left).any(axis=1))
-        }
+        flips: dict[int, tuple[list[int], list[int]]] = {}
+        for side, changes in enumerate((entered, left)):
+            places, features = np.nonzero(changes)
+            for row, feature in zip(np.take(rows, places).tolist(), features.tolist(), strict=True):
+                flips.setdefault(row, ([], []))[side].append(feature)
+        return flips
 
     def refit(self, rows: Sequence[int], baseline: Baseline) -> Influence:
         gaps: dict[int, float] = {}
@@ -105,7 +108,7 @@ def _own_classes(learner: Learner, data: Dataset) -> np.ndarray | None:
     algorithm = learner.algorithm
     if not (isinstance(algorithm, Estimator) and hasattr(algorithm.model, "predict")):
         return None
-    if Estimator(algorithm.model).labels is None or data.y.ndim > 1:
+    if algorithm.labels is None or data.y.ndim > 1 or Estimator(algorithm.model).labels is None:
         return None
     if data.classes:
         return np.array(data.classes)[data.y.astype(int)]

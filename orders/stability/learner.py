@@ -16,6 +16,9 @@ from orders.objective import Objective, problem_of
 from orders.rationals import rational
 from orders.stability import numeric
 
+_MOST_CELL_VISITS = 10**9  # iterations times cells, in a tightened fit: a few seconds
+_USUAL_ITERATIONS = 1000
+
 
 @dataclass(frozen=True)
 class Learner:
@@ -51,14 +54,32 @@ class Learner:
 
         return solve(self.algorithm, X, y)
 
-    def tighter(self) -> "Learner | None":
-        """A copy with tight tolerances, if it has any to tighten."""
+    @property
+    def stops_early(self) -> bool:
+        """Whether it was told to stop sooner than its class would, which is then part of it."""
         if isinstance(self.algorithm, Objective):
+            return False
+        own = self.algorithm.settings
+        for parameter in settings.parameters_of(type(self.algorithm.model)):
+            value, default = own.get(parameter.name, np.nan), parameter.default
+            if not settings.is_number(value):
+                continue
+            if parameter.name == "tol" and settings.is_number(default) and value > default:
+                return True
+            if parameter.name == "max_iter" and 0 < value < _iteration_limit(default):
+                return True
+        return False
+
+    def tighter(self, cells: int) -> "Learner | None":
+        """A copy with tight tolerances, and as many iterations as data of this size affords."""
+        if isinstance(self.algorithm, Objective) or self.stops_early:
             return None
-        tight, changes = estimators.tightened(self.algorithm)
         old = self.algorithm.settings
+        changes = settings.tighter_settings(self.algorithm.model)
+        for key in changes.keys() - settings.named(changes, "tol", "tolerance").keys():
+            changes[key] = max(old[key], min(changes[key], _MOST_CELL_VISITS // cells))
         changes = {key: value for key, value in changes.items() if value != old[key]}
-        return Learner(tight, changes) if changes else None
+        return Learner(estimators.adjusted(self.algorithm, changes), changes) if changes else None
 
     def seeded(self, seed: int) -> "Learner":
         """Fix the seeds left open, so that chance is not mistaken for a row's influence."""
@@ -79,6 +100,11 @@ class Learner:
             "loss": self.loss.formula,
             "loss_params": self.loss.params,
         }
+
+
+def _iteration_limit(default: Any) -> float:
+    """A default of None or -1 leaves the limit to the solver."""
+    return default if settings.is_number(default) and default > 0 else _USUAL_ITERATIONS
 
 
 def as_learner(algorithm: Any) -> Learner:

@@ -56,7 +56,7 @@ def leave_one_out(
         else:
             (outcome, baseline), seconds = exact, study.X.size * 1e-7
             study = copy.copy(study)
-            study.learner = study.learner.tighter() or study.learner
+            study.learner = study.learner.tighter(study.X.size) or study.learner
         outcome.has_weights = baseline.weights is not None
         if rows := outcome.open_rows:
             outcome.refitted, outcome.tightened = rows, study.learner.tightened
@@ -93,7 +93,7 @@ def _exactly(
     from orders.stability.exact import ExactPath
     from orders.stability.quadratic import quadratic_form
 
-    model = quadratic_form(study.learner.algorithm, *study.X.shape)
+    model = quadratic_form(study.learner, *study.X.shape)
     if model is None:
         return None
 

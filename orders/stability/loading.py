@@ -7,28 +7,31 @@ from typing import Any
 
 from orders.errors import InputError
 from orders.formula.syntax import NAME
+from orders.isolation import Deadline
 from orders.loading import Refinements, load_algorithm
 
 _LACKS = re.compile(rf" has no parameter ({NAME})\.")
 
 
-def load_algorithms(texts: Sequence[str], refinements: Refinements) -> list[Any]:
+def load_algorithms(
+    texts: Sequence[str], refinements: Refinements, deadline: Deadline | None = None
+) -> list[Any]:
     """Each takes the parameters that it has. One that none of them has is refused."""
     if len(texts) == 1:
-        return [load_algorithm(texts[0], refinements)]
-    loaded, refusals = zip(*(_load(text, refinements) for text in texts), strict=True)
+        return [load_algorithm(texts[0], refinements, deadline)]
+    loaded, refusals = zip(*(_load(text, refinements, deadline) for text in texts), strict=True)
     for name in sorted(set.intersection(*refusals)):
         raise InputError(f"None of these algorithms has a parameter {name}. Check its spelling.")
     return list(loaded)
 
 
-def _load(text: str, refinements: Refinements) -> tuple[Any, set[str]]:
+def _load(text: str, refinements: Refinements, deadline: Deadline | None) -> tuple[Any, set[str]]:
     """The algorithm, and the parameters that it lacks."""
     lacking: set[str] = set()
     while True:
         kept = [each for each in refinements.params if _name(each) not in lacking]
         try:
-            return load_algorithm(text, replace(refinements, params=kept)), lacking
+            return load_algorithm(text, replace(refinements, params=kept), deadline), lacking
         except InputError as error:
             refusal = _LACKS.search(str(error))
             if refusal is None or refusal[1] in lacking:

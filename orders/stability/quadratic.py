@@ -1,22 +1,21 @@
 """Recognise the algorithms that have an exact leave-one-out path."""
 
-import inspect
 import sys
 
-from orders.estimators.estimator import Estimator
 from orders.estimators.known import known_objective
 from orders.formula.tree import Node
 from orders.objective import Objective, problem_of
 from orders.stability.elastic_net import Penalty
 from orders.stability.exact import Quadratic
+from orders.stability.learner import Learner
 from orders.stability.numeric import linear_terms
 
 _EXACT_SOLVERS = ("Lasso", "ElasticNet", "Ridge")
 
 
-def quadratic_form(algorithm: Objective | Estimator, height: int, width: int) -> Quadratic | None:
+def quadratic_form(learner: Learner, height: int, width: int) -> Quadratic | None:
     """Read off the objective's trees, so that any spelling and scaling of the formula counts."""
-    objective = algorithm if isinstance(algorithm, Objective) else _trusted_objective(algorithm)
+    objective = _trusted_objective(learner)
     if objective is None or objective.subject_to or objective.tasks > 1:
         return None
     problem = problem_of(objective)
@@ -26,16 +25,15 @@ def quadratic_form(algorithm: Objective | Estimator, height: int, width: int) ->
     return Quadratic(full, reduced, problem.has_intercept)
 
 
-def _trusted_objective(estimator: Estimator) -> Objective | None:
+def _trusted_objective(learner: Learner) -> Objective | None:
     """Never a claimed objective, nor that of a solver told to stop early: refits show those."""
-    model, library = estimator.model, sys.modules.get("sklearn.linear_model")
-    if not any(type(model) is getattr(library, name, None) for name in _EXACT_SOLVERS):
+    algorithm, library = learner.algorithm, sys.modules.get("sklearn.linear_model")
+    if isinstance(algorithm, Objective):
+        return algorithm
+    is_exact = any(type(algorithm.model) is getattr(library, name, None) for name in _EXACT_SOLVERS)
+    if not is_exact or learner.stops_early:
         return None
-    defaults = inspect.signature(type(model)).parameters
-    enough_passes = defaults["max_iter"].default or 15_000
-    if model.tol > defaults["tol"].default or (model.max_iter or enough_passes) < enough_passes:
-        return None
-    return known_objective(model, estimator.name, estimator.tasks)
+    return known_objective(algorithm.model, algorithm.name, algorithm.tasks)
 
 
 def _tree(formula: str) -> Node:

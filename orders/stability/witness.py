@@ -1,14 +1,15 @@
 """The search for a data set on which one row changes the loss the most."""
 
+import contextlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from orders.estimators.fits import Fit, FitFailed
-from orders.stability.constructions import Blueprint, Construction
+from orders.stability.constructions import MIRRORED_ROWS, Blueprint, Construction, Family
 from orders.stability.learner import Learner, Loss
 
 FORMAT = 1
@@ -76,50 +77,54 @@ def best_witness(learner: Learner, sample: Sampler) -> Witness:
         blueprint = Blueprint(X, y, learner.fit(X, y), learner.labels)
         if not blueprint.is_trivial:
             break
-    best = _best(learner, blueprint, y)
-    tighter = learner.tighter()
-    if tighter and not (best.converged and best.gap >= _ENOUGH * best.scale):
-        rival = _best_if_any(tighter, blueprint, y)
-        if rival and _merit(rival) > 1.05 * _merit(best):
-            learner, best = tighter, rival
+    best = _best(learner, blueprint.families(), y, blueprint.scale)
     if blueprint.is_trivial:
         best = _noted(best, "the fit ignores every feature, so z·w* is 0. Try a smaller penalty")
+    elif not _is_convincing(best) and (tighter := learner.tighter(best.X.size)):
+        # Tight fits are slow, and on exact twins one of these rows moves any exact solver.
+        with contextlib.suppress(FitFailed):
+            rival = _best(tighter, [blueprint.twins(*MIRRORED_ROWS)], y, blueprint.scale)
+            if _merit(rival) > _merit(best):
+                note = "at its own settings a fit had not converged"
+                learner, best = tighter, rival if best.converged else _noted(rival, note)
     return _replayed(learner, best)
 
 
-def _merit(witness: Witness) -> float:
-    """A converged fit is better evidence, unless its gap is far smaller."""
-    return witness.gap * (3 if witness.converged else 1)
+def _is_convincing(witness: Witness) -> bool:
+    return witness.converged and witness.gap >= _ENOUGH * witness.scale
+
+
+def _merit(witness: Witness) -> tuple[bool, float]:
+    """Between gaps of about one size, prefer converged fits at the user's own settings."""
+    preference = (1.2 if witness.converged else 1) * (1 if witness.tightened else 1.1)
+    return _is_convincing(witness), witness.gap * preference
 
 
 def _noted(witness: Witness, note: str) -> Witness:
     return replace(witness, notes=(*witness.notes, note))
 
 
-def _best_if_any(learner: Learner, blueprint: Blueprint, y: np.ndarray) -> Witness | None:
-    try:
-        return _best(learner, blueprint, y)
-    except FitFailed:
-        return None
-
-
-def _best(learner: Learner, blueprint: Blueprint, y: np.ndarray) -> Witness:
+def _best(learner: Learner, families: Iterable[Family], y: np.ndarray, scale: float) -> Witness:
     failures: list[FitFailed] = []
-    best = max(_candidates(learner, blueprint, y, failures), key=_merit, default=None)
+    best = max(_candidates(learner, families, y, scale, failures), key=_merit, default=None)
     if best is None:
         raise failures[0]
     return _noted(best, f"some constructions gave no fit: {failures[0]}") if failures else best
 
 
 def _candidates(
-    learner: Learner, blueprint: Blueprint, y: np.ndarray, failures: list[FitFailed]
+    learner: Learner,
+    families: Iterable[Family],
+    y: np.ndarray,
+    scale: float,
+    failures: list[FitFailed],
 ) -> Iterator[Witness]:
-    for X, constructions in blueprint.families():
+    for X, constructions in families:
         without = None
         for construction in constructions:
             try:
                 without = without or learner.fit(X, y)
-                yield _witness(learner, X, y, without, construction, blueprint.scale)
+                yield _witness(learner, X, y, without, construction, scale)
             except FitFailed as failure:
                 failures.append(failure)
 

@@ -32,13 +32,13 @@ def command(
     as_json: common.Json = False,
 ) -> None:
     """Leave out each row of your data, and see which matter most."""
-    with data_options.measuring(data, timeout) as time_left, common.progress() as progress:
+    with data_options.measuring(data, timeout) as deadline, common.progress() as progress:
         from orders.loading import Refinements, load_algorithm
         from proofs.auditing import audit
 
         refinements = Refinements(params or (), subject_to or (), loss, labels, tasks, objective)
         report = audit(
-            load_algorithm(algorithm, refinements),
+            load_algorithm(algorithm, refinements, deadline),
             data,
             target,
             plot=plot,
@@ -48,7 +48,7 @@ def command(
             refit=refit,
             jobs=jobs,
             seed=seed,
-            timeout=time_left(),
+            timeout=data_options.time_left(deadline),
             progress=progress,
         )
     common.finish(report, as_json)

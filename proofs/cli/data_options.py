@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -26,8 +26,8 @@ Plot = Annotated[str | None, typer.Option(metavar="FILE", help="Draw to a .png, 
 
 
 @contextlib.contextmanager
-def measuring(data: str | None, timeout: float | None) -> Iterator[Callable[[], float | None]]:
-    """Prepare to run the user's solver. Gives a function that tells how much time is left."""
+def measuring(data: str | None, timeout: float | None) -> Iterator[Deadline]:
+    """Prepare to run the user's solver. Gives the whole command's deadline."""
     deadline = Deadline(timeout)
     if data is not None:
         from orders.stability.data.raw import check_size
@@ -35,7 +35,12 @@ def measuring(data: str | None, timeout: float | None) -> Iterator[Callable[[], 
         check_size(data)
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # joblib's workers import the user's file too
     with _output_to_standard_error():
-        yield lambda: None if timeout is None else max(deadline.remaining, 1e-9)
+        yield deadline
+
+
+def time_left(deadline: Deadline) -> float:
+    """A timeout must be above 0, even once it has passed."""
+    return max(deadline.remaining, 1e-9)
 
 
 @contextlib.contextmanager

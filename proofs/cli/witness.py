@@ -42,14 +42,14 @@ def command(
     With several algorithms, each --param goes to those that have that parameter.
     """
     row_counts = _read_sizes(sizes)
-    with data_options.measuring(data, timeout) as time_left, common.progress() as progress:
+    with data_options.measuring(data, timeout) as deadline, common.progress() as progress:
         from orders.loading import Refinements
         from orders.stability.loading import load_algorithms
         from proofs.witnessing import find_witness
 
         refinements = Refinements(params or (), subject_to or (), loss, labels, tasks, objective)
         report = find_witness(
-            load_algorithms(algorithms, refinements),
+            load_algorithms(algorithms, refinements, deadline),
             data,
             target or None,
             sizes=row_counts,
@@ -59,7 +59,7 @@ def command(
             drop_missing=drop_missing,
             decimal=decimal,
             seed=seed,
-            timeout=time_left(),
+            timeout=data_options.time_left(deadline),
             progress=progress,
         )
     common.finish(report, as_json)

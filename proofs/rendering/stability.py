@@ -31,7 +31,7 @@ def render_witnesses(report: WitnessReport) -> RenderableType:
     if report.rows:
         parts.append(
             text(
-                "Each gap is the change in loss when one added row is removed: a lower bound on βₙ."
+                "A gap is the change in loss when one added row is removed: a lower bound on βₙ."
                 "\nA small gap does not show stability, nor a large one sparsity."
             )
         )
@@ -87,7 +87,9 @@ def render_audit(report: AuditReport) -> RenderableType:
 
 
 def _summary(report: AuditReport) -> RenderableType:
-    selection = f"changes without {len(report.flips):,} of the rows"
+    selection = f"changed by leaving out {len(report.flips):,} of the rows"
+    if not report.flips:
+        selection = "the same, whichever row is left out"
     lines = {
         "largest gap": f"{report.gap:.4g}, at row {report.row}: a lower bound on βₙ",
         "mean gap": f"{report.mean_gap:.4g}: an estimate of all-i-LOO stability",

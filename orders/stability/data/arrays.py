@@ -37,8 +37,8 @@ def from_arrays(data: Any, target: Any, ignore: Sequence[str], drop_missing: boo
 
 
 def _array(values: Any, what: str) -> np.ndarray:
-    if np.ma.isMaskedArray(values):
-        values = values.astype(object).filled(np.nan)
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.ma.filled(values.astype(object), np.nan)
     try:
         array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
     except ValueError:

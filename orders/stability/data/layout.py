@@ -93,7 +93,7 @@ def _head(text: IO[str], separator: str) -> tuple[list[Record], InputError | Non
 
 
 def find_layout(text: IO[str], target: str) -> Layout:
-    """The header is the line that names the target, or else the first full line."""
+    """The header is the line that names the target, or else the first full line of words."""
     heads = {separator: _head(text, separator) for separator in _SEPARATORS}
     separator = max(heads, key=lambda key: _plausibility(heads[key][0], target))
     records, fault = heads[separator]
@@ -126,7 +126,7 @@ def _usual_width(records: list[Record]) -> int:
 
 
 def _is_data(record: Record, width: int) -> bool:
-    return len(record.filled) >= width and all(map(looks_numeric, record.filled))
+    return len(record.filled) >= width and 2 * sum(map(looks_numeric, record.filled)) > width
 
 
 def _plausibility(records: list[Record], target: str) -> tuple[bool, bool, int]:
@@ -137,8 +137,12 @@ def _plausibility(records: list[Record], target: str) -> tuple[bool, bool, int]:
 
 
 def _header_place(records: list[Record], target: str) -> int:
-    """A title may mention the target too, but it fills fewer cells than the header."""
-    naming = [place for place, record in enumerate(records) if _names(record, target)]
+    """A title may name the target too, but it is short; and so may a row, but it has few words."""
     width = _usual_width(records)
-    places = naming or range(len(records))
-    return max(places, key=lambda place: min(len(records[place].filled), width))
+
+    def likeness(place: int) -> tuple[bool, int]:
+        filled = records[place].filled
+        return len(filled) >= width - 1, sum(not looks_numeric(cell) for cell in filled[:_HEAD])
+
+    naming = [place for place, record in enumerate(records) if _names(record, target)]
+    return max(naming or range(len(records)), key=likeness)

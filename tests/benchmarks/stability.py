@@ -1,0 +1,126 @@
+"""Witness gaps, and the exact audit beside refits: python tests/benchmarks/stability.py [PART]...
+
+PART is audit, scaling or witness; all by default. Times are CPU seconds on one thread.
+It exits with 1 if a target is missed.
+"""
+
+import sys
+import time
+import tracemalloc
+
+import cvxpy as cp
+import numpy as np
+from sklearn.base import clone
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import ElasticNet, Lasso, Ridge
+from threadpoolctl import threadpool_limits
+
+from proofs.auditing import audit
+from proofs.witnessing import find_witness
+
+MODELS = [Lasso(alpha=0.1), Lasso(alpha=0.02), ElasticNet(alpha=0.1), Ridge(alpha=1.0)]
+SIZES = [20, 100, 500, 2000, 5000]
+
+
+def make_data(n, correlation, m=50):
+    rng = np.random.default_rng(0)
+    shared, own = rng.normal(size=(n, 1)), rng.normal(size=(n, m))
+    X = correlation**0.5 * shared + (1 - correlation) ** 0.5 * own
+    return X, X[:, :10] @ rng.normal(size=10) + rng.normal(size=n)
+
+
+def refit_gaps(model, X, y, rows):
+    def loss(row, keep):
+        return abs(y[row] - clone(model).fit(X[keep], y[keep]).predict(X[[row]])[0])
+
+    full = np.abs(y - clone(model).fit(X, y).predict(X))
+    return [abs(loss(row, np.arange(len(y)) != row) - full[row]) for row in rows]
+
+
+def refit_seconds(model, X, y):
+    """Fits alone: no predictions and no copies of the model are charged to the rival."""
+    model, start = clone(model), time.process_time()
+    for row in range(len(y)):
+        model.fit(np.delete(X, row, axis=0), np.delete(y, row))
+    return time.process_time() - start
+
+
+def audit_seconds(model, X, y):
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        audit(model, X, y)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def compare_with_refits():
+    print("n = 2,000, m = 50           correlation  refits s  audit s  speed-up  largest error")
+    for correlation, target in ((0.0, 100), (0.9, 10)):
+        X, y = make_data(2000, correlation)
+        for model in MODELS:
+            slow, fast = refit_seconds(model, X, y), audit_seconds(model, X, y)
+            report = audit(model, X, y)
+            rows = sorted({entry["row"] - 1 for entry in report.top + report.flips[:20]})
+            tight = clone(model).set_params(tol=1e-13, max_iter=10**6)
+            error = np.abs(np.array(report.gaps)[rows] - refit_gaps(tight, X, y, rows)).max()
+            figures = f"{slow:9.2f} {fast:8.4f} {slow / fast:9.0f} {error:14.1e}"
+            print(f"{model!s:27} {correlation:11} {figures}")
+            yield slow / fast >= target and error <= 1e-6
+
+
+def peak_bytes(model, X, y):
+    tracemalloc.start()
+    audit(model, X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def measure_scaling():
+    print("n = 20,000 over n = 2,000   correlation  time  memory")
+    for correlation in (0.0, 0.9):
+        small, large = make_data(2000, correlation), make_data(20_000, correlation)
+        for model in MODELS:
+            slower = audit_seconds(model, *large) / audit_seconds(model, *small)
+            larger = peak_bytes(model, *large) / peak_bytes(model, *small)
+            print(f"{model!s:27} {correlation:11} {slower:5.1f} {larger:7.1f}")
+            yield max(slower, larger) <= 20
+
+
+def cvxpy_lasso(X, y):
+    w, intercept = cp.Variable(X.shape[1]), cp.Variable()
+    cost = cp.sum_squares(X @ w + intercept - y) / (2 * len(y)) + 0.1 * cp.norm1(w)
+    cp.Problem(cp.Minimize(cost)).solve()
+    return w.value, intercept.value
+
+
+def ridge_n_over_10(X, y):
+    return Ridge(alpha=len(y) / 10).fit(X, y)
+
+
+def measure_witnesses():
+    print(f"{'gap / |z·w*| at n =':30}" + "".join(f"{size:9}" for size in SIZES))
+    for source, data in (("synthetic", ()), ("diabetes", load_diabetes(return_X_y=True))):
+        for algorithm in (Lasso(), cvxpy_lasso, "lasso", ridge_n_over_10):
+            rows = find_witness(algorithm, *data, sizes=SIZES).rows
+            ratios = [row["gap"] / row["scale"] for row in rows]
+            cells = (
+                f"{r:8.2g}{' *'[bool(row['tightened'])]}"
+                for r, row in zip(ratios, rows, strict=True)
+            )
+            print(f"{rows[0]['algorithm']:18} {source:12}" + "".join(cells))
+            is_met = ratios[-1] < 0.1 if algorithm is ridge_n_over_10 else min(ratios) >= 0.9
+            yield is_met and len(rows) == len(SIZES)
+    print("* with tightened settings")
+
+
+PARTS = {"audit": compare_with_refits, "scaling": measure_scaling, "witness": measure_witnesses}
+
+if __name__ == "__main__":
+    if not set(sys.argv[1:]) <= PARTS.keys():
+        sys.exit(__doc__)
+    with threadpool_limits(1):
+        met = [is_met for name in sys.argv[1:] or PARTS for is_met in PARTS[name]()]
+    print(f"{sum(met)} of {len(met)} targets met")
+    sys.exit(not all(met))
