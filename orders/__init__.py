@@ -7,16 +7,18 @@ from orders.lazy import lazy_exports
 if TYPE_CHECKING:
     from orders import catalog
     from orders.errors import InputError
+    from orders.estimators import Estimator
     from orders.objective import Objective
     from orders.samples import Comparison
     from orders.verdicts import Status, Verdict
 
-__all__ = ["Comparison", "InputError", "Objective", "Status", "Verdict", "catalog"]
+__all__ = ["Comparison", "Estimator", "InputError", "Objective", "Status", "Verdict", "catalog"]
 
 __getattr__ = lazy_exports(
     __name__,
     {
         "Comparison": "orders.samples",
+        "Estimator": "orders.estimators",
         "InputError": "orders.errors",
         "Objective": "orders.objective",
         "Status": "orders.verdicts",

@@ -51,7 +51,10 @@ def without_values(saved: Any) -> Any:
     if not isinstance(saved, Mapping):
         return saved
     kept = {key: value for key, value in saved.items() if not key.startswith("objective")}
-    return {**kept, **{side: without_values(kept[side]) for side in {"before", "after"} & set(kept)}}
+    return {
+        **kept,
+        **{side: without_values(kept[side]) for side in {"before", "after"} & set(kept)},
+    }
 
 
 def _counterexamples(report: Mapping[str, Any], section: str) -> Iterator[tuple[str, Any]]:

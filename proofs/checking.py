@@ -142,7 +142,9 @@ def check(
     if estimator is not None and (names := [name for name in asked if name not in CONDITIONS]):
         from orders.estimators.observations import observe
 
-        observed = observe(estimator, names, seed=seed, examples=examples, deadline=deadline, progress=show)
+        observed = observe(
+            estimator, names, seed=seed, examples=examples, deadline=deadline, progress=show
+        )
     options = {"seed": seed, "examples": examples, "timeout": timeout}
     return CheckReport(objective, estimator, verdicts, observed, conclusion, expectations, options)
 

@@ -8,7 +8,9 @@ from orders.isolation import Deadline
 from orders.verdicts import Status, Verdict, searched
 
 
-def falsify(problem: Problem, axiom: str, *, seed: int, examples: int, deadline: Deadline) -> Verdict:
+def falsify(
+    problem: Problem, axiom: str, *, seed: int, examples: int, deadline: Deadline
+) -> Verdict:
     """`refuted`, `unrefuted` or `unknown`. Call it inside `orders.isolation`."""
     from orders.falsify.search import find_example  # Hypothesis is slow to import
     from orders.falsify.strategies import families

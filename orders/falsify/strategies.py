@@ -38,7 +38,9 @@ class _Palette:
         )
         hints = [int(c) + 1 for c in constants if 3 <= c < _LARGEST_HINTED_SIZE]
         self.heights = st.sampled_from([1, 1, 2, 2, 3, *(hints if problem.uses("n") else [])])
-        self.widths = st.sampled_from([1, 2, 2, 3, 3, 4, *(hints if problem.uses("m", "j") else [])])
+        self.widths = st.sampled_from(
+            [1, 2, 2, 3, 3, 4, *(hints if problem.uses("m", "j") else [])]
+        )
 
 
 def _by_size(labels: Sequence[Fraction]) -> list[Fraction]:
@@ -81,7 +83,9 @@ def _replace_unused_column(drawer: _Drawer) -> tuple[Comparison, list[Move]]:
     drawn = drawer.comparison()
     feature = drawer.draw(st.integers(0, len(drawn.w1) - 1))
     w1, w2 = ((*w[:feature], zero_like(w[0]), *w[feature + 1 :]) for w in (drawn.w1, drawn.w2))
-    move = partial(axioms.replace_unused_column, feature=feature, column=drawer.vector(len(drawn.y)))
+    move = partial(
+        axioms.replace_unused_column, feature=feature, column=drawer.vector(len(drawn.y))
+    )
     return drawn._replace(w1=w1, w2=w2), [move]
 
 

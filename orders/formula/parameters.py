@@ -48,7 +48,9 @@ class Parameter:
 
     def examples(self) -> list[Fraction]:
         """Values from the range, simplest first, with some near each end."""
-        steps = [Fraction(step) for step in ("1", "2", "1/2", "0", "3", "10", "1/10", "100", "1/100")]
+        steps = [
+            Fraction(step) for step in ("1", "2", "1/2", "0", "3", "10", "1/10", "100", "1/100")
+        ]
         values = [*steps, *(-step for step in steps)]
         if self.low is not None and self.high is not None:
             shares = [step for step in steps if step <= 1]

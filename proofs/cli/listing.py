@@ -1,2 +1,10 @@
-def command() -> None:
-    raise NotImplementedError
+"""nofreelunch list"""
+
+from proofs.cli import common
+
+
+def command(as_json: common.Json = False) -> None:
+    """List the theorems, and the catalog of named algorithms."""
+    from proofs.listing import Listing
+
+    common.finish(Listing(), as_json)

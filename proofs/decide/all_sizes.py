@@ -20,7 +20,9 @@ class Proof(NamedTuple):
     obligations: list[Obligation]
 
 
-def any_data(problem: Problem, deadline: Deadline, singled_out: int = 0, patient: bool = True) -> Builder:
+def any_data(
+    problem: Problem, deadline: Deadline, singled_out: int = 0, patient: bool = True
+) -> Builder:
     prover = Prover(problem, deadline, patient=patient)
     return Builder(prover, any_size(prover, singled_out))
 
@@ -46,7 +48,9 @@ def prove_of_loss(
     return Proof("", world.prover.obligations("the loss is defined"))
 
 
-def prove_axiom(problem: Problem, axiom: str, deadline: Deadline, patient: bool = True) -> Proof | None:
+def prove_axiom(
+    problem: Problem, axiom: str, deadline: Deadline, patient: bool = True
+) -> Proof | None:
     """An order axiom, for an objective that `prove_defined` has accepted."""
     earlier = prove_of_loss(problem, deadline) if axiom == "2ii" else Proof("", [])
     if earlier is None:

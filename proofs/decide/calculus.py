@@ -34,7 +34,7 @@ class Function(NamedTuple):
         """Whether z3 is told exactly what it is, by a polynomial equation."""
         if self.exponent is None:
             return False
-        is_small = self.exponent.denominator <= 4 and abs(self.exponent.numerator) <= 5
+        is_small = self.exponent.denominator <= 3 and abs(self.exponent.numerator) == 1
         return self.is_whole_power or is_small
 
     def domain(self, x: Term) -> Term:
@@ -169,11 +169,12 @@ def _basic_facts(function: Function, x: Term, value: Term) -> Iterator[Term]:
             yield from (value <= x - 1, (value > 0) == (x > 1), (value < 0) == (x < 1))
         return
     yield from (z3.Implies(x > 0, value > 0), (x == 0) == (value == 0))
-    if function.is_algebraic:
+    # Higher roots of constants are left to their enclosures: z3 is slow with such numbers.
+    if function.is_algebraic and (function.exponent * 2 == 1 or not z3.is_rational_value(x)):
         numerator, denominator = function.exponent.as_integer_ratio()
         left, right = product([value] * denominator), product([x] * abs(numerator))
         yield left == right if numerator > 0 else left * right == 1
-    else:
+    elif not function.is_whole_power:
         rise = shape(function)[0] * (value - 1)
         yield from ((rise > 0) == (x > 1), (rise < 0) == (x < 1))
 

@@ -1,10 +1,8 @@
 """Which theorems apply to an objective, and what they say about it."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, partial
-from importlib import resources
 from typing import Any
 
 from orders.axioms import CONDITIONS, TITLES
@@ -16,9 +14,14 @@ from proofs.decide.conditions import attempt
 from proofs.decide.forced_bound import forced_bound
 from proofs.decide.terms import Term, absolute, simplified
 from proofs.decide.worlds import World
+from proofs.paper import recorded_hypotheses
 
 NOT_STABLE_BY_DEFAULT = "That does not show that it is stable."
 _SECONDS = 8.0
+# Every theorem has a sharp form here, which needs less and gives the same bound.
+_SHARP = ("sharp1", "sharp2", "group-sharp", "intercept")
+_MONOTONE = {"sharp1": "pme-monotone", "sharp2": "pme-monotone-2ii"}
+_WITH_DISTANCE = ("theorem1", "sharp1", "group", "group-sharp")
 
 
 @dataclass(frozen=True)
@@ -41,44 +44,46 @@ def no_conclusion(why: str) -> Conclusion:
 
 
 @cache
-def recorded_hypotheses() -> dict[str, list[str]]:
-    """What the kernel saw each theorem use. A test keeps the file equal to the kernel's record."""
-    return json.loads(resources.files("proofs.paper").joinpath("recorded.json").read_text("utf-8"))
-
-
 def _needs(theorem: str) -> list[str]:
-    """An objective's order is always transitive and reflexive, so only the conditions remain."""
+    """The conditions that the kernel saw the theorem use.
+
+    Its other hypotheses always hold here: an objective's order is transitive, and a loss of the
+    prediction meets (a) and (b).
+    """
     return [name for name in CONDITIONS if name in recorded_hypotheses()[theorem]]
 
 
 def conclude(problem: Problem, verdicts: Mapping[str, Verdict], deadline: Deadline) -> Conclusion:
     def meets(theorem: str, *statuses: Status) -> bool:
-        return all(name in verdicts and verdicts[name].status in statuses for name in _needs(theorem))
+        return all(
+            name in verdicts and verdicts[name].status in statuses for name in _needs(theorem)
+        )
 
     in_setting = _theorems_for_setting(problem)
     possible = [name for name in in_setting if meets(name, Status.PROVED, Status.UNREFUTED)]
     if not possible:
-        return no_conclusion(_why_none(in_setting, verdicts))
-    allowed = attempt(partial(_with_fitting_loss, problem, possible), deadline.part(at_most=_SECONDS))
+        return no_conclusion(
+            _why_none(in_setting, verdicts) + " somewhere in the range" * bool(problem.ranges)
+        )
+    allowed = attempt(
+        partial(_with_fitting_loss, problem, possible), deadline.part(at_most=_SECONDS)
+    )
     if not allowed:
-        return no_conclusion(_why_not_loss(problem, verdicts) if allowed == [] else "out of time")
+        return no_conclusion(_why_not_loss(problem) if allowed == [] else "out of time")
     theorems = [name for name in allowed if meets(name, Status.PROVED)] or allowed
     used = [name for name in CONDITIONS if any(name in _needs(theorem) for theorem in theorems)]
     assumes = [f"{TITLES[n]} holds" for n in used if verdicts[n].status != Status.PROVED]
     assumes += [assumption for name in used for assumption in verdicts[name].assumes]
-    sharpest = next(name for name in _SHARPEST_FIRST if name in allowed)
-    bound = attempt(partial(forced_bound, problem, sharpest), deadline.part(at_most=_SECONDS))
-    if bound and sharpest not in theorems:
-        bound = None
+    sharp = next(name for name in _SHARP if name in theorems)
+    is_monotone = sharp in _MONOTONE and meets(_MONOTONE[sharp], Status.PROVED)
+    bound = attempt(
+        partial(forced_bound, problem, sharp, is_monotone), deadline.part(at_most=2 * _SECONDS)
+    )
     names = tuple(dict.fromkeys(name.removesuffix("-sharp") for name in theorems))
     sentences = [_what_applies(names, assumes), *_why_only_sharp(names, verdicts)]
-    sentences.append(_what_is_forced(bound, verdicts))
+    sentences.append(_what_is_forced(bound, is_monotone))
     status = "conditional" if assumes else "proved"
     return Conclusion(names, status, " ".join(sentences), tuple(assumes), bound)
-
-
-_SHARPEST_FIRST = ("sharp1", "sharp2", "group-sharp", "intercept")
-_WITH_DISTANCE = ("theorem1", "sharp1", "group", "group-sharp")
 
 
 def _theorems_for_setting(problem: Problem) -> list[str]:
@@ -114,7 +119,7 @@ def _why_none(in_setting: list[str], verdicts: Mapping[str, Verdict]) -> str:
     return ", and ".join(reasons or [f"{TITLES[name]} is undecided" for name in undecided])
 
 
-def _why_not_loss(problem: Problem, verdicts: Mapping[str, Verdict]) -> str:
+def _why_not_loss(problem: Problem) -> str:
     if problem.tasks > 1:
         return "group needs the loss norm2(y - p), and 0 among the labels"
     return "the loss was not shown to be defined for every label and prediction"
@@ -124,9 +129,9 @@ def _what_applies(names: tuple[str, ...], assumes: list[str]) -> str:
     listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
     start = f"If {' and '.join(assumes)}, then " if assumes else ""
     return (
-        f"{start}{listed} appl{'y' if len(names) > 1 else 'ies'}: with each column doubled, "
-        "deleting one row can move some optimum's loss by as much as "
-        f"{'half of ' if 'intercept' in names else ''}what dropping all its weights would."
+        f"{start}{listed} appl{'y' if len(names) > 1 else 'ies'}: once each column is doubled, "
+        "one row can change an optimum's loss by "
+        f"{'half ' if 'intercept' in names else ''}as much as setting every weight to 0 would."
     )
 
 
@@ -142,7 +147,7 @@ def _why_only_sharp(names: tuple[str, ...], verdicts: Mapping[str, Verdict]) -> 
     return [f"The paper's {' and '.join(failed)}, which {verb}; the sharp proofs add no row."]
 
 
-def _what_is_forced(bound: Mapping[str, Any] | None, verdicts: Mapping[str, Verdict]) -> str:
+def _what_is_forced(bound: Mapping[str, Any] | None, is_monotone: bool) -> str:
     if bound is None:
         return "No non-zero optimum was certified, so that amount may be 0."
     data = ", ".join(f"{key} = {_plain(bound[key])}" for key in ("X", "y"))
@@ -153,11 +158,10 @@ def _what_is_forced(bound: Mapping[str, Any] | None, verdicts: Mapping[str, Verd
     found = f"{candidate} is optimal" if bound["is_optimum"] else "every optimum is far from 0"
     test = f"x = {_plain(bound['test']['x'])}, y = {_plain(bound['test']['y'])}"
     text = f"On {data}, {found}, which forces β ≥ {bound['beta']} at n = 2 (test point {test})."
-    if bound["repeats"]:
-        return f"{text} Repeating the rows keeps that bound, so β does not vanish with n."
-    row_axiom = {"sharp1": "1ii", "sharp2": "2ii"}.get(bound["theorem"], "")
-    if row_axiom in verdicts and verdicts[row_axiom].status == Status.PROVED:
-        return f"{text} By {TITLES[row_axiom]} and pme-monotone, β does not vanish with n."
+    if is_monotone:
+        return f"{text} By {_MONOTONE[bound['theorem']]}, β does not vanish with n."
+    if lasting := bound["beta_for_large_n"]:
+        return f"{text} Repeating the rows keeps β ≥ {lasting}, so it does not vanish with n."
     return f"{text} Nothing was shown for larger n."
 
 

@@ -39,8 +39,12 @@ def attempt(step: Callable[[Deadline], Result], deadline: Deadline) -> Result | 
         z3.set_param("memory_max_size", _MOST_MEGABYTES)
         try:
             return step(deadline.part(share=0.9))
-        except (z3.Z3Exception, MemoryError, RecursionError):
+        except (MemoryError, RecursionError):
             return None
+        except z3.Z3Exception as error:
+            if "memory" in str(error):
+                return None
+            raise
 
     try:
         return run_isolated(work, deadline)
@@ -60,7 +64,9 @@ class Decider:
             if (function := function_of(tree)) and not function.is_whole_power:
                 shape(function)
 
-    def _run(self, step: Callable[..., Result], *arguments: str, seconds: float, **options: object) -> Result | None:
+    def _run(
+        self, step: Callable[..., Result], *arguments: str, seconds: float, **options: object
+    ) -> Result | None:
         def work(deadline: Deadline) -> Result:
             return step(self.problem, *arguments, deadline=deadline, **options)
 
@@ -75,7 +81,9 @@ class Decider:
         return self._prove(condition, patient=False)
 
     def thoroughly(self, condition: str) -> Verdict:
-        if condition == "irf" and (found := self._run(redundancy.refute_simply, seconds=_QUICK_SECONDS)):
+        if condition == "irf" and (
+            found := self._run(redundancy.refute_simply, seconds=_QUICK_SECONDS)
+        ):
             return found
         # For IRF a proof is tried first, because each random case needs the solver.
         if condition == "irf" and (proved := self._prove(condition, patient=True)):
@@ -98,8 +106,12 @@ class Decider:
         else:
             examples = self.examples or _ORDER_EXAMPLES
             search = partial(falsify, self.problem, condition)
-        limit = self.deadline.part(share=0.7, at_most=60 + examples * (2 if condition == "irf" else 0.05))
-        found = attempt(lambda soon: search(seed=self.seed, examples=examples, deadline=soon), limit)
+        limit = self.deadline.part(
+            share=0.7, at_most=60 + examples * (2 if condition == "irf" else 0.05)
+        )
+        found = attempt(
+            lambda soon: search(seed=self.seed, examples=examples, deadline=soon), limit
+        )
         return found or Verdict(Status.UNKNOWN, "out of time or memory")
 
     def _prove(self, condition: str, *, patient: bool) -> Verdict | None:

@@ -13,11 +13,11 @@ from functools import cache
 import z3
 
 from orders.formula.problem import Problem
-from orders.formula.tree import COMPARISONS, FEATURES, Node, constant
+from orders.formula.tree import COMPARISONS, FEATURES, SAMPLES, Node, constant
 from orders.isolation import Deadline
 from proofs.decide.all_sizes import Proof, any_data
 from proofs.decide.terms import Term
-from proofs.decide.worlds import Place, World, function_of
+from proofs.decide.worlds import World, function_of
 
 LOWER, UPPER = "lower", "upper"
 CONTINUOUS = frozenset({LOWER, UPPER})
@@ -37,7 +37,9 @@ def prove_minimiser_exists(problem: Problem, deadline: Deadline) -> Proof | None
     wanted = {(kind, task) for kind in kinds for task in range(problem.tasks)}
     world.prover.guards.append(world.is_feasible())
     if facts.is_piecewise_quadratic(cost) and all(facts.degree(c) == 0 for c in constraints):
-        is_bounded = world.prover.prove("it is at least 0", world.cost() >= 0, [world.is_feasible()])
+        is_bounded = world.prover.prove(
+            "it is at least 0", world.cost() >= 0, [world.is_feasible()]
+        )
         why = "it is at least 0 and piecewise quadratic on polyhedra" if is_bounded else None
     else:
         why = None
@@ -65,15 +67,11 @@ class Analysis:
 
     def _always(self, tree: Node, claim: Callable[[Callable[[Node], Term]], Term]) -> bool:
         """Prove a claim at every entry of the tree, for every candidate, feasible or not."""
-
-        def at(_: Node, place: Place) -> Term:
-            return claim(lambda part: self.world.value(part, place))
-
-        goal = z3.And(
-            self.world.at_every_place(tree, self.world.has_value),
-            self.world.at_every_place(tree, at),
-        )
-        return self.world.prover.prove("a side condition", goal)
+        world = self.world
+        # With one block an axis, its stand-in is every entry.
+        place = (world.cells(tree, SAMPLES)[0], world.cells(tree, FEATURES)[0])
+        goal = z3.And(world.has_value(tree, place), claim(lambda part: world.value(part, place)))
+        return world.prover.prove("a side condition", goal)
 
     def _sign(self, tree: Node, *, strictly: bool = False) -> int:
         """1 or -1 if every entry is on that side of 0, else 0."""
@@ -102,10 +100,13 @@ class Analysis:
             return self._continuity_of_multiple(tree) if tree.operation == "multiply" else NEITHER
         if tree.operation in COMPARISONS:
             return frozenset({LOWER if tree.operation == "less" else UPPER})
-        is_partial = function_of(tree) and tree in self.world.prover.partial_trees
-        if tree.operation == "sign" or (is_partial and not self._always(tree, _anything)):
+        if tree.operation == "sign" or (function_of(tree) and not self._is_always_defined(tree)):
             return NEITHER
         return CONTINUOUS
+
+    def _is_always_defined(self, tree: Node) -> bool:
+        is_total = tree not in self.world.prover.partial_trees
+        return is_total or self._always(tree, lambda _: z3.BoolVal(True))
 
     def _continuity_of_multiple(self, tree: Node) -> frozenset[str]:
         varying = [factor for factor in tree.arguments if self.inputs(factor)]
@@ -123,8 +124,12 @@ class Analysis:
             return self.continuity(condition) & self.continuity(taken)
         if _is_indicator(condition) and (taken, other) == (constant(0), constant(1)):  # "not"
             return frozenset({LOWER: UPPER, UPPER: LOWER}[s] for s in self.continuity(condition))
-        left, right = condition.arguments if condition.operation in COMPARISONS else (condition, constant(0))
+        left, right = (
+            condition.arguments if condition.operation in COMPARISONS else (condition, constant(0))
+        )
         if any(self.continuity(part) != CONTINUOUS for part in (left, right, taken, other)):
+            return NEITHER
+        if not all(self._is_always_defined(branch) for branch in (taken, other)):
             return NEITHER
         # The value can jump only where left equals right. There it is `on_border`.
         is_closed = condition.operation in ("at_most", "equal")
@@ -133,18 +138,12 @@ class Analysis:
         def steps(sign: int) -> bool:
             return self._always(
                 tree,
-                lambda value: z3.And(
-                    *(self._has_value_everywhere(branch) for branch in (taken, other)),
-                    z3.Implies(
-                        value(left) == value(right), sign * (value(beyond) - value(on_border)) >= 0
-                    ),
+                lambda value: z3.Implies(
+                    value(left) == value(right), sign * (value(beyond) - value(on_border)) >= 0
                 ),
             )
 
         return frozenset(side for side, sign in ((LOWER, 1), (UPPER, -1)) if steps(sign))
-
-    def _has_value_everywhere(self, tree: Node) -> Term:
-        return self.world.at_every_place(tree, self.world.has_value)
 
     def _degree(self, tree: Node) -> float:
         """The degree on each piece of a finite partition into polyhedra, or infinity."""
@@ -215,10 +214,6 @@ class Analysis:
             return frozenset()
         left, right = constraint.arguments
         return frozenset() if self.inputs(right) else self.growth(left)
-
-
-def _anything(_: Callable[[Node], Term]) -> Term:
-    return z3.BoolVal(True)
 
 
 def _is_indicator(tree: Node) -> bool:

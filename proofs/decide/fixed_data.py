@@ -71,7 +71,9 @@ class FixedData:
     def could_match(self, candidate: Point, *, strictly: bool = False) -> Term:
         """That the unknown is at least as good as the candidate, or that we cannot tell."""
         world, known = self.unknown, self.world_of(candidate)
-        is_good = z3.Not(known.is_no_worse_than(world)) if strictly else world.is_no_worse_than(known)
+        is_good = (
+            z3.Not(known.is_no_worse_than(world)) if strictly else world.is_no_worse_than(known)
+        )
         return z3.Or(is_good, z3.Not(world.is_defined()))
 
     def find(self, claims: Sequence[Term], is_wanted: Any, seconds: float = 2.0) -> Point | bool:

@@ -21,6 +21,7 @@ from proofs.decide.fixed_data import FixedData
 from proofs.decide.terms import Term, absolute, numeral, simplified
 
 _SECONDS = 0.5
+_NUDGE = Fraction(1, 10**6)
 
 
 class Probe(NamedTuple):
@@ -31,15 +32,30 @@ class Probe(NamedTuple):
     label: Any
 
 
-def forced_bound(problem: Problem, theorem: str, deadline: Deadline) -> dict[str, Any] | None:
-    """The data, its optimum and the β that it forces, as a report holds them."""
+class Bound(NamedTuple):
+    """Unless `is_optimum`, the point is only the yardstick by which all optima were bounded."""
+
+    point: Point
+    probe: Probe
+    beta: Fraction
+    is_optimum: bool
+
+
+def forced_bound(
+    problem: Problem, theorem: str, is_monotone: bool, deadline: Deadline
+) -> dict[str, Any] | None:
+    """The data, its optimum and the β that it forces, as a report holds them.
+
+    `is_monotone` says that the PME is known not to fall with n, so repeats need no study.
+    """
     settings = {name: allowed.examples()[0] for name, allowed in problem.ranges.items()}
     for start in _data_sets(problem):
         if deadline.expired:
             break
         data = FixedData(problem, start, settings, deadline)
         if found := _bound_on(data, theorem):
-            return found
+            for_ever = str(found.beta) if is_monotone else _when_repeated(data, found)
+            return {**_describe(data, found), "beta_for_large_n": for_ever}
     return None
 
 
@@ -58,7 +74,7 @@ def _first_task(problem: Problem, label: Fraction) -> Any:
     return (label, *[Fraction(0)] * (problem.tasks - 1)) if problem.tasks > 1 else label
 
 
-def _bound_on(data: FixedData, theorem: str) -> dict[str, Any] | None:
+def _bound_on(data: FixedData, theorem: str) -> Bound | None:
     best = _good_candidate(data)
     if best is None or not any(per_task(best.w[0])):
         return None
@@ -67,14 +83,29 @@ def _bound_on(data: FixedData, theorem: str) -> dict[str, Any] | None:
         return None
     for candidate in roundings(best):
         exact = _gap(data.problem, probe, candidate, data.settings)
-        if _is_feasible(data, candidate) and exact > 0 and _is_optimal(data, candidate):
-            return _describe(data, candidate, probe, exact, is_optimum=True)
+        if exact > 0 and _looks_optimal(data, candidate) and _is_optimal(data, candidate):
+            return Bound(candidate, probe, exact, is_optimum=True)
     # The optimum is irrational. Every optimum must still be far enough from 0.
-    for share in (Fraction(3, 4), Fraction(1, 4)):
-        lower = (beta * share).limit_denominator(8) or beta * share
-        if _all_optima_exceed(data, best, probe, lower):
-            return _describe(data, best, probe, lower, is_optimum=False)
+    lower = _fraction_of(beta)
+    if _all_optima_exceed(data, best, probe, lower):
+        return Bound(best, probe, lower, is_optimum=False)
     return None
+
+
+def _fraction_of(beta: Fraction) -> Fraction:
+    return (beta / 3).limit_denominator(4) or beta / 3
+
+
+def _looks_optimal(data: FixedData, point: Point) -> bool:
+    """A quick test that spares z3 the candidates which a small step improves."""
+    score = score_or_infinity(data.problem, point, data.settings)
+    nearby = (point._replace(w=(_scaled(point.w[0], 1 + step),)) for step in (_NUDGE, -_NUDGE))
+    scores = (score_or_infinity(data.problem, other, data.settings) for other in nearby)
+    return is_lower(score, math.inf) and not any(is_lower(other, score) for other in scores)
+
+
+def _scaled(weight: Any, factor: Fraction) -> Any:
+    return tuple(factor * part for part in weight) if isinstance(weight, tuple) else factor * weight
 
 
 def _is_feasible(data: FixedData, point: Point) -> bool:
@@ -122,7 +153,9 @@ def _unknown_gap(data: FixedData, probe: Probe) -> Term:
         )
         for x in (probe.x, Fraction(0))
     )
-    return simplified(absolute(used - unused) / 2 if probe.theorem == "intercept" else used - unused)
+    return simplified(
+        absolute(used - unused) / 2 if probe.theorem == "intercept" else used - unused
+    )
 
 
 def _is_optimal(data: FixedData, point: Point) -> bool:
@@ -140,9 +173,8 @@ def _is_excluded(data: FixedData, point: Point) -> Term:
     return z3.Not(z3.And(world.is_feasible(), world.is_defined()))
 
 
-def _describe(
-    data: FixedData, point: Point, probe: Probe, beta: Fraction, *, is_optimum: bool
-) -> dict[str, Any]:
+def _describe(data: FixedData, bound: Bound) -> dict[str, Any]:
+    point, probe, beta, is_optimum = bound
     test = to_json(Point(((probe.x,),), (probe.label,), ()))
     return {
         **to_json(point),
@@ -151,15 +183,16 @@ def _describe(
         "test": {"x": test["X"][0], "y": test["y"][0]},
         "theorem": probe.theorem,
         "beta": str(beta),
-        "repeats": _survives_repeats(data, point, probe, beta),
     }
 
 
-def _survives_repeats(data: FixedData, point: Point, probe: Probe, beta: Fraction) -> bool:
-    """Whether the same bound holds with the rows repeated any number of times."""
+def _when_repeated(data: FixedData, bound: Bound) -> str | None:
+    """A bound that holds with the rows repeated any number of times."""
+    point, probe, beta, _ = bound
     rows = dict.fromkeys(zip(point.X, point.y, strict=True))
     once = point._replace(X=tuple(row for row, _ in rows), y=tuple(label for _, label in rows))
     repeated = FixedData(data.problem, once, data.settings, data.prover.deadline, 2 // len(rows))
-    return _all_optima_exceed(repeated, once, probe, beta) or (
-        _gap(data.problem, probe, point, data.settings) >= beta and _is_optimal(repeated, once)
-    )
+    if _gap(data.problem, probe, point, data.settings) == beta and _is_optimal(repeated, once):
+        return str(beta)
+    bounds = (beta, _fraction_of(beta))
+    return next((str(b) for b in bounds if _all_optima_exceed(repeated, once, probe, b)), None)

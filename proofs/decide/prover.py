@@ -1,5 +1,6 @@
 """Proves claims about one objective, bringing in stronger rules only as they are needed."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
@@ -15,9 +16,10 @@ from proofs.decide.chords import tighten
 from proofs.decide.reductions import Lemma, Reductions
 from proofs.decide.terms import Term, Theory, every, numeral, simplified
 from proofs.smt.obligations import Obligation, obligation
-from proofs.smt.solving import Answer, solve
+from proofs.smt.reals import solve_reals
+from proofs.smt.solving import Answer
 
-_QUERY_SECONDS = 4.0
+_QUERY_SECONDS = 3.0
 _LEMMA_SECONDS = 1.0
 _ROUNDS = 14
 
@@ -49,7 +51,7 @@ class Prover:
         self.guards: list[Term] = []
         self._steps: list[tuple[str, list[Term]]] = []
         self._tried: set[int] = set()
-        self._strengthening = self._stages()
+        self._has_chords = False
 
     def _ranged(self, allowed: Parameter) -> Term:
         value = self.theory.variable("parameter")  # the user's name stays out of SMT-LIB
@@ -76,14 +78,8 @@ class Prover:
     def ask(self, claims: Sequence[Term], seconds: float = _QUERY_SECONDS) -> Answer:
         """Whether the claims and the known facts can all be true."""
         assertions = [*self.theory.relevant(claims), *claims]
-        allowed = self.deadline.part(at_most=seconds if self.patient else seconds / 8)
-        # The first is quick on near-linear queries; the second is complete for polynomials.
-        answer = solve(assertions, allowed.remaining / 16)
-        if answer.outcome == "unknown":
-            answer = solve(assertions, allowed.remaining / 2, logic="QF_NRA")
-        if answer.outcome == "unknown":
-            answer = solve(assertions, allowed.remaining, seed=1)
-        return answer
+        effort = seconds if self.patient else seconds / 12
+        return solve_reals(assertions, effort, self.deadline, is_mostly_linear=self._has_chords)
 
     def establish(self, name: str, claim: Term, seconds: float = _LEMMA_SECONDS) -> bool:
         """Prove a claim from the facts known now, and keep the query for export."""
@@ -96,10 +92,12 @@ class Prover:
     def prove(self, name: str, goal: Term, premises: Iterable[Term] = ()) -> bool:
         """Prove a claim, and check that its premises and the facts used can be met."""
         premise = every(premises)
-        claim = z3.Implies(premise, goal)
-        while not self.establish(name, claim, _QUERY_SECONDS):
-            if self.deadline.expired or not next(self._strengthening, False):
+        claim, stages = z3.Implies(premise, goal), self._stages()
+        seconds = _LEMMA_SECONDS / 4  # without lemmas most goals are false, and some slowly so
+        while not self.establish(name, claim, seconds):
+            if self.deadline.expired or not next(stages, False):
                 return False
+            seconds = _QUERY_SECONDS
         return self.ask([*self.theory.relevant([claim]), premise]).outcome == "sat"
 
     def _stages(self) -> Iterator[bool]:
@@ -138,13 +136,14 @@ class Prover:
         A model that gets a log, exponential or power wrong is ruled out, and z3 is asked again.
         """
         claims = [simplified(claim) for claim in claims]
-        allowed = self.deadline.part(at_most=2 * seconds)
+        end = time.process_time() + seconds
         for round_number in range(_ROUNDS):
-            answer = self.ask(claims, min(seconds, allowed.remaining))
+            answer = self.ask(claims, end - time.process_time())
             if answer.outcome != "sat" or is_real(answer.model):
                 return answer
             if not tighten(self.calculus, answer.model, round_number):
                 break
+            self._has_chords = True
         return Answer("unknown", reason="no model survived exact evaluation")
 
 

@@ -3,6 +3,7 @@
 Nothing here is trusted: whatever it finds is replayed exactly.
 """
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -42,12 +43,14 @@ Reader = Callable[[Term], Fraction]
 def realise(problem: Problem, axiom: str, deadline: Deadline, cases: int) -> Verdict | None:
     """A replayed violation of an order axiom, on data of z3's choosing."""
     for builder, limits in _attempts(problem, SINGLED_OUT[axiom], deadline):
-        if found := _violation(builder.scenario(axiom), axiom, limits, cases):
+        if found := _violation(builder.scenario(axiom), builder.layout, axiom, limits, cases):
             return found
     return None
 
 
-def _violation(scenario: Scenario, axiom: str, limits: list[Term], cases: int) -> Verdict | None:
+def _violation(
+    scenario: Scenario, layout: Layout, axiom: str, limits: list[Term], cases: int
+) -> Verdict | None:
     prover = scenario.before[0].prover
     found: list[Verdict] = []
 
@@ -66,10 +69,29 @@ def _violation(scenario: Scenario, axiom: str, limits: list[Term], cases: int) -
 
     defined = [world.is_defined() for world in (*scenario.before, *scenario.after)]
     claims = [*scenario.premises(), z3.Not(scenario.goal()), *defined, *limits]
-    prover.calculus.define_lengths()
-    # Every fact is included, so that the model also places the features and picks labels.
-    prover.search([*claims, *prover.theory.all_facts()], is_real, _SECONDS)
+    if sized := _with_whole_sizes(prover, layout, claims):
+        prover.search(sized, is_real, _SECONDS)
     return found[0] if found else None
+
+
+def _with_whole_sizes(prover: Prover, layout: Layout, claims: list[Term]) -> list[Term] | None:
+    """The claims, with each size and place fixed at a whole number near z3's real one."""
+    prover.calculus.define_lengths()
+    claims = [*claims, *prover.theory.all_facts()]  # all, so that the model has every label
+    cells = [*layout.samples, *layout.features] if layout.repeats else []
+    sizes = [cell.size for cell in cells if cell.is_block]
+    places = [cell.place for cell in cells if not cell.is_block]
+    answer = prover.ask(claims, _SECONDS) if cells else None
+    for term in sizes + places:
+        if answer is None or answer.outcome != "sat":
+            return None
+        value = rational_value(answer.model, term)
+        for whole in dict.fromkeys([math.ceil(value), math.floor(value)]):
+            answer = prover.ask([*claims, term == whole], _SECONDS)
+            if answer.outcome == "sat":
+                claims.append(term == whole)
+                break
+    return claims
 
 
 def costly_merges(problem: Problem, deadline: Deadline) -> Iterator[tuple[Point, Settings]]:
@@ -78,9 +100,8 @@ def costly_merges(problem: Problem, deadline: Deadline) -> Iterator[tuple[Point,
         prover, world = builder.prover, builder.with_twins()
         sparser = sparser_worlds(world, *builder.layout.chosen)
         claims = [z3.Not(other.is_no_worse_than(world)) for other in sparser]
-        prover.calculus.define_lengths()
-        answer = prover.ask([*claims, *limits, *prover.theory.all_facts()], _SECONDS)
-        if answer.outcome == "sat":
+        sized = _with_whole_sizes(prover, builder.layout, [*claims, *limits])
+        if sized and (answer := prover.ask(sized, _SECONDS)).outcome == "sat":
             read = readers(answer.model)[4]
             yield point_in(world, read), prover.settings_in(read)
 

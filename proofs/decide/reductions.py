@@ -130,7 +130,9 @@ class Reductions:
         for entries, cell, value in self._sorted:
             for sign in (1, -1):
                 premise = every(z3.Implies(c.is_occupied, sign * body >= 0) for c, body in entries)
-                yield Lemma("sorted", premise, z3.Implies(cell.is_occupied, sign * value >= 0), (value,))
+                yield Lemma(
+                    "sorted", premise, z3.Implies(cell.is_occupied, sign * value >= 0), (value,)
+                )
         for kind, block, body, value in self._found:
             if kind == "max":
                 yield _at_every_entry("bounded", block, body <= 0, value <= 0, value)

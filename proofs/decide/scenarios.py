@@ -41,14 +41,14 @@ class Scenario(NamedTuple):
 
 
 def any_size(prover: Prover, singled_out: int, *, repeats: bool = False) -> Layout:
-    """Every n ≥ 1 and m ≥ 1. For a proof, sizes may be real: that only adds cases."""
+    """Every n ≥ 1 and m ≥ 1. Sizes and places are real numbers here, which only adds cases."""
     theory = prover.theory
-    rows, others = (theory.variable(name, is_whole=repeats) for name in ("n", "others"))
+    rows, others = (theory.variable(name) for name in ("n", "others"))
     theory.know(rows >= 1, rows)
     theory.know(z3.Or(others >= 1, others == 0) if singled_out else others >= 1, others)
     block = Cell("features", others)
     object.__setattr__(block, "place", theory.variable("j", [block]))  # each refers to the other
-    chosen = [Cell("feature", place=theory.variable("j", is_whole=repeats)) for _ in range(singled_out)]
+    chosen = [Cell("feature", place=theory.variable("j")) for _ in range(singled_out)]
     for cell in (block, *chosen):
         theory.know(z3.And(cell.place >= 1, cell.place <= others + singled_out), cell.place)
     for a, b in combinations((block, *chosen), 2):
@@ -88,7 +88,9 @@ class Builder:
 
     def world(self) -> World:
         samples, features, *_ = self.layout
-        X = {(row, column): self.unknown("X", row, column) for row in samples for column in features}
+        X = {
+            (row, column): self.unknown("X", row, column) for row in samples for column in features
+        }
         y = {row: self.label(row) for row in samples}
         return self.with_candidate(World(self.prover, samples, features, X, y, {}, ()))
 
@@ -134,7 +136,9 @@ class Builder:
         new = Cell("feature", place=simplified(length(first.features) + 1))
         X = {**first.X, **{(row, new): numeral(0) for row in first.samples}}
         changes = {"features": (*first.features, new), "X": X, "ends_in_feature": True}
-        after1, after2 = (replace(each, w={**each.w, new: self.zeros}, **changes) for each in worlds)
+        after1, after2 = (
+            replace(each, w={**each.w, new: self.zeros}, **changes) for each in worlds
+        )
         return Scenario((first, second), (after1, after2), every([]))
 
     def _swap_features(self, *worlds: World) -> Scenario:

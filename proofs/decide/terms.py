@@ -78,19 +78,18 @@ class Theory:
     """The variables of one query, and facts that are true whatever the data."""
 
     def __init__(self) -> None:
-        self.facts: list[tuple[frozenset[int], Term]] = []
+        self._facts: dict[int, tuple[frozenset[int], Term]] = {}
         self._named: dict[Hashable, Term] = {}
         self._blocks: dict[int, frozenset[Cell]] = {}
         # Each entry keeps its term alive: z3 gives a freed term's id to another.
         self._variables: dict[int, tuple[Term, frozenset[int]]] = {}
 
-    def variable(self, name: str, blocks: Iterable[Cell] = (), *, is_whole: bool = False) -> Term:
+    def variable(self, name: str, blocks: Iterable[Cell] = ()) -> Term:
         """A new variable, which may differ from one element of these blocks to the next."""
-        unique = f"{name}_{len(self._blocks)}"
-        created = z3.Int(unique) if is_whole else z3.Real(unique)
+        created = z3.Real(f"{name}_{len(self._blocks)}")
         self._blocks[created.get_id()] = frozenset(cell for cell in blocks if cell.is_block)
         self._variables[created.get_id()] = (created, frozenset({created.get_id()}))
-        return z3.ToReal(created) if is_whole else created
+        return created
 
     def named(self, key: Hashable, name: str, blocks: Iterable[Cell]) -> tuple[Term, bool]:
         """The variable for a key, and whether it is new."""
@@ -118,10 +117,10 @@ class Theory:
 
     def know(self, fact: Term, *about: Term) -> None:
         """Record a fact, to be used in queries that mention everything that it is `about`."""
-        self.facts.append((frozenset[int]().union(*map(self.variables, about)), fact))
+        self._facts[fact.get_id()] = (frozenset[int]().union(*map(self.variables, about)), fact)
 
     def all_facts(self) -> list[Term]:
-        return [fact for _, fact in self.facts]
+        return [fact for _, fact in self._facts.values()]
 
     def relevant(self, claims: Iterable[Term]) -> list[Term]:
         """The facts that bear on the claims. Leaving the others out only makes a proof harder."""
@@ -130,7 +129,7 @@ class Theory:
         count = -1
         while count < len(chosen):
             count = len(chosen)
-            for index, (about, fact) in enumerate(self.facts):
+            for index, (about, fact) in enumerate(self._facts.values()):
                 if index not in chosen and about <= mentioned:
                     chosen[index] = fact
                     mentioned |= self.variables(fact)

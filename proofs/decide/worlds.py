@@ -172,7 +172,10 @@ class World:
     def _along_axis(self, tree: Node, place: Place) -> Term:
         reductions, entries = self.prover.reductions, self._entries(tree, place, self.value)
         if tree.operation == "sum":
-            return reductions.total(entries)
+            # X@w is multiplied out, so that a*(u + v) and a*u + a*v are one term.
+            is_plain = not any(factor.arguments for factor in tree.arguments[0].arguments)
+            is_product = is_plain and tree.arguments[0].operation == "multiply"
+            return z3.simplify(reductions.total(entries), som=is_product)
         if tree.operation == "norm_inf":
             entries = [(cell, simplified(absolute(body))) for cell, body in entries]
         if tree.operation in REDUCTIONS:

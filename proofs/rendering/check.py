@@ -33,7 +33,9 @@ def _sections(report: CheckReport) -> Iterator[RenderableType]:
     yield from (text(""), text(f"Conclusion ({report.conclusion.status})", "bold"))
     yield indented(text(report.conclusion.text))
     if report.estimator and report.conclusion.theorems:
-        yield indented(text("This speaks of all the objective's optima, not of the solver's output."))
+        yield indented(
+            text("This speaks of all the objective's optima, not of the solver's output.")
+        )
     if report.expectations:
         yield text("")
     for name, expected in report.expectations.items():
@@ -63,7 +65,10 @@ def _verdicts(verdicts: Mapping[str, Verdict]) -> RenderableType:
     listing = table("", "", "")
     for name, verdict in verdicts.items():
         lines = [text(MEANINGS[name], "bold")] if name in MEANINGS else []
-        lines += [text(verdict.reason), *(text(f"Assumes: {a}.", "yellow") for a in verdict.assumes)]
+        lines += [
+            text(verdict.reason),
+            *(text(f"Assumes: {a}.", "yellow") for a in verdict.assumes),
+        ]
         title = text(TITLES.get(name, name), "bold")
         listing.add_row(title, status_text(verdict.status), text("\n").join(lines))
     return listing
@@ -97,7 +102,9 @@ def render_instance(objective: Objective, verdict: Verdict) -> RenderableType:
 
 def _cell(key: str, value: Any) -> str:
     if not isinstance(value, list):
-        return {"inf": "∞ (infeasible)"}.get(value, f"≈{value:.10g}" if isinstance(value, float) else value)
+        return {"inf": "∞ (infeasible)"}.get(
+            value, f"≈{value:.10g}" if isinstance(value, float) else value
+        )
     if key != "X":
         return _abridged(value)
     rows = [_abridged(row) for row in value]

@@ -23,11 +23,15 @@ def solve(
     assertions: Iterable[z3.BoolRef], seconds: float, *, seed: int = 0, logic: str | None = None
 ) -> Answer:
     """Whether the assertions can all be true. Each call has a solver of its own."""
+    solver = z3.SolverFor(logic) if logic else z3.SimpleSolver()
+    solver.set("random_seed", seed % 2**32)
+    return run_solver(solver, assertions, seconds)
+
+
+def run_solver(solver: z3.Solver, assertions: Iterable[z3.BoolRef], seconds: float) -> Answer:
     if seconds <= 0:
         return Answer("unknown", reason="out of time")
-    solver = z3.SolverFor(logic) if logic else z3.SimpleSolver()
     solver.set("timeout", max(1, int(min(seconds, _LONGEST_SECONDS) * 1000)))
-    solver.set("random_seed", seed % 2**32)
     for assertion in assertions:
         z3.Z3_solver_assert(solver.ctx.ref(), solver.solver, assertion.as_ast())
     result = solver.check()
