@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from orders.bounds.enclosures import Enclosure
 from orders.bounds.learners import Learner
-from orders.bounds.spaces import Sample, SampleSpace, read_samples, whole
+from orders.bounds.spaces import Sample, SampleSpace, read_row, read_samples, whole
 from orders.errors import InputError, shorten
 from orders.falsify.search import find_example
 from orders.formula.reals import Undecided
@@ -23,6 +23,7 @@ from orders.verdicts import Status, Verdict
 
 Params = Mapping[str, Fraction]
 _MOST_EXAMPLES = 10**7
+_LEAST_DECIDED = 0.2  # a tight bound leaves many ties undecided, and must still pass
 _ROUND = 200  # Hypothesis climbs only in the second half of a run, so runs are kept short
 
 
@@ -92,7 +93,7 @@ def check_search_options(seed: object, examples: object) -> None:
     if not isinstance(seed, int):
         raise InputError(f"The seed must be a whole number, not {shorten(seed)}.")
     if not isinstance(examples, int) or not 1 <= examples <= _MOST_EXAMPLES:
-        raise InputError(f"examples must be from 1 to {_MOST_EXAMPLES}, not {shorten(examples)}.")
+        raise InputError(f"Ask for 1 to {_MOST_EXAMPLES} cases, not {shorten(examples)}.")
 
 
 def measure(setting: Setting, instance: Instance, frozen: bool) -> Measurement:
@@ -129,15 +130,21 @@ def replay(claim: Claim, saved: Any) -> tuple[bool | None, str]:
     if not all(sample in setting.space for sample in (*instance.samples, instance.test)):
         return False, "a sample lies outside the sample space"
     try:
-        found = measure(setting, instance, claim.frozen)
+        return _confirm(measure(setting, instance, claim.frozen), saved)
     except ArithmeticError as error:
         return None, str(error)
+
+
+def _confirm(found: Measurement, saved: Mapping[str, Any]) -> tuple[bool | None, str]:
     if not found.violates:
         outcome = False if found.complies else None
         return outcome, f"the gap {found.gap} is not above the bound {found.bound}"
     for key, value in _values(found).items():
         if not value.overlaps(_read_value(saved.get(key))):
             return False, f"{key} is {value}, not the recorded {saved[key]}"
+    ends = read_row(saved.get("gap_between"), "gap_between")
+    if not found.gap.overlaps(Enclosure(ends[0], ends[-1])):
+        return False, f"the gap {found.gap} is not in the recorded gap_between"
     return True, _comparison(found)
 
 
@@ -162,7 +169,7 @@ class _Search:
             if self._violation is not None:
                 return self._verdict(Status.REFUTED, self._comparison)
             self._deadline.check()
-        if self._cases <= self._undecided:
+        if self._cases <= _LEAST_DECIDED * (self._cases + self._undecided):
             reason = f"{self._undecided} of {self._cases + self._undecided} cases were undecided"
             return BoundVerdict(Status.UNKNOWN, f"{reason}: {self._obstacle}")
         reason = f"in {self._cases} cases the gap reached {self._closest:.1%} of the bound"

@@ -10,6 +10,7 @@ from fractions import Fraction
 from orders.formula import reals
 
 _BITS = 100
+_MOST_SAVED_DIGITS = 40  # well within what `rational` reads back
 _ZERO = Fraction(0)
 
 
@@ -58,8 +59,8 @@ class Enclosure:
         return self.low <= other.high and other.low <= self.high
 
     def rounded(self, places: int = 12) -> Enclosure:
-        """A slightly wider interval with short ends. An exact number stays as it is."""
-        if self.is_exact:
+        """A slightly wider interval with short ends. A short fraction stays as it is."""
+        if self._is_short(_MOST_SAVED_DIGITS):
             return self
         scale = 10**places
         low, high = math.floor(self.low * scale), math.ceil(self.high * scale)
@@ -69,12 +70,14 @@ class Enclosure:
         return float((self.low + self.high) / 2)
 
     def __str__(self) -> str:
-        is_short = self.is_exact and self.low.denominator < 10**9
-        return str(self.low) if is_short else f"{float(self):.6g}"
+        return str(self.low) if self._is_short(9) else f"{float(self):.6g}"
 
     def to_json(self) -> str | float:
-        """Text if the number is exact, otherwise the nearest float."""
-        return str(self.low) if self.is_exact else float(self)
+        """Text if the number is a short fraction, otherwise the nearest float."""
+        return str(self.low) if self._is_short(_MOST_SAVED_DIGITS) else float(self)
+
+    def _is_short(self, digits: int) -> bool:
+        return self.is_exact and max(map(abs, self.low.as_integer_ratio())) < 10**digits
 
 
 def total(terms: Iterable[Enclosure]) -> Enclosure:

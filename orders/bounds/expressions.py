@@ -1,8 +1,9 @@
 """The exact value of a sympy expression, without asking sympy to round anything."""
 
-import math
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import reduce
+from operator import add, mul
 from typing import Any
 
 import sympy
@@ -24,9 +25,9 @@ def exact_value(expression: Any, values: Mapping[str, Fraction]) -> reals.Real:
         return rational(float(expression))
     parts: list[Any] = [exact_value(part, values) for part in expression.args]
     if expression.is_Add:
-        return sum(parts)
+        return reduce(add, parts)
     if expression.is_Mul:
-        return math.prod(parts)
+        return reduce(mul, parts)
     if expression.is_Pow and isinstance(parts[1], Fraction):
         return reals.power(*parts)
     if expression.func in (sympy.exp, sympy.log) and len(parts) == 1:

@@ -14,7 +14,6 @@ from orders.rationals import rational, rationals
 Input = tuple[Fraction, ...]
 MOST_FEATURES = 64
 _GRIDS = (1, 1, 1, 2, 4, 16)  # steps; powers of two, which floats hold exactly
-_PLACES = 18
 _RADIUS_STEPS = 64
 
 
@@ -82,7 +81,8 @@ class SampleSpace:
         if self._points:
             return st.builds(Sample, st.sampled_from(self._points), labels)
         entries = _numbers(*self._entry_range)
-        return st.builds(Sample, st.tuples(*[entries] * self.features).map(self._pulled_in), labels)
+        numbers = st.tuples(labels, *[entries] * self.features)
+        return numbers.map(lambda drawn: Sample(self._pulled_in(drawn[1:]), drawn[0]))
 
     def _pulled_in(self, x: Input) -> Input:
         if self._radius is None or dot(x, x) <= self._radius**2:
@@ -93,16 +93,20 @@ class SampleSpace:
 
 
 def _numbers(low: Fraction, high: Fraction) -> st.SearchStrategy[Fraction]:
-    """A place, which a search can climb along, on a grid, which shrinks to the two ends."""
-
-    def on_grid(steps: int, place: int) -> Fraction:
-        return high - (high - low) * Fraction(place * (steps + 1) // _PLACES, steps)
-
-    return st.builds(on_grid, st.sampled_from(_GRIDS), st.integers(0, _PLACES - 1))
+    """One grid after another. A search climbs along a grid, and shrinks to the coarsest."""
+    grids = [[high - (high - low) * step / steps for step in range(steps + 1)] for steps in _GRIDS]
+    places = range(max(_GRIDS) + 2)
+    return st.sampled_from([grid[at * len(grid) // len(places)] for grid in grids for at in places])
 
 
 def dot(left: Iterable[Fraction], right: Iterable[Fraction]) -> Fraction:
-    return sum((a * b for a, b in zip(left, right, strict=True)), Fraction(0))
+    # Summed in integers and reduced once: this is where a search spends its time.
+    numerator, denominator = 0, 1
+    for a, b in zip(left, right, strict=True):
+        if top := a.numerator * b.numerator:
+            bottom = a.denominator * b.denominator
+            numerator, denominator = numerator * bottom + top * denominator, denominator * bottom
+    return Fraction(numerator, denominator)
 
 
 def positive(value: object, name: str, *, or_zero: bool = False) -> Fraction:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def check_bounds(
     examples: Iterable[int | str] | int | str | None = None,
     *,
-    cases: int = 200,
+    cases: int = 150,
     seed: int = 0,
     timeout: float | None = None,
     export: str | os.PathLike[str] | None = None,
@@ -24,7 +24,7 @@ def check_bounds(
     Args:
         examples: numbers from 1 to 8.
         cases: how many instances to try against a bound that the kernel has proved. Any other
-            bound gets twenty times as many.
+            bound gets at least 4000.
         export: a folder for the proof obligations, which `recheck` gives to a second solver.
         progress: called with a line of text before each step.
     """

@@ -5,6 +5,8 @@ optimum without one, and d for the distance between them. Every *rate* is a subg
 f − g, so the whole argument is about real numbers.
 """
 
+# ruff: noqa: SIM300  (these comparisons are terms, written in the order that they are read)
+
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -58,7 +60,7 @@ def regularised(analysis: Analysis, symbols: Symbols, frozen: bool) -> Theorem:
     terms = 1 if frozen else 2
     pull = terms * SLOPE * SHIFT
     bounded_pull = subtract_optimality_conditions(symbols, frozen)
-    bends = deduce("R is strongly convex", curvature * DISTANCE**2 <= BEND, [analysis.bend_fact])
+    bends = deduce("R is strongly convex", BEND >= curvature * DISTANCE**2, [analysis.bend_fact])
     is_stiff = deduce("λn·c > 0", stiffness > 0, [analysis.bend_fact, *symbols.facts])
     near = deduce(
         "f and g are near",
@@ -115,16 +117,16 @@ def scalar_core(terms: int) -> Theorem:
         stiffness > 0,
         stiffness * DISTANCE**2 <= terms * SLOPE * SHIFT,
         And(SHIFT >= 0, reach > 0, reach * DISTANCE**2 >= SHIFT**2),
-        And(SLOPE >= 0, steepest >= SLOPE),
+        And(SLOPE >= 0, SLOPE <= steepest),
     )
     small_shift = stiffness * SHIFT <= terms * SLOPE * reach
     divided = deduce("divide by the shift", Implies(premise, small_shift))
-    conclusion = terms * steepest**2 * reach / stiffness >= SLOPE * SHIFT
+    conclusion = SLOPE * SHIFT <= terms * steepest**2 * reach / stiffness
     return deduce("the scalar core", Implies(premise, conclusion), [divided])
 
 
 def _lipschitz(name: str, steepest: Term | int) -> Theorem:
-    return assume(f"the loss is {name}-Lipschitz", And(SLOPE >= 0, steepest >= SLOPE))
+    return assume(f"the loss is {name}-Lipschitz", And(SLOPE >= 0, SLOPE <= steepest))
 
 
 def _shift_within(name: str, most: Term) -> Theorem:
@@ -154,10 +156,10 @@ def least_squares(symbols: Symbols) -> Analysis:
     small = deduce("‖f‖ ≤ B/(2√λ)", 2 * root * norm <= most, [parabola, *symbols.facts])
     derivative = assume(
         "slope ≤ 2·(B + kappa·max(‖f‖, ‖g‖)), by the reproducing property",
-        And(SLOPE >= 0, 2 * (most + kappa * norm) >= SLOPE),
+        And(SLOPE >= 0, SLOPE <= 2 * (most + kappa * norm)),
     )
     steepest = 2 * most * (1 + kappa / (2 * root))
-    goal = And(SLOPE >= 0, steepest >= SLOPE)
+    goal = And(SLOPE >= 0, SLOPE <= steepest)
     slope_fact = deduce("the slope is bounded", goal, [small, derivative, *symbols.facts])
     return support_vectors(symbols)._replace(steepest=steepest, slope_fact=slope_fact)
 
@@ -165,8 +167,8 @@ def least_squares(symbols: Symbols) -> Analysis:
 def _mixture(half_width: Term, holder: str) -> Analysis:
     forward, backward = constants("K(f,g) K(g,f)", REAL)
     gradient = assume(
-        "along f − g, the gradients of K(·, f₀) at f and g differ by K(f, g) + K(g, f)",
-        forward + backward == BEND,
+        "along f − g, the gradients of K at f and g differ by K(f, g) + K(g, f)",
+        BEND == forward + backward,
     )
     pinsker = assume(
         "Pinsker's inequality: K(f, g) and K(g, f) are at least d²/2, in the l1 norm",
@@ -205,7 +207,7 @@ def lp_penalty(symbols: Symbols) -> Analysis:
     mean_value = assume(
         "1 < p ≤ 2 and lam·Σ|α|^p ≤ B at f and g, so by the mean value theorem Σ|α|^p has "
         "curvature at least p(p − 1)·(lam/B)^((2 − p)/p) between them",
-        And(p > 1, p <= 2, curvature * DISTANCE**2 <= BEND),
+        And(p > 1, p <= 2, BEND >= curvature * DISTANCE**2),
     )
     return _feature_functions(symbols, curvature, mean_value)
 
@@ -216,7 +218,7 @@ def elastic_net(symbols: Symbols) -> Analysis:
     (l1_part,) = constants("l1_part", REAL)
     convex = assume(
         "the gradient of ‖α‖² is 2α, and the weighted l1 norm is convex",
-        And(l1_part + curvature * DISTANCE**2 == BEND, l1_part >= 0),
+        And(BEND == l1_part + curvature * DISTANCE**2, l1_part >= 0),
     )
     return _feature_functions(symbols, curvature, convex)
 
@@ -235,10 +237,10 @@ def subbagging(symbols: Symbols) -> Theorem:
         "beta_k of the subsets of k − 1 kept samples",
         And(abs(holding - smaller) <= beta, abs(lacking - smaller) <= beta),
     )
-    lipschitz = assume("the loss is 1-Lipschitz", abs(full - lacking) >= GAP)
+    lipschitz = assume("the loss is 1-Lipschitz", GAP <= abs(full - lacking))
     swap = deduce("a swap is two removals", abs(holding - lacking) <= 2 * beta, [stable])
     premises = [split, swap, lipschitz, *symbols.facts]
-    return deduce("the gap is bounded", 2 * k * beta / n >= GAP, premises)
+    return deduce("the gap is bounded", GAP <= 2 * k * beta / n, premises)
 
 
 _ANALYSES: dict[tuple[int, str | None], Callable[[Symbols], Analysis]] = {

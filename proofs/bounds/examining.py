@@ -13,7 +13,7 @@ from proofs.bounds.report import BoundResult, ExampleResult
 from proofs.checking import check
 from proofs.smt.obligations import Obligation
 
-_UNPROVED_EFFORT = 20  # a search stops at its first violation, so this is seldom all spent
+_CASES_IF_UNPROVED = 4000  # a search stops at its first violation, so this is seldom all spent
 
 
 def chosen_examples(names: Any) -> list[Example]:
@@ -61,7 +61,7 @@ class Examiner:
             example.number, variant, bound, frozen=frozen, deadline=self.deadline
         )
         self.obligations += [replace(each, name=f"{label}: {each.name}") for each in obligations]
-        cases = self.cases * (1 if proof.status == Status.PROVED else _UNPROVED_EFFORT)
+        cases = self.cases if proof.status == Status.PROVED else max(self.cases, _CASES_IF_UNPROVED)
         claim = example.claim(bound, frozen=frozen)
         return proof, attack(claim, seed=self.seed, examples=cases, deadline=self.deadline)
 

@@ -13,8 +13,8 @@ def command(
         typer.Argument(metavar="[EXAMPLE]...", help="Numbers from 1 to 8. All by default."),
     ] = None,
     cases: Annotated[
-        int, typer.Option(help="Instances to try on a proved bound. Others get 20 times as many.")
-    ] = 200,
+        int, typer.Option(help="Instances to try on a proved bound. Others get at least 4000.")
+    ] = 150,
     export: Export = None,
     seed: Seed = 0,
     timeout: Timeout = None,

@@ -17,21 +17,46 @@ _LABELS = {
     "corrected": "corrected",
     "corrected_frozen": "  and frozen",
 }
-_LEGEND = (
-    "As printed, λn becomes λ(n − 1) when a sample is removed; frozen, it stays λn. "
-    "A proof rests on the facts listed with its example. There, f and g are the optima with and "
-    "without the sample, d is their distance, shift is the most that their predictions differ, "
-    "and slope is the steepest that the loss gets."
+_CONVENTIONS = "As printed, λn becomes λ(n − 1) when a sample is removed. Frozen, it stays λn."
+_NOTATION = (
+    "In the assumptions, f and g are the optima with and without the sample, d is their "
+    "distance, shift is the most that their predictions differ, and slope is the steepest that "
+    "the loss gets."
 )
 
 
 def render(report: BoundsReport) -> RenderableType:
     parts: list[RenderableType] = []
+    regularised = [result for result in report if result.example.has_lambda]
+    shared = _shared_facts(regularised)
     for result in report:
         example = result.example
         heading = f"Example {example.number}: {example.title} ({example.reading})"
-        parts += [text(heading, "bold"), indented(Group(*_example(result, set()))), Text()]
-    return Group(*parts, _overview(report), Text(), text(_LEGEND, "dim"))
+        parts += [text(heading, "bold"), indented(Group(*_example(result, shared))), Text()]
+    if shared:
+        parts += [text("Every proof of a bound with λ also assumes:"), _bullets(shared), Text()]
+    if regularised:
+        parts += [text(f"{_CONVENTIONS} {_NOTATION}", "dim"), Text()]
+    return Group(*parts, _overview(report))
+
+
+def _facts(result: ExampleResult) -> list[str]:
+    return list(dict.fromkeys(fact for bound in result.bounds.values() for fact in bound.assumes))
+
+
+def _shared_facts(results: list[ExampleResult]) -> list[str]:
+    """What several examples all assume, so that it is printed once."""
+    lists = [facts for facts in map(_facts, results) if facts]
+    if len(lists) < 2:
+        return []
+    return [fact for fact in lists[0] if all(fact in other for other in lists)]
+
+
+def _bullets(facts: list[str]) -> RenderableType:
+    rows = table("", "")
+    for fact in facts:
+        rows.add_row(text("-"), text(fact))
+    return rows
 
 
 def _overview(report: BoundsReport) -> RenderableType:
@@ -44,8 +69,7 @@ def _overview(report: BoundsReport) -> RenderableType:
     return rows
 
 
-def _example(result: ExampleResult, listed: set[str]) -> Iterator[RenderableType]:
-    """`listed` holds the assumptions already shown, which a variant does not repeat."""
+def _example(result: ExampleResult, shared: list[str]) -> Iterator[RenderableType]:
     yield text(result.summary)
     rows = table("", "", "")
     for key, bound in result.bounds.items():
@@ -55,23 +79,18 @@ def _example(result: ExampleResult, listed: set[str]) -> Iterator[RenderableType
         rows.add_row(text("IRF"), status_text(result.irf.status), text(_irf(result, result.irf)))
     yield rows
     if result.corrected is not None and result.corrected.falls_as_one_over_n:
-        yield text("The corrected bound falls as 1/n: n times it does not depend on n.")
-    facts = dict.fromkeys(fact for bound in result.bounds.values() for fact in bound.assumes)
-    new_facts = [fact for fact in facts if fact not in listed]
-    if new_facts:
-        yield text("Assumes the same, except:" if listed else "Assumes:")
-        bullets = table("", "")
-        for fact in new_facts:
-            bullets.add_row(text("-"), text(fact))
-        yield bullets
+        yield text("The corrected bound falls as 1/n.")
+    printed_later = shared if result.example.has_lambda else []
+    if facts := [fact for fact in _facts(result) if fact not in printed_later]:
+        yield from (text("Assumes:"), _bullets(facts))
     for variant in result.variants.values():
-        yield Text()
-        yield text(f"Read as {variant.example.reading}:", "bold")
-        yield from _example(variant, set(facts))
+        yield from (Text(), text(f"Read as {variant.example.reading}:", "bold"))
+        yield from _example(variant, shared)
 
 
 def _bound(result: BoundResult) -> str:
-    lines = [f"βₙ ≤ {result.bound}"]
+    formula = str(result.bound).replace("**", "^").replace(" ", "")  # short enough not to wrap
+    lines = [f"βₙ ≤ {formula}"]
     if result.counterexample is not None:
         lines += [result.reason, *_instance(result.counterexample)]
     elif result.status == Status.PROVED and result.search == Status.UNREFUTED:
@@ -105,5 +124,5 @@ def _irf(result: ExampleResult, verdict: Verdict) -> str:
     return (
         f"{objective.formula} with {params}\n"
         f"on X = {vector(saved['X'])}, y = {vector(saved['y'])}, w = {vector(saved['w'])} "
-        "beats every vector that drops a twin"
+        "beats every vector that uses only one twin"
     )

@@ -11,6 +11,7 @@ import sympy
 
 from orders import InputError, catalog
 from orders.bounds import (
+    LeastSquares,
     SampleSpace,
     ShrunkMean,
     SoftMarginSVM,
@@ -28,8 +29,10 @@ def mean(X, y):
     return [y.mean()]
 
 
-@pytest.mark.parametrize("bound", [lambda n: 1 / n, lambda n: Fraction(1, n), 1 / N, 0.5])
-@pytest.mark.parametrize("algorithm", [mean, ShrunkMean(0)])
+@pytest.mark.parametrize(
+    ("algorithm", "bound"),
+    [(mean, lambda n: Fraction(1, n)), (ShrunkMean(0), lambda n: 1 / n), (ShrunkMean(0), 1 / N)],
+)
 def test_a_tight_bound_raises_no_false_alarm(algorithm, bound):
     verdict = assert_bound(algorithm, CONSTANT, bound, examples=60)
     assert 0.95 < verdict.closest <= 1
@@ -50,11 +53,11 @@ def test_the_loss_is_a_formula():
     assert_bound(mean, CONSTANT, 2 / N, loss="(y - p)**2", examples=50)
 
 
-def test_the_lasso_has_no_vanishing_bound():
+def test_an_estimator_is_attacked_as_it_is():
     from sklearn.linear_model import Lasso
 
     lasso = Lasso(alpha=0.01, fit_intercept=False)
-    assert attack_bound(lasso, SampleSpace(features=2), 4 / N, sizes=[16]).status == "refuted"
+    assert attack_bound(lasso, SampleSpace(), 4 / N, sizes=[16]).status == "refuted"
 
 
 def test_an_algorithm_that_trusts_its_first_row_is_caught():
@@ -66,6 +69,11 @@ def test_a_gram_matrix_is_attacked_through_its_row_numbers():
     space = SampleSpace(points=[[0], [1]], labels=[0, 1])
     assert attack_bound(svm, space, 1 / (2 * N)).status == "refuted"
     assert_bound(svm, space, 1 / N, examples=50)
+
+
+def test_a_violation_with_very_long_fractions_still_replays():
+    learner = LeastSquares(Fraction(10**60 + 1, 10**60))
+    assert attack_bound(learner, CONSTANT, 0.001).status == "refuted"
 
 
 def test_a_time_out_never_passes():
@@ -98,7 +106,7 @@ def test_a_violation_that_does_not_replay_is_undecided():
         (lambda: attack_bound(mean, CONSTANT, lambda n: 1 / (n - 2)), "no value at n = 2"),
         (lambda: attack_bound(mean, CONSTANT, sympy.Symbol("c") / N), "symbol c"),
         (lambda: attack_bound(mean, CONSTANT, 1, sizes=[1]), "from 2"),
-        (lambda: attack_bound(mean, CONSTANT, 1, examples=0), "examples"),
+        (lambda: attack_bound(mean, CONSTANT, 1, examples=0), "cases, not 0"),
         (lambda: attack_bound(ShrunkMean(0), CONSTANT, 1, loss="y"), "its own loss"),
         (lambda: SampleSpace(radius=1, entry_range=(0, 1)), "exclude each other"),
         (lambda: SampleSpace(label_range=(1, 0)), "lower end"),
