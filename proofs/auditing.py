@@ -12,7 +12,7 @@ import numpy as np
 from orders.errors import InputError, shorten
 from orders.isolation import Deadline, Stopped
 from orders.stability.data import Dataset, is_path, load_data
-from orders.stability.data.dataset import listing
+from orders.stability.data.dataset import row_listing
 from orders.stability.influence import Study
 from orders.stability.learner import as_learner
 from orders.stability.leave_one_out import Outcome, leave_one_out
@@ -33,9 +33,14 @@ class AuditReport(Measurement):
     """Its attributes are the keys of its JSON. Rows count from 1."""
 
     command = "audit"
-    algorithm: dict[str, Any]
     seed: int
     data: dict[str, Any]
+    algorithm: str
+    params: dict[str, Any]
+    loss: str
+    loss_params: dict[str, str]
+    objective: dict[str, Any] | None = None
+    model: str | None = None
     method: str | None = None
     gap: float | None = None
     mean_gap: float | None = None
@@ -56,7 +61,7 @@ class AuditReport(Measurement):
 
     def _fields(self) -> dict[str, Any]:
         public = {key: value for key, value in vars(self).items() if key != "_reason"}
-        return {"status": self.status, "reason": self.reason, **public, **self.algorithm}
+        return {"status": self.status, "reason": self.reason, **public}
 
     def _figure(self) -> Figure:
         return plots.audit_figure(self)
@@ -103,13 +108,13 @@ def audit(
     plots.check_plot_path(plot)
     learner = as_learner(algorithm).seeded(seed)
     source = {"file": os.fspath(data) if is_path(data) else None}
-    report = AuditReport(learner.to_json(), seed, source)
+    report = AuditReport(seed, source, **learner.to_json())
     try:
         progress("Reading the data")
         table = within(deadline, lambda: load_data(data, target, ignore, drop_missing, decimal))
         study = Study(learner, table)
         report.data |= describe_table(table)
-        report.algorithm["loss"] = study.loss_text
+        report.loss = study.loss_text
         report.notes = [*table.notes, *study.notes]
         outcome = leave_one_out(study, deadline, refit, jobs, progress)
         top = _add_gaps(report, table, outcome)
@@ -149,7 +154,7 @@ def _add_gaps(report: AuditReport, table: Dataset, outcome: Outcome) -> list[int
 
 def _add_caveats(report: AuditReport, table: Dataset, outcome: Outcome) -> None:
     def rows(indices: Iterable[int]) -> str:
-        return f"row {listing(table.rows[sorted(indices)].tolist())}"
+        return row_listing(table.rows[sorted(indices)].tolist())
 
     report._reason = outcome.reason
     if outcome.failures and not outcome.reason:
@@ -159,7 +164,8 @@ def _add_caveats(report: AuditReport, table: Dataset, outcome: Outcome) -> None:
         done = len(table.y) - len(outcome.open_rows)
         report.notes.append(f"The figures cover only {done:,} of {len(table.y):,} rows.")
     if outcome.method == "exact" and outcome.refitted:
-        settings = "".join(f", {key}={value}" for key, value in outcome.tightened.items())
+        tightened = ", ".join(f"{key}={value}" for key, value in outcome.tightened.items())
+        settings = f" with {tightened}" if tightened else ""
         report.notes.append(
             f"Without {rows(outcome.refitted)} the optimum is tied or ill-conditioned, so the "
             f"solver was refitted there{settings}. Another tie-break could give another gap."

@@ -122,7 +122,9 @@ def _replay_file(fields: dict, algorithm: Any, deadline: Deadline) -> Replay:
         gap = run_isolated(refit, deadline)
     except (Stopped, FitFailed) as problem:
         return what, None, str(problem)
-    detail = f"refitting gives a gap of {gap:.6g}; the file says {claimed:.6g}"
+    # The file's own name for the algorithm could say anything.
+    refitted = getattr(learner.algorithm, "formula", learner.name)
+    detail = f"{refitted} gives a gap of {gap:.6g} in {loss.formula}; the file says {claimed:.6g}"
     return what, same_gap(gap, claimed, y), detail
 
 

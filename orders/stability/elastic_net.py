@@ -35,8 +35,16 @@ class Design:
         self.slack = _SLACK * np.sqrt(self.squares) * np.linalg.norm(self.y)
         self._gram = self.X.T @ self.X if width <= max(height, _WIDEST_GRAM) else None
 
-    def gram_rows(self, features: np.ndarray) -> np.ndarray:
-        return self.X[:, features].T @ self.X if self._gram is None else self._gram[features]
+    def gram_block(self, features: np.ndarray) -> np.ndarray:
+        if self._gram is None:
+            return self.X[:, features].T @ self.X[:, features]
+        return self._gram[features[:, None], features]
+
+    def times_gram(self, weights: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """Weights on these features alone, times the Gram matrix, which wide data never forms."""
+        if self._gram is None:
+            return weights @ self.X[:, features].T @ self.X
+        return weights @ self._gram[features]
 
     def factor(self, block: np.ndarray, features: np.ndarray, l2: float) -> np.ndarray | None:
         """The Cholesky factor of block + l2·I, or None if that is singular."""
@@ -77,9 +85,10 @@ def minimise(
     moments = design.moments - design.leverage * row * design.y[without or 0]
     for _ in range(100 + 20 * min(design.X.shape) + 2 * len(w)):
         active = np.flatnonzero(signs)
-        rows = design.gram_rows(active) - np.outer(design.leverage * row[active], row)
+        removed = design.leverage * row[active]
+        block = design.gram_block(active) - np.outer(removed, row[active])
         pull = moments[active] - penalty.l1 * signs[active]
-        step, reach = _direction(design, rows[:, active], active, pull, w[active], penalty.l2)
+        step, reach = _direction(design, block, active, pull, w[active], penalty.l2)
         shrinking = np.flatnonzero(step * signs[active] < 0)
         distances = -w[active[shrinking]] / step[shrinking]
         if len(shrinking) and distances.min() <= reach:
@@ -90,7 +99,8 @@ def minimise(
         if reach > 1:
             return None
         w[active] += step
-        correlations = moments - w[active] @ rows - penalty.l2 * w
+        fitted = design.times_gram(w[active], active) - (removed @ w[active]) * row
+        correlations = moments - fitted - penalty.l2 * w
         excess = np.abs(correlations) - penalty.l1
         violation = np.where(signs == 0, excess - design.slack, 0)
         if violation.max() <= 0:

@@ -72,9 +72,11 @@ class ExactPath:
         gains = sizes / (sizes**2 + self._model.reduced.l2)
         w = (gains * (design.y @ left)) @ right
         remainder = 1 - design.leverage * (left[rows] ** 2 @ (gains * sizes))
-        is_sound = remainder > _LEAST_REMAINDER**1.5
-        rows, remainder = rows[is_sound], remainder[is_sound]
-        shift = design.leverage * (design.y[rows] - design.X[rows] @ w) / remainder
+        residuals = design.leverage * (design.y[rows] - design.X[rows] @ w)
+        # Rounding errors of about 1e-16 are divided by the remainder, once and twice.
+        spread = np.sqrt(np.mean(design.y**2))
+        is_sound = (remainder > 1e-7) & (1e-6 * np.abs(residuals) <= spread * remainder**2)
+        rows, shift = rows[is_sound], residuals[is_sound] / remainder[is_sound]
         yield self._solved(rows, w - (shift[:, None] * left[rows] * gains) @ right)
 
     def _sparse(self, rows: np.ndarray) -> Iterator[Solved]:
@@ -107,8 +109,8 @@ class ExactPath:
         """Weights with these signs, whether each is optimal, and better signs where it is not."""
         design, (l1, l2) = self._design, self._model.reduced
         active, x = np.flatnonzero(signs), design.X[rows]
-        gram, weights = design.gram_rows(active), np.zeros(x.shape)
-        factor = design.factor(gram[:, active], active, l2)
+        weights = np.zeros(x.shape)
+        factor = design.factor(design.gram_block(active), active, l2)
         if factor is None:
             return weights, np.zeros(len(rows), dtype=bool), weights + signs
         chosen = x[:, active]
@@ -118,7 +120,7 @@ class ExactPath:
         is_sound = remainder > _LEAST_REMAINDER
         shift = design.leverage * (design.y[rows] - chosen @ w) / np.where(is_sound, remainder, 1)
         weights[:, active] = updated = w - shift[:, None] * influence
-        correlations = design.moments - updated @ gram - shift[:, None] * x
+        correlations = design.moments - design.times_gram(updated, active) - shift[:, None] * x
         errors = np.abs(correlations[:, active] - l2 * updated - l1 * signs[active])
         excess = np.abs(correlations) - l1
         excess[:, active] = -np.inf

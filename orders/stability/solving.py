@@ -56,9 +56,9 @@ def _run(program: ConvexProgram) -> str:
     except (cp.SolverError, ValueError):
         raise Refused("cvxpy's solver failed on this data; try rescaling the columns") from None
     if "infeasible" in problem.status:
-        raise Refused("no weights meet the constraints on this data")
+        raise Refused("cvxpy found no weights that meet the constraints on this data")
     if "unbounded" in problem.status:
-        raise Refused("the objective has no minimum on this data")
+        raise Refused("cvxpy found the objective unbounded on this data")
     return str(problem.status)
 
 

@@ -94,7 +94,7 @@ def _widen(axes: Any) -> None:
 
 
 def audit_figure(report: AuditReport) -> Figure:
-    title = f"What each row changes: {report.algorithm['algorithm']}"
+    title = f"What each row changes: {report.algorithm}"
     axes = _axes(title, "row left out", "change in its own loss")
     flipping = {entry["row"] for entry in report.flips}
     same = "same features selected" if report.has_weights else "gap"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Group, RenderableType
 
-from orders.stability.data.dataset import listing
+from orders.stability.data.dataset import listing, row_listing
 from proofs.rendering.text import code, indented, status_text, table, text
 
 if TYPE_CHECKING:
@@ -68,11 +68,9 @@ def _remarks(row: dict[str, Any]) -> Iterator[str]:
 
 
 def render_audit(report: AuditReport) -> RenderableType:
-    data, algorithm = report.data, report.algorithm
+    data = report.data
     size = f": {data['n']:,} rows, {len(data['features']):,} features" if "n" in data else ""
-    parts: list[RenderableType] = [
-        text(f"{algorithm['algorithm']} on {data_name(data)}{size}", "bold")
-    ]
+    parts: list[RenderableType] = [text(f"{report.algorithm} on {data_name(data)}{size}", "bold")]
     if report.reason:
         parts.append(indented(status_text("unknown") + text(f": {report.reason}.")))
     if report.gap is not None:
@@ -94,7 +92,7 @@ def _summary(report: AuditReport) -> RenderableType:
         "largest gap": f"{report.gap:.4g}, at row {report.row}: a lower bound on βₙ",
         "mean gap": f"{report.mean_gap:.4g}: an estimate of all-i-LOO stability",
         "selection": selection if report.has_weights else "unseen: the model has no linear weights",
-        "loss": report.algorithm["loss"],
+        "loss": report.loss,
         "method": "the objective's exact optimum" if report.method == "exact" else "refits",
     }
     summary = table("", "")
@@ -133,7 +131,7 @@ def _twin_lines(report: AuditReport) -> Iterator[str]:
             row = pair["differ_only_in_row"]
             relation = f"differ only in row {row}" if row else "are identical"
         rows = flipping_rows(pair)
-        effect = f"; one enters or leaves without row {listing(rows)}" if rows else ""
+        effect = f"; one enters or leaves without {row_listing(rows)}" if rows else ""
         yield f"{' and '.join(pair['columns'])} {relation}{effect}."
     if len(report.twin_pairs) > _MOST_PAIRS:
         yield f"--json lists {len(report.twin_pairs) - _MOST_PAIRS:,} more pairs."

@@ -15,8 +15,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.linear_model import ElasticNet, Lasso, Ridge
 from threadpoolctl import threadpool_limits
 
-from proofs.auditing import audit
-from proofs.witnessing import find_witness
+from proofs import audit, find_witness
 
 MODELS = [Lasso(alpha=0.1), Lasso(alpha=0.02), ElasticNet(alpha=0.1), Ridge(alpha=1.0)]
 SIZES = [20, 100, 500, 2000, 5000]

@@ -39,6 +39,11 @@ def listing(items: Sequence[object]) -> str:
     return ", ".join(str(item)[:40] for item in items[:_LISTED]) + more
 
 
+def row_listing(rows: Sequence[int]) -> str:
+    """To follow "without": rows are left out one at a time."""
+    return f"{'row' if len(rows) == 1 else 'any one of rows'} {listing(rows)}"
+
+
 def folded(name: str) -> str:
     """A name without the differences that people do not see or mean."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
