@@ -7,6 +7,7 @@ cannot fork, work runs in this process and only the solvers' own limits apply.
 
 import contextlib
 import ctypes
+import gc
 import math
 import os
 import pickle
@@ -122,6 +123,7 @@ def _serve(
 ) -> NoReturn:
     try:
         _bind_to_parent(parent, deadline)
+        gc.freeze()  # or a collection would copy every page inherited from the parent
         for item in work():
             sender.send(("item", item))
         _flush()

@@ -1,4 +1,4 @@
-"""A rough minimiser in exact arithmetic. It only suggests candidates; a solver has the last word."""
+"""A rough minimiser in exact arithmetic. It only suggests candidates for z3 to judge."""
 
 import math
 from collections.abc import Iterator

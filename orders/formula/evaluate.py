@@ -1,6 +1,6 @@
 """The exact value of a tree on concrete data. This is what a formula means."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise, repeat
@@ -40,14 +40,14 @@ _ALONG_AXIS: dict[str, Callable[[list[Any]], list[Any]]] = {
 }
 
 
-def apply(operation: str, detail: Any, arguments: Iterable[Any]) -> Real | None:
+def apply(operation: str, detail: Any, values: Sequence[Any]) -> Real | None:
     """One per-entry operation on numbers; None where it is undefined."""
-    values = tuple(arguments)
     if operation == "where":
         condition, if_true, if_false = values
         return None if condition is None else if_true if reals.sign(condition) else if_false
-    if any(value is None for value in values):
-        return None
+    for value in values:
+        if value is None:
+            return None
     try:
         if operation == "power":
             return reals.power(values[0], detail)

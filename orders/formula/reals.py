@@ -11,12 +11,13 @@ import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 _PRECISION = 256
 _MOST_BITS = 12_000  # keeps arithmetic quick, and numbers printable
 _LARGEST_EXPONENTIAL = 10**6
+_REMEMBERED = 4096  # searches meet the same few numbers again and again
 
 
 class Undecided(ArithmeticError):
@@ -122,6 +123,13 @@ def _intervals() -> Any:
     return context
 
 
+@cache
+def _nearly_one() -> Any:
+    """Widens by many last places, so that nothing rests on how mpmath rounds a log or exp."""
+    return 1 + _intervals().mpf([-1, 1]) / 2 ** (_PRECISION - 16)
+
+
+@lru_cache(_REMEMBERED)
 def _enclose(number: Real) -> Any:
     if isinstance(number, Irrational):
         terms = (atom.enclosure * _enclose(coefficient) for atom, coefficient in number.terms)
@@ -130,9 +138,7 @@ def _enclose(number: Real) -> Any:
 
 
 def _atom(key: Hashable, enclosure: Any, square: Real | None = None) -> Irrational:
-    # Widened by many last places, so that nothing rests on how mpmath rounds a log or exp.
-    slack = _intervals().mpf([-1, 1]) / 2 ** (_PRECISION - 16)
-    atom = _Atom(key, enclosure * (1 + slack), square)
+    atom = _Atom(key, enclosure * _nearly_one(), square)
     return Irrational(Fraction(0), frozenset({(atom, Fraction(1))}))
 
 
@@ -167,6 +173,7 @@ def _bits(number: Fraction) -> int:
     return max(number.numerator.bit_length(), number.denominator.bit_length())
 
 
+@lru_cache(_REMEMBERED)
 def exp(number: Real) -> Real:
     if number == 0:
         return Fraction(1)
@@ -175,6 +182,7 @@ def exp(number: Real) -> Real:
     return _atom(("exp", number), _intervals().exp(_enclose(number)))
 
 
+@lru_cache(_REMEMBERED)
 def log(number: Real) -> Real:
     if sign(number) <= 0:
         raise Undefined("the log of a number that is not positive")
@@ -191,6 +199,11 @@ def power(base: Real, exponent: Fraction) -> Real:
         raise Undefined("a division by zero")
     if exponent.denominator == 1:
         return _whole_power(base, exponent.numerator)
+    return _fractional_power(base, exponent)
+
+
+@lru_cache(_REMEMBERED)
+def _fractional_power(base: Real, exponent: Fraction) -> Real:
     if sign(base) < 0:
         raise Undefined("a root of a negative number")
     root = None if isinstance(base, Irrational) else _rational_root(base, exponent.denominator)

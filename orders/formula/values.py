@@ -66,7 +66,7 @@ def fold(operation: str, *arguments: Node, detail: Any = None) -> Node:
     if all(argument.operation == "constant" for argument in arguments):
         too_large = ShapeError("This number is far past the limit of 100 digits. Scale it down.")
         try:
-            result = apply(operation, detail, (argument.detail for argument in arguments))
+            result = apply(operation, detail, [argument.detail for argument in arguments])
         except Undecided:
             raise too_large from None
         if isinstance(result, Fraction):

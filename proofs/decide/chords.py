@@ -44,9 +44,9 @@ def _anchors(function: Function, x: Fraction, round_number: int) -> list[Fractio
     """Simple points around x, closer in each round."""
     step = Fraction(1, 2 ** min(round_number + 1, 10))
     if function.operation == "exp":
-        centre = round(max(-40, min(40, x)) / step) * step
+        centre = round(sorted([Fraction(-40), x, Fraction(40)])[1] / step) * step
         return [centre + step * offset for offset in (-8, -1, 0, 1, 8)]
-    x = max(Fraction(1, 2**20), min(x, Fraction(2**40)))
+    x = sorted([Fraction(1, 2**20), x, Fraction(2**40)])[1]
     scale = Fraction(2) ** (x.numerator.bit_length() - x.denominator.bit_length() - 1)
     centre = round(x / scale / step) * step * scale
     return [centre / 4, centre - step * scale, centre, centre + step * scale, centre * 4]
@@ -58,7 +58,9 @@ def chord_facts(
     """The anchors must lie in the function's domain."""
     direction, curvature = shape(function)
     x, value = application.argument, curvature * application.value  # now a convex function
-    enclosed = [(a, reals.bounds(function.at(a) * curvature, _BITS)) for a in sorted(set(anchors))]
+    enclosed = [
+        (a, reals.bounds(function.at(a) * Fraction(curvature), _BITS)) for a in sorted(set(anchors))
+    ]
 
     def line(start: Fraction, start_value: Fraction, end: Fraction, end_value: Fraction) -> Term:
         slope = (end_value - start_value) / (end - start)

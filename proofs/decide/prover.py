@@ -92,7 +92,7 @@ class Prover:
     def prove(self, name: str, goal: Term, premises: Iterable[Term] = ()) -> bool:
         """Prove a claim, and check that its premises and the facts used can be met."""
         premise = every(premises)
-        claim, stages = z3.Implies(premise, goal), self._stages()
+        claim, stages = z3.Implies(premise, goal), self.stronger_rules()
         seconds = _LEMMA_SECONDS / 4  # without lemmas most goals are false, and some slowly so
         while not self.establish(name, claim, seconds):
             if self.deadline.expired or not next(stages, False):
@@ -100,7 +100,8 @@ class Prover:
             seconds = _QUERY_SECONDS
         return self.ask([*self.theory.relevant([claim]), premise]).outcome == "sat"
 
-    def _stages(self) -> Iterator[bool]:
+    def stronger_rules(self) -> Iterator[bool]:
+        """Each step adds the facts of further rules, which cost more to find and to use."""
         self._try_lemmas(self.reductions.sign_lemmas())
         self.calculus.add_curvature()
         yield True

@@ -6,6 +6,7 @@ Nothing here is trusted: whatever it finds is replayed exactly.
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import product
 from typing import Any
 
 import z3
@@ -31,11 +32,12 @@ from proofs.decide.terms import Cell, Term
 from proofs.decide.worlds import World
 from proofs.smt.solving import rational_value
 
-_SMALL_SIZES = ((1, 1), (1, 2), (2, 1), (1, 3), (2, 2), (3, 1))
-_LARGEST_SIDES = (10, 100, 1_000, 20_000)
+_TINY_SIZES = ((1, 1), (1, 2))
+_SMALL_SIZES = ((2, 1), (1, 3), (2, 2), (3, 1))
+_LARGEST_SIDES = (12, 1_200, 50_000)
 _MOST_CELLS = 100_000
 _DENOMINATORS = (1, 2, 4, 10, 100, 10**4, 10**8, 10**30)
-_SECONDS = 1.0
+_SECONDS = 0.6
 
 Reader = Callable[[Term], Fraction]
 
@@ -109,23 +111,27 @@ def costly_merges(problem: Problem, deadline: Deadline) -> Iterator[tuple[Point,
 def _attempts(
     problem: Problem, singled_out: int, deadline: Deadline
 ) -> Iterator[tuple[Builder, list[Term]]]:
-    """Tiny data sets with free entries, then ever larger ones made mostly of repeats."""
-    for height, width in _SMALL_SIZES:
-        starts = range(width - singled_out + 1) if singled_out else [0]
-        for start in starts:
-            layout = fixed_size(height, width, range(start, start + singled_out))
-            yield Builder(Prover(problem, deadline), layout), []
-    for side in _LARGEST_SIDES:
+    """The tiniest data, then ever larger data made mostly of repeats, then small free data."""
+    yield from _with_free_entries(problem, singled_out, deadline, _TINY_SIZES)
+    for side, is_sparse in product(_LARGEST_SIDES, (True, False)):
         prover = Prover(problem, deadline)
-        layout = _mostly_repeats(prover, singled_out)
+        # One feature is always singled out, so that the rest may all be 0.
+        layout = any_size(prover, max(singled_out, 1))
+        layout = layout._replace(
+            chosen=layout.chosen[:singled_out], repeats=True, is_sparse=is_sparse
+        )
         n, m = length(layout.samples), length(layout.features)
         yield Builder(prover, layout), [n <= side, m <= side, n * m <= _MOST_CELLS]
+    yield from _with_free_entries(problem, singled_out, deadline, _SMALL_SIZES)
 
 
-def _mostly_repeats(prover: Prover, singled_out: int) -> Layout:
-    # One feature is always singled out, so that the rest may all be 0.
-    layout = any_size(prover, max(singled_out, 1), repeats=True)
-    return layout._replace(chosen=layout.chosen[:singled_out])
+def _with_free_entries(
+    problem: Problem, singled_out: int, deadline: Deadline, sizes: Sequence[tuple[int, int]]
+) -> Iterator[tuple[Builder, list[Term]]]:
+    for height, width in sizes:
+        for start in range(width - singled_out + 1) if singled_out else [0]:
+            layout = fixed_size(height, width, range(start, start + singled_out))
+            yield Builder(Prover(problem, deadline), layout), []
 
 
 def readers(model: Any) -> list[Reader]:

@@ -1,9 +1,9 @@
 """The moves of `orders.axioms`, and the merging of twin weights, on symbolic data. Trusted code."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import z3
 
@@ -18,12 +18,17 @@ SINGLED_OUT = {"1i": 1, "1ii": 0, "1iii": 0, "1iv": 2, "2ii": 0, "irf": 2}
 
 
 class Layout(NamedTuple):
-    """`chosen` are the features that a move acts on. With `repeats`, a block's entries are equal."""
+    """`chosen` are the features that a move acts on.
+
+    Two restrictions help to build counterexamples, and are never used in a proof: with `repeats`
+    a block's entries are all equal, and with `is_sparse` its weights are 0.
+    """
 
     samples: tuple[Cell, ...]
     features: tuple[Cell, ...]
     chosen: tuple[Cell, ...]
     repeats: bool = False
+    is_sparse: bool = False
 
 
 class Scenario(NamedTuple):
@@ -40,7 +45,7 @@ class Scenario(NamedTuple):
         return self.after[1].is_no_worse_than(self.after[0])
 
 
-def any_size(prover: Prover, singled_out: int, *, repeats: bool = False) -> Layout:
+def any_size(prover: Prover, singled_out: int) -> Layout:
     """Every n ≥ 1 and m ≥ 1. Sizes and places are real numbers here, which only adds cases."""
     theory = prover.theory
     rows, others = (theory.variable(name) for name in ("n", "others"))
@@ -54,7 +59,7 @@ def any_size(prover: Prover, singled_out: int, *, repeats: bool = False) -> Layo
     for a, b in combinations((block, *chosen), 2):
         are_apart = z3.Or(a.place >= b.place + 1, b.place >= a.place + 1)
         theory.know(z3.Implies(a.is_occupied, are_apart), a.place, b.place)
-    return Layout((Cell("samples", rows),), (block, *chosen), tuple(chosen), repeats)
+    return Layout((Cell("samples", rows),), (block, *chosen), tuple(chosen))
 
 
 def fixed_size(height: int, width: int, chosen: Sequence[int] = ()) -> Layout:
@@ -97,19 +102,21 @@ class Builder:
     def with_candidate(self, world: World) -> World:
         """The same data, with a new unknown candidate."""
         w = {cell: self.per_task("w", cell) for cell in world.features}
+        if self.layout.is_sparse:
+            w.update({cell: self.zeros for cell in world.features if cell.is_block})
         has_intercept = self.prover.problem.has_intercept
         return replace(world, w=w, intercept=self.per_task("c") if has_intercept else self.zeros)
 
     def scenario(self, axiom: str) -> Scenario:
         first = self.world()
-        build = {
+        moves: dict[str, Callable[[World, World], Scenario]] = {
             "1i": self._replace_unused_column,
             "1ii": self._add_perfect_row,
             "1iii": self._add_zero_feature,
             "1iv": self._swap_features,
             "2ii": self._add_favourable_row,
-        }[axiom]
-        return build(first, self.with_candidate(first))
+        }
+        return moves[axiom](first, self.with_candidate(first))
 
     def _replace_unused_column(self, *worlds: World) -> Scenario:
         (unused,) = self.layout.chosen
@@ -135,7 +142,11 @@ class Builder:
         first, second = worlds
         new = Cell("feature", place=simplified(length(first.features) + 1))
         X = {**first.X, **{(row, new): numeral(0) for row in first.samples}}
-        changes = {"features": (*first.features, new), "X": X, "ends_in_feature": True}
+        changes: dict[str, Any] = {
+            "features": (*first.features, new),
+            "X": X,
+            "ends_in_feature": True,
+        }
         after1, after2 = (
             replace(each, w={**each.w, new: self.zeros}, **changes) for each in worlds
         )

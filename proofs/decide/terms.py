@@ -62,8 +62,8 @@ class Cell:
     """One sample or feature, or a block of `size` of them. `place` is a feature's j."""
 
     name: str
-    size: Term | None = None
-    place: Term | None = None
+    size: Term = None
+    place: Term = None
 
     @property
     def is_block(self) -> bool:

@@ -1,0 +1,33 @@
+"""Cross-check proofs against searches: python -m tests.benchmarks.random_formulas FIRST COUNT"""
+
+import sys
+from collections import Counter
+
+import orders.falsify.strategies  # noqa: F401  (imported once here, and not in every worker)
+from tests.proofs.decide.crosscheck import crosscheck
+from tests.proofs.decide.grammar import random_objective
+
+OUTCOMES = {
+    (True, False): "proved",
+    (False, True): "refuted",
+    (False, False): "undecided",
+    (True, True): "BOTH",
+}
+
+
+def main(first, count):
+    tally = Counter()
+    for seed in range(first, first + count):
+        objective = random_objective(seed)
+        for condition, cell in crosscheck(objective, seed, examples=15, seconds=0.6).items():
+            if all(cell):
+                print(f"seed {seed}: {condition} both proved and falsified for {objective!r}")
+            if condition != "minimiser" or all(cell):
+                tally[OUTCOMES[cell]] += 1
+        if (seed - first + 1) % 50 == 0 or seed == first + count - 1:
+            print(f"{seed - first + 1} formulas: {dict(tally)}", flush=True)
+    return 1 if tally["BOTH"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(int(sys.argv[1]), int(sys.argv[2])))
