@@ -3,6 +3,7 @@
 import contextlib
 import io
 import re
+import textwrap
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -101,7 +102,7 @@ def _guarded(work: Callable[[], Any]) -> tuple[Any, tuple[str, ...]]:
 
 
 def _one_line(problem: object) -> str:
-    return f"{type(problem).__name__}: {' '.join(str(problem).split())}"[:240]
+    return textwrap.shorten(f"{type(problem).__name__}: {problem}", 200, placeholder=" ...")
 
 
 def _is_fitted_model(result: Any) -> bool:
@@ -157,7 +158,7 @@ def _predicts_alike(linear: Fit, X: np.ndarray) -> bool:
     rows = np.vstack([X[:8], X[0] + np.sqrt(np.arange(2, X.shape[1] + 2))])
     predictions = linear._call_method(rows)
     error = np.abs(linear.predict(rows) - predictions).max()
-    return bool(error <= 1e-6 * np.abs(predictions).max() + 1e-12)
+    return bool(error <= 1e-5 * np.abs(predictions).max() + 1e-12)
 
 
 def _intercept(value: Any, label_shape: tuple[int, ...]) -> np.ndarray:

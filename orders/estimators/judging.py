@@ -8,6 +8,7 @@ import numpy as np
 
 from orders.estimators.fits import FitFailed, Refused
 from orders.estimators.measuring import Measurement, measure, prediction_gap
+from orders.estimators.settings import longer_settings
 from orders.estimators.subject import Subject
 from orders.estimators.trials import Trial
 
@@ -72,12 +73,23 @@ def _examine(subject: Subject, name: str, suspect: Measurement, reruns: int) -> 
         return Judgement(Outcome.NOT_CONVERGED, seen, warning)
     if seen.gap < min(suspect.gap / 2, CLEAR):
         return Judgement(Outcome.NOT_CONVERGED, seen, "the gap shrinks at a tighter tol")
+    if _vanishes_with_more_iterations(subject, name, seen):
+        return Judgement(Outcome.NOT_CONVERGED, seen, "the gap vanishes with more iterations")
     if subject.problem is None and _may_be_a_tie(subject.tight, name, seen):
         return Judgement(Outcome.TIE, seen)
     if _is_random(subject.tight, name, seen, reruns):
         return Judgement(Outcome.RANDOM, seen)
     is_clear = subject.tighter_settings or seen.gap > CLEAR
     return Judgement(Outcome.VIOLATED if is_clear else Outcome.TOO_CLOSE, seen)
+
+
+def _vanishes_with_more_iterations(subject: Subject, name: str, seen: Measurement) -> bool:
+    """For a linear solver with a limit and no tol. In other models the limit may count trees."""
+    longer = longer_settings(subject.estimator.model)
+    if subject.tighter_settings or not (subject.is_linear and longer):
+        return False
+    again = measure(subject.with_settings(longer), name, seen.trial)
+    return again is None or again.gap < seen.gap / 2
 
 
 def _is_random(subject: Subject, name: str, seen: Measurement, reruns: int) -> bool:

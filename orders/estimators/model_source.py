@@ -44,7 +44,7 @@ def _expression(value: Any, setup: list[str]) -> str:
     needed: list[str] = []
     try:
         expression = _constructed(value, needed)
-    except _NoSource:
+    except Exception:  # Its get_params and repr are the user's code.
         return _pickled(value, setup)
     setup.extend(needed)
     return expression

@@ -80,6 +80,12 @@ def is_number(value: object) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
+def longer_settings(model: Any) -> dict[str, Any]:
+    """Iteration limits a hundred times higher. A handful of iterations is a choice, and stays."""
+    limits = named(settings_of(model), *_ITERATION_LIMITS)
+    return {key: 100 * limit for key, limit in limits.items() if is_number(limit) and limit >= 50}
+
+
 def tighter_settings(model: Any) -> dict[str, Any]:
     """The tolerances, and the iteration limits beside them, at values that leave little noise."""
     settings = settings_of(model)

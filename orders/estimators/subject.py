@@ -117,8 +117,9 @@ def _lively(subject: Subject, domain: Domain) -> Domain:
     for entry_unit, label_unit in _UNITS:
         scaled = replace(domain, entry_unit=entry_unit, label_unit=label_unit)
         trial = sample(_roomy(scaled))
+        y = trial.y if domain.labels else trial.y / 3  # Drawn data have a weaker signal.
         try:
-            if not is_constant(subject.fit(trial.X, trial.y), trial.X):
+            if not is_constant(subject.fit(trial.X, y), trial.X):
                 return scaled
         except FitFailed:
             break

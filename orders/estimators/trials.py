@@ -1,6 +1,7 @@
 """The small data sets that solvers are tried on, and Hypothesis strategies that draw them."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,8 +11,13 @@ from hypothesis import strategies as st
 from orders.errors import InputError
 from orders.rationals import rationals
 
-# Shrinking goes towards the first. The others move the labels across a penalty's threshold.
-_LABEL_SCALES = (1, 1, 1, 10, 0.5, 0.1)
+# Shrinking goes towards the first. Smaller labels make a weak penalty matter. Larger ones would
+# slow first-order solvers down until they look wrong.
+_LABEL_SCALES = (1, 1, 1, 1, 0.5, 0.1)
+# Entries from -1 to 1 tie often, which is where path algorithms go wrong.
+_SPREADS = (3, 3, 3, 1)
+
+Dice = Iterator[int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,52 +82,82 @@ def data_sets(
         raise InputError("Give rows and columns as (least, greatest), and every size as 1 or more.")
     label_set = None if labels is None else [float(each) for each in rationals(labels, "labels")]
 
-    entries = _entries(positive)
-    label = entries if label_set is None else st.sampled_from(label_set)
-
-    @st.composite
-    def drawn(draw: st.DrawFn) -> tuple[np.ndarray, np.ndarray]:
-        n, m = draw(st.integers(*rows)), draw(st.integers(*columns))
-        line = st.tuples(*[entries] * m, *[label] * tasks)
-        X, y = np.hsplit(np.array([draw(line) for _ in range(n)], dtype=float), [m])
-        if label_set is not None:
-            in_turn = min(n, max(rows[0], len(label_set)))
-            y[:in_turn] = np.resize(label_set, in_turn)[:, None]
-        return X.copy(), (y[:, 0] if tasks == 1 else y).copy()
-
-    return drawn()
+    table = _Table(rows, columns, tasks, label_set, positive)
+    return _dice(table.rolls).map(table.roll)
 
 
 def trials(domain: Domain, needs: tuple[str, ...]) -> st.SearchStrategy[Trial]:
     """Trials within the domain, with those of feature, column, row and order that are needed."""
-    data = data_sets(
-        rows=(domain.rows, max(5, domain.rows + 3)),
-        columns=(max(domain.columns, 2 if "order" in needs else 1), max(4, domain.columns + 1)),
-        tasks=domain.tasks,
-        labels=domain.labels,
-        positive=domain.positive,
-    )
-    entries, scales = _entries(domain.positive), st.sampled_from(_LABEL_SCALES)
+    rows = domain.rows, max(5, domain.rows + 3)
+    columns = max(domain.columns, 2 if "order" in needs else 1), max(4, domain.columns + 1)
+    table = _Table(rows, columns, domain.tasks, domain.labels, domain.positive)
 
-    @st.composite
-    def drawn(draw: st.DrawFn) -> Trial:
-        def vector(length: int) -> np.ndarray:
-            return np.array([draw(entries) for _ in range(length)], dtype=float) * domain.entry_unit
-
-        scale = domain.label_unit * draw(scales) if domain.labels is None else 1
-        X, y = draw(data)
+    def roll(dice: Dice) -> Trial:
+        X, y = table.roll(dice)
+        scale = domain.label_unit * _pick(dice, _LABEL_SCALES)
+        trial = Trial(X * domain.entry_unit, y if domain.labels else (y * scale).round(6))
         n, m = X.shape
-        trial = Trial(X * domain.entry_unit, (y * scale).round(6) if scale != 1 else y)
+        line = _picks(dice, _entries(domain.positive, 3), max(n, m)) * domain.entry_unit
         if "column" in needs:
-            return replace(trial, feature=draw(st.integers(0, m - 1)), column=vector(n))
+            return replace(trial, feature=_pick(dice, range(m)), column=line[:n])
         if "row" in needs:
-            return replace(trial, row=vector(m))
+            return replace(trial, row=line[:m])
         if "order" in needs:
-            order = draw(st.permutations(range(m)))
+            order = np.argsort(line[:m], kind="stable").tolist()
             return replace(trial, order=tuple(order[::-1] if order == sorted(order) else order))
         return trial
 
-    return drawn()
+    return _dice(table.rolls + max(rows[1], columns[1]) + 2).map(roll)
+
+
+def _dice(rolls: int) -> st.SearchStrategy[Dice]:
+    """All of an example's choices as one string of bytes, of which smaller means simpler.
+
+    Given a choice for each entry, Hypothesis spends most examples on near copies of earlier ones.
+    """
+    return st.binary(min_size=rolls, max_size=rolls).map(iter)
+
+
+def _pick(dice: Dice, options: Sequence[Any]) -> Any:
+    return options[next(dice) * len(options) // 256]
+
+
+def _picks(dice: Dice, options: Sequence[float], *shape: int) -> np.ndarray:
+    picked = [_pick(dice, options) for _ in range(math.prod(shape))]
+    return np.array(picked, dtype=float).reshape(shape)
+
+
+@dataclass(frozen=True)
+class _Table:
+    rows: tuple[int, int]
+    columns: tuple[int, int]
+    tasks: int
+    labels: Sequence[float] | None
+    positive: bool
+
+    @property
+    def rolls(self) -> int:
+        return 3 + self.rows[1] * (self.columns[1] + self.tasks)
+
+    def roll(self, dice: Dice) -> tuple[np.ndarray, np.ndarray]:
+        n, m = _pick(dice, _sizes(*self.rows)), _pick(dice, _sizes(*self.columns))
+        entries = _entries(self.positive, _pick(dice, _SPREADS))
+        # The greatest table is rolled and then cut, so that entries stay put as the sizes shrink.
+        X = _picks(dice, entries, self.rows[1], self.columns[1])[:n, :m]
+        y = _picks(dice, self.labels or entries, self.rows[1], self.tasks)[:n]
+        if self.labels:
+            in_turn = min(n, max(self.rows[0], len(self.labels)))
+            y[:in_turn] = np.resize(self.labels, in_turn)[:, None]
+        return X.copy(), (y[:, 0] if self.tasks == 1 else y).copy()
+
+
+def _sizes(least: int, greatest: int) -> list[int]:
+    """One row or one column shows few faults, so it is drawn seldom."""
+    return [size for size in range(least, greatest + 1) for _ in range(1 if size == 1 else 3)]
+
+
+def _entries(positive: bool, spread: int) -> Sequence[int]:
+    return range(1, spread + 2) if positive else (0, 1, -1, 2, -2, 3, -3)[: 2 * spread + 1]
 
 
 def one_line_smaller(trial: Trial) -> Iterator[Trial]:
@@ -151,7 +187,3 @@ def sample(domain: Domain) -> Trial:
         X, y = X / 2 + 2.5, y / 2 + 2.5
     y = y * domain.label_unit if domain.labels is None else np.resize(domain.labels, domain.rows)
     return Trial(X * domain.entry_unit, y if domain.tasks == 1 else np.tile(y, (domain.tasks, 1)).T)
-
-
-def _entries(positive: bool) -> st.SearchStrategy[int]:
-    return st.integers(1, 4) if positive else st.integers(-3, 3)

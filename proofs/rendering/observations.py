@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from orders.verdicts import Verdict
-from proofs.rendering.text import table, text, vector
+from proofs.rendering.text import indented, table, text, vector
 
 
 def render_counterexample(name: str, verdict: Verdict) -> RenderableType:
@@ -19,8 +19,8 @@ def render_counterexample(name: str, verdict: Verdict) -> RenderableType:
     parts.append(text(f"Warnings: {'; '.join(warnings) or 'none'}"))
     versions = ", ".join(f"{key} {value}" for key, value in found["versions"].items())
     parts.append(text(f"Seen with {versions}"))
-    parts.append(text('A script that reproduces it is in the JSON report, under "script".', "dim"))
-    return Group(*parts)
+    parts.append(text('With --json, "script" holds Python that reproduces it.', "dim"))
+    return indented(Group(*parts))
 
 
 def _data(name: str, found: Mapping[str, Any]) -> Table:
@@ -53,7 +53,8 @@ def _answers(name: str, found: Mapping[str, Any]) -> Table:
         answers = {"returned": found["found"], "possible": found["expected"]}
     else:
         answers = {"first fit implies": found["expected"], "second fit": found["found"]}
-    keys = [key for key in ("w", "intercept") if found["found"][key] is not None]
+    keys = [] if found["found"]["w"] is None else ["w"]
+    keys += ["intercept"] * any(answer["intercept"] for answer in answers.values())
     keys.append(found["compared"])
     rows = table("", *keys)
     for title, answer in answers.items():

@@ -2,8 +2,18 @@
 
 import numpy as np
 
+from orders.estimators import Estimator
+from orders.estimators.observations import OBSERVATIONS, observe
+from orders.isolation import Deadline
+
 ALPHA = 0.1
 LASSO = "sum_squares(X@w - y)/(2*n) + norm1(w)/10"
+
+
+def observed(model, *names, seed=0, examples=None, timeout=None, **options):
+    estimator = model if isinstance(model, Estimator) else Estimator(model, **options)
+    names, deadline = names or OBSERVATIONS, Deadline(timeout)
+    return observe(estimator, names, seed=seed, examples=examples, deadline=deadline)
 
 
 def shrink(value, threshold):
