@@ -151,7 +151,7 @@ def slightly_off(X, y):
     [
         (Estimator(lm.Lasso(alpha=0.01, max_iter=1)), "optimal", "vanishes at a tighter tol"),
         (Estimator(slow_descent, objective=LASSO), "optimal", "vanishes with more iterations"),
-        (Estimator(RandomForestRegressor(1, random_state=0)), "perfect-row", "randomness"),
+        (Estimator(RandomForestRegressor(3, random_state=0)), "perfect-row", "randomness"),
         (Estimator(lambda X, y: np.random.randn(X.shape[1])), "column-order", "randomness"),
         (Estimator(slightly_off, objective="least-squares"), "optimal", "no clear violation"),
         (Estimator(lm.Lasso(), objective=LASSO), "optimal", "the objective has none"),
