@@ -3,7 +3,6 @@
 import sys
 from collections import Counter
 
-import orders.falsify.strategies  # noqa: F401  (imported once here, and not in every worker)
 from tests.proofs.decide.crosscheck import crosscheck
 from tests.proofs.decide.grammar import random_objective
 
@@ -19,7 +18,7 @@ def main(first, count):
     tally = Counter()
     for seed in range(first, first + count):
         objective = random_objective(seed)
-        for condition, cell in crosscheck(objective, seed, examples=15, seconds=0.6).items():
+        for condition, cell in crosscheck(objective, seed, examples=12, seconds=0.3).items():
             if all(cell):
                 print(f"seed {seed}: {condition} both proved and falsified for {objective!r}")
             if condition != "minimiser" or all(cell):

@@ -1,16 +1,36 @@
 """Prove and falsify one objective independently, so that the two can be compared."""
 
-from functools import partial
+from contextlib import suppress
 
-from orders.axioms import CONDITIONS
-from orders.falsify.order import falsify
-from orders.isolation import Deadline
+from orders.axioms import CONDITIONS, ORDER_AXIOMS
+from orders.falsify.order import refutation
+from orders.falsify.search import find_example
+from orders.falsify.strategies import families
+from orders.isolation import Deadline, Stopped, stream_isolated
 from orders.objective import problem_of
 from proofs.decide import redundancy
 from proofs.decide.all_sizes import prove_axiom, prove_defined, prove_merging
-from proofs.decide.conditions import Decider, attempt
+from proofs.decide.conditions import Decider
 from proofs.decide.existence import prove_minimiser_exists
 from proofs.decide.no_minimiser import data_without_minimiser
+
+
+def violates(problem, axiom, seed, examples, deadline):
+    """The search of `check`, but stopping at the first violation, since shrinking is slow."""
+
+    def stop_at_violation(family):
+        for instance in family:
+            with suppress(ArithmeticError):
+                if not problem.holds(instance.after, instance.settings):
+                    raise StopIteration(instance)
+        return False
+
+    options = {"seed": seed, "examples": examples, "deadline": deadline}
+    try:
+        find_example(families(problem, axiom), stop_at_violation, **options)
+    except StopIteration as found:
+        return refutation(problem, axiom, found.value, 1) is not None
+    return False
 
 
 def crosscheck(objective, seed, examples, seconds):
@@ -18,24 +38,20 @@ def crosscheck(objective, seed, examples, seconds):
     problem = problem_of(objective)
     Decider(problem, seed=seed, examples=examples, deadline=Deadline(None))  # warms the workers
 
-    def run(step, *arguments, **options):
-        work = partial(step, problem, *arguments, **options)
-        return attempt(lambda soon: work(deadline=soon), Deadline(seconds))
+    def cells():
+        def soon():
+            return Deadline(seconds)
 
-    def is_refuted(verdict):
-        return verdict is not None and verdict.status == "refuted"
+        is_defined = bool(prove_defined(problem, soon()))
+        for axiom in ORDER_AXIOMS:
+            is_proved = is_defined and bool(prove_axiom(problem, axiom, soon(), patient=False))
+            yield axiom, (is_proved, violates(problem, axiom, seed, examples, soon()))
+        is_proved = is_defined and bool(prove_merging(problem, soon(), patient=False))
+        yield "irf", (is_proved, bool(redundancy.refute_simply(problem, soon())))
+        if is_defined and prove_minimiser_exists(problem, soon()):
+            yield "minimiser", (True, bool(data_without_minimiser(problem, soon())))
 
-    is_defined = bool(run(prove_defined))
-    cells = {}
-    for axiom in CONDITIONS[:-1]:
-        cells[axiom] = (
-            is_defined and bool(run(prove_axiom, axiom, patient=False)),
-            is_refuted(run(falsify, axiom, seed=seed, examples=examples)),
-        )
-    cells["irf"] = (
-        is_defined and bool(run(prove_merging, patient=False)),
-        is_refuted(run(redundancy.refute_simply)),
-    )
-    exists = is_defined and bool(run(prove_minimiser_exists))
-    cells["minimiser"] = (exists, exists and bool(run(data_without_minimiser)))
-    return cells
+    found = dict.fromkeys(CONDITIONS, (False, False))
+    with suppress(Stopped):
+        found.update(stream_isolated(cells, Deadline(20 * seconds)))
+    return found

@@ -1,6 +1,5 @@
 import pytest
 
-import orders.falsify.strategies  # noqa: F401  (imported once here, and not in every worker)
 from tests.proofs.decide.crosscheck import crosscheck
 from tests.proofs.decide.grammar import random_objective
 
