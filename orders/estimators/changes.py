@@ -86,14 +86,23 @@ NEEDS: dict[str, tuple[str, ...]] = {
 }
 
 
-def aimed_at_unused_column(trial: Trial, first: Fit) -> list[Trial]:
+def aimed_at_unused_column(
+    trial: Trial, fit: Callable[[np.ndarray, np.ndarray], Fit]
+) -> list[Trial]:
     """Versions of a drawn trial that are likelier to meet the premise, in the order to try them.
 
-    A drawn column is often selected once it is put in. A negated or zero one seldom is.
+    A drawn column is often selected once it is put in. A negated one seldom is, and not even ridge
+    selects one that is orthogonal to the residual.
     """
-    unused = [j for j in range(trial.X.shape[1]) if is_unselected(first, j, trial.X, trial.y)]
-    if not unused:
-        return []
-    feature = unused[(trial.feature or 0) % len(unused)]
-    columns = (trial.column, 0 - trial.X[:, feature], np.zeros(len(trial.X)))
-    return [replace(trial, feature=feature, column=column) for column in columns]
+    X, y, feature = trial.X.copy(), trial.y, trial.feature or 0
+    first = fit(X, y)
+    if unused := [j for j in range(X.shape[1]) if is_unselected(first, j, X, y)]:
+        feature = unused[feature % len(unused)]
+    else:
+        X[:, feature] = 0
+        first = fit(X, y)
+    drawn = np.asarray(trial.column)
+    residual = np.nan_to_num(y - first.predict(X)).clip(-1e9, 1e9).round(9).reshape(len(X), -1)
+    orthogonal = (drawn - residual @ np.linalg.pinv(residual) @ drawn).round(8) + 0.0
+    columns = (drawn, 0 - X[:, feature], orthogonal, np.zeros(len(X)), np.ones(len(X)))
+    return [replace(trial, X=X, feature=feature, column=column) for column in columns]

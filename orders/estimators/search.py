@@ -56,7 +56,9 @@ def search(
         tally.drop_idle_lines(deadline)
         return _replayed(subject, name, tally.violations, tally.cases)
     if deadline.expired:
-        return Verdict(Status.UNKNOWN, f"out of time after {tally.cases} cases", cases=tally.cases)
+        return Verdict(
+            Status.UNKNOWN, f"out of time after {_cases(tally.cases)}", cases=tally.cases
+        )
     return tally.verdict()
 
 
@@ -69,6 +71,10 @@ def _replayed(subject: Subject, name: str, violations: list[Trial], cases: int) 
             polished = measure(fresh.tight, name, trial, polish=True)
             return refutation(fresh, name, polished or seen, cases)
     return Verdict(Status.UNKNOWN, "randomness: a violation did not recur on a refit")
+
+
+def _cases(count: int) -> str:
+    return "1 case" if count == 1 else f"{count} cases"
 
 
 class _Tally:
@@ -122,7 +128,7 @@ class _Tally:
         versions = [trial]
         if self.name == "unused-column":
             with contextlib.suppress(FitFailed):
-                versions = aimed_at_unused_column(trial, self.subject.fit(trial.X, trial.y))
+                versions = aimed_at_unused_column(trial, self.subject.fit)
         reruns = 0 if self.violations else RERUNS  # Shrinking skips them: its result is replayed.
         judgements = (judge(self.subject, self.name, version, reruns) for version in versions)
         met = (each for each in judgements if each.outcome is not Outcome.NO_PREMISE)
@@ -141,7 +147,7 @@ class _Tally:
         if reason := self._why_undecided():
             return Verdict(Status.UNKNOWN, reason, cases=self.cases)
         compared = "objective values" if self.subject.problem else "predictions"
-        notes = [f"no violation in {self.cases} cases, by {compared}", *self._notes()]
+        notes = [f"no violation in {_cases(self.cases)}, by {compared}", *self._notes()]
         return Verdict(Status.UNREFUTED, "; ".join(notes), cases=self.cases)
 
     def _why_undecided(self) -> str:
