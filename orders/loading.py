@@ -66,7 +66,7 @@ def objective_from_text(text: str, refinements: Refinements | None = None) -> Ob
     refinements = refinements or Refinements()
     if _looks_like_a_name(text):
         return _refine(catalog.get(text.strip()), refinements)
-    return Objective(text, params=refinements.params, **refinements.changes())
+    return Objective(text.strip(), params=refinements.params, **refinements.changes())
 
 
 def _looks_like_a_name(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 
+from orders.errors import InputError
 from orders.falsify.instances import Instance, describe, replay
 from orders.formula.problem import Problem
 from orders.isolation import Deadline
@@ -50,8 +51,11 @@ _MOVES_IN_WORDS = {
 
 def refutation(problem: Problem, axiom: str, instance: Instance, cases: int) -> Verdict | None:
     """The verdict, if the instance survives a replay from its saved form."""
-    counterexample = describe(problem, instance)
-    if not replay(problem, axiom, counterexample)[0]:
+    try:
+        counterexample = describe(problem, instance)
+        if not replay(problem, axiom, counterexample)[0]:
+            return None
+    except (ArithmeticError, InputError):  # undefined, or with numbers too long to read back
         return None
     reason = f"w2 is at least as good as w1, but is worse once {_MOVES_IN_WORDS[axiom]}."
     return Verdict(Status.REFUTED, reason, cases=cases, counterexample=counterexample)

@@ -14,6 +14,7 @@ from orders.formula.values import (
     negate,
     number,
     raise_to,
+    refuse_transposes,
     single,
 )
 
@@ -96,6 +97,7 @@ def _descending(v: Value) -> Value:
 
 
 def _row_norms(v: Value) -> Value:
+    refuse_transposes(v)
     if len(v.present_axes) == 2:
         return _sqrt(along("sum", _square(v), FEATURES))
     _only_axis(v, "row_norms")

@@ -88,7 +88,7 @@ class Parser:
 
     def _binary(self, syntax: ast.BinOp, depth: int) -> Value:
         if isinstance(syntax.op, ast.MatMult):
-            return self._matrix_product(syntax.left, self._value(syntax.right, depth), depth)
+            return reduce(values.product, self._factors(syntax, depth))
         for operators in _CHAINS:
             if isinstance(syntax.op, operators):
                 return self._chain(syntax, operators, depth)
@@ -110,16 +110,18 @@ class Parser:
         operands.append(self._value(syntax, depth))
         return each("add" if ast.Add in operators else "multiply", *reversed(operands))
 
-    def _matrix_product(self, left: ast.expr, right: Value, depth: int) -> Value:
-        """X.T@X@w is read as X.T@(X@w), which needs no m-by-m matrix."""
-        factors: list[Value] = []
-        while isinstance(left, ast.BinOp) and isinstance(left.op, ast.MatMult):
-            factors.append(self._value(left.right, depth + len(factors)))
-            left = left.left
-        factors.append(self._value(left, depth))
-        if len(factors) > 1 and any(len(factor.present_axes) != 2 for factor in factors[:-1]):
-            return values.product(reduce(values.product, reversed(factors)), right)
-        return reduce(lambda result, factor: values.product(factor, result), factors, right)
+    def _factors(self, syntax: ast.expr, depth: int) -> list[Value]:
+        """One value, or matrices that wait for a vector: X.T@X@w needs no m-by-m matrix."""
+        if not (isinstance(syntax, ast.BinOp) and isinstance(syntax.op, ast.MatMult)):
+            return [self._value(syntax, depth - 1)]
+        if depth > DEEPEST + 1:
+            raise ShapeError(TOO_DEEP)
+        left, right = self._factors(syntax.left, depth + 1), self._factors(syntax.right, depth + 1)
+        if len(right[0].present_axes) < 2:
+            return [reduce(lambda v, factor: values.product(factor, v), reversed(left), right[0])]
+        if len(left[0].present_axes) < 2:
+            return [reduce(values.product, right, left[0])]
+        return left + right
 
     def _call(self, name: str, arguments: list[ast.expr], depth: int) -> Value:
         if name not in FUNCTIONS:
@@ -207,6 +209,8 @@ def _compare(operator: ast.cmpop, left: Value, right: Value) -> Value:
 def _logical(is_conjunction: bool, operands: list[Value]) -> Value:
     if not all(operand.is_condition for operand in operands):
         raise ShapeError("and, or, not, & and | join comparisons: write (a < b) & (c < d).")
+    if len(operands) > DEEPEST:
+        raise ShapeError(TOO_DEEP)
     result = operands[-1]
     for operand in reversed(operands[:-1]):  # as in Python, the left side may guard the right
         result = each("where", operand, *((result, ZERO) if is_conjunction else (ONE, result)))

@@ -42,7 +42,7 @@ class Problem:
     def constants(self) -> list[Fraction]:
         """The sizes of the numbers in the formula: where its behaviour is likely to change."""
         numbers = {abs(current.detail) for current in self.nodes if current.operation == "constant"}
-        return sorted(number for number in numbers if 1e-30 < number < 1e30)
+        return sorted(number for number in numbers if 0 < number < 1e30 > number.denominator)
 
     def score(self, point: Point, settings: Settings) -> Score:
         """J at the point. Raises `Undefined` or `Undecided` where it has no known value."""

@@ -85,16 +85,24 @@ def each(operation: str, *operands: Value, detail: Any = None) -> Value:
                 f"Cannot combine {shaped[0].describe()} with {operand.describe()}. "
                 "Reduce one first, say with sum, or use X@w to go from features to samples."
             )
-    return spread(lambda *parts: fold(operation, *parts, detail=detail), *operands)
+    is_transposed = any(operand.is_transposed for operand in operands)
+    if is_transposed and all(operand.is_transposed or operand.is_scalar for operand in operands):
+        operands = tuple(Value(operand.parts) for operand in operands)
+    result = spread(lambda *parts: fold(operation, *parts, detail=detail), *operands)
+    return Value(result.parts, is_transposed=is_transposed)
 
 
 def spread(build: Callable[..., Node], *operands: Value) -> Value:
     """Build one tree a task. An operand without tasks serves them all."""
-    if any(operand.is_transposed for operand in operands):
-        raise ShapeError("A transpose can only stand to the left of @, as in X.T@v.")
+    refuse_transposes(*operands)
     tasks = max(len(operand.parts) for operand in operands)
     columns = (operand.parts * (tasks // len(operand.parts)) for operand in operands)
     return Value(tuple(build(*parts) for parts in zip(*columns, strict=True)))
+
+
+def refuse_transposes(*operands: Value) -> None:
+    if any(operand.is_transposed for operand in operands):
+        raise ShapeError("A transpose has no meaning here. Use it as in X.T@v.")
 
 
 def negate(value: Value) -> Value:
@@ -135,5 +143,5 @@ def product(left: Value, right: Value) -> Value:
             f"@ cannot multiply {left.describe()} by {right.describe()}. Use X@w for a feature "
             "vector, X.T@v for a sample vector, and * for a scalar."
         )
-    terms = spread(lambda a, b: node("multiply", a, b), plain, Value(right.parts))
+    terms = spread(lambda a, b: node("multiply", a, b), plain, right)
     return along("sum", terms, axis)

@@ -1,6 +1,7 @@
 """The entry point. Command modules import heavy packages only when they run."""
 
 import io
+import re
 import signal
 import sys
 from typing import Annotated
@@ -52,6 +53,11 @@ def _overview(
     """
 
 
+def _shielded(argument: str) -> str:
+    """A leading space keeps a formula such as -min(y*(X@w)) from being read as an option."""
+    return f" {argument}" if re.match(r"-[^-].*[(@]|-\(", argument) else argument
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -59,7 +65,7 @@ def main() -> None:
     # Unwinding, unlike dying at once, stops workers and removes partial files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(prog_name="nofreelunch")
+        app(list(map(_shielded, sys.argv[1:])), prog_name="nofreelunch")
     except (InputError, Stopped) as error:
         from proofs.rendering.text import printable
 

@@ -45,10 +45,11 @@ def command(
 
     loaded = None
     if algorithm is not None:
+        from orders.isolation import Deadline
         from orders.loading import Refinements, load_algorithm
 
         refinements = Refinements(params or (), subject_to or (), loss, labels, tasks, objective)
-        loaded = load_algorithm(algorithm, refinements)
+        loaded = load_algorithm(algorithm, refinements, Deadline(timeout))
     elif params or subject_to or {loss, labels, tasks, objective} != {None}:
         raise InputError("Those options refine an algorithm. Add --algorithm, or drop them.")
     with progress() as show:

@@ -36,6 +36,7 @@ def attempt(step: Callable[[Deadline], Result], deadline: Deadline) -> Result | 
 
     def work() -> Result | None:
         sys.setrecursionlimit(50_000)  # 100 levels of a formula are thousands of calls
+        sys.set_int_max_str_digits(0)  # z3 passes numbers as text; the deadline bounds the cost
         z3.set_param("memory_max_size", _MOST_MEGABYTES)
         try:
             return step(deadline.part(share=0.9))

@@ -21,6 +21,7 @@ from proofs.decide.fixed_data import FixedData
 from proofs.decide.terms import Term, absolute, numeral, simplified
 
 _SECONDS = 0.5
+_LARGEST_SHOWN = Fraction(10**6)
 _NUDGE = Fraction(1, 10**6)
 
 
@@ -140,7 +141,7 @@ def _gap(problem: Problem, probe: Probe, point: Point, settings: Settings) -> Fr
         gap = used - unused
         if probe.theorem == "intercept":
             gap = gap * Fraction(reals.sign(gap), 2)
-        return reals.bounds(gap, bits=10)[0]
+        return min(reals.bounds(gap, bits=10)[0], _LARGEST_SHOWN)
     except ArithmeticError:
         return Fraction(0)
 

@@ -27,6 +27,7 @@ from proofs.decide.scenarios import (
     any_size,
     fixed_size,
     sparser_worlds,
+    uses,
 )
 from proofs.decide.terms import Cell, Term
 from proofs.decide.worlds import World
@@ -59,12 +60,8 @@ def _violation(
     def is_real(model: Any) -> bool:
         for read in readers(model):
             sides = (_comparison(*side, read) for side in (scenario.before, scenario.after))
-            try:
-                instance = Instance(next(sides), next(sides), prover.settings_in(read))
-                verdict = refutation(prover.problem, axiom, instance, cases + 1)
-            except (ArithmeticError, ValueError):  # undefined, or numbers too long to save
-                continue
-            if verdict:
+            instance = Instance(next(sides), next(sides), prover.settings_in(read))
+            if verdict := refutation(prover.problem, axiom, instance, cases + 1):
                 found.append(verdict)
                 return True
         return False
@@ -102,6 +99,7 @@ def costly_merges(problem: Problem, deadline: Deadline) -> Iterator[tuple[Point,
         prover, world = builder.prover, builder.with_twins()
         sparser = sparser_worlds(world, *builder.layout.chosen)
         claims = [z3.Not(other.is_no_worse_than(world)) for other in sparser]
+        claims += [uses(world, twin) for twin in builder.layout.chosen]
         sized = _with_whole_sizes(prover, builder.layout, [*claims, *limits])
         if sized and (answer := prover.ask(sized, _SECONDS)).outcome == "sat":
             read = readers(answer.model)[4]

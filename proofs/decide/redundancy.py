@@ -6,11 +6,13 @@ redundant features is strictly worse. Then none of those is optimal.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 import z3
 
+from orders.errors import InputError
 from orders.falsify.descent import descend, is_lower, origin, roundings, score_or_infinity
 from orders.falsify.instances import first_fault, is_stated_rightly, read_settings, score_json
 from orders.formula.problem import Problem, Settings
@@ -18,7 +20,7 @@ from orders.isolation import Deadline
 from orders.samples import (
     Point,
     identifies_redundant_features,
-    per_task,
+    is_zero,
     predict,
     read_point,
     to_json,
@@ -112,10 +114,10 @@ def _hinted_cases(problem: Problem, deadline: Deadline) -> Iterator[Case]:
         if len(point.w) > _WIDEST:
             return
         yield point, settings
-        pair = next(p for p in twin_pairs(point.X) if any(per_task(point.w[p[0]])))
-        row = tuple(Fraction(4 * (index in pair)) for index in range(len(point.w)))
-        label = predict(tuple(2 * entry for entry in row), point.w, point.intercept)
-        if problem.labels is None:
+        used = [pair for pair in twin_pairs(point.X) if not is_zero(point.w[pair[0]])]
+        if used and problem.labels is None:
+            row = tuple(Fraction(4 * (index in used[0])) for index in range(len(point.w)))
+            label = predict(tuple(2 * entry for entry in row), point.w, point.intercept)
             yield point._replace(X=(row,) * len(point.y), y=(label,) * len(point.y)), settings
 
 
@@ -180,8 +182,9 @@ def _simplest_counterexample(data: FixedData, best: Point) -> dict[str, Any] | N
                 "objective": score_json(data.problem.score(point, data.settings)),
                 "params": {name: str(value) for name, value in data.settings.items()},
             }
-            if replay(data.problem, saved, data.prover.deadline)[0]:
-                return saved
+            with suppress(InputError):  # its numbers are too long to read back
+                if replay(data.problem, saved, data.prover.deadline)[0]:
+                    return saved
     return None
 
 

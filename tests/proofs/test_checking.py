@@ -76,6 +76,11 @@ def test_a_counterexample_names_a_value_in_the_range():
     assert Fraction(found["params"]["a"]) > 1234
 
 
+def test_a_true_condition_beyond_the_rules_is_unrefuted():
+    trimmed = f"{LOSS} + sum(where(j > 2, descending(abs(w)), 0))"
+    assert check(trimmed, conditions=["irf"], examples=3)["irf"].status == "unrefuted"
+
+
 def test_exported_proofs_pass_cvc5(tmp_path):
     check(Objective(f"{LOSS} + λ*sum(log(1 + abs(w)))", params=["λ>0"]), export=tmp_path)
     assert len(list(tmp_path.glob("*.smt2"))) > 6
@@ -110,7 +115,7 @@ def test_a_users_text_stays_text():
     ("arguments", "status"),
     [
         (["ridge", "--expect", "IRF=fails", "--expect", "1(i)=proved"], 0),
-        (["ridge", "--expect", "irf=holds"], 1),
+        (["-min(0*w) + sum_squares(X@w - y) + w@w", "--expect", "irf=holds"], 1),
         (["lasso", "--timeout", "0.01", "--expect", "irf=holds"], 3),
         (["lasso", "--timeout", "0.01"], 3),
     ],
@@ -137,8 +142,10 @@ def test_bad_input_is_one_message(run, arguments, message):
 
 
 def test_an_objective_from_a_file(run, tmp_path):
-    source = "from orders import Objective\nprint('hello')\nmine = Objective('m*a*norm1(w - 1)', params={'a': 1})"
-    (tmp_path / "mine.py").write_text(source)
+    (tmp_path / "mine.py").write_text(
+        "from orders import Objective\nprint('hello')\n"
+        "mine = Objective('a*norm1(w - 1)/m + norm0(w)', params={'a': 1})"
+    )
     report = run("check", "mine.py:mine", "--param", "a=0", "--json").report
     assert report["conditions"]["1iii"]["status"] == "proved"
     assert [path.name for path in tmp_path.iterdir()] == ["mine.py"]

@@ -19,6 +19,10 @@ from tests.benchmarks.fuzz_formulas import fuzz_formulas
         ("X@w - y", "not a scalar"),
         ("sum(X@y)", "@ cannot multiply"),
         ("sum(X.T + X)", "transpose"),
+        ("sum(X.T@X)", "@ cannot multiply"),
+        ("sum(2*X.T@w)", "@ cannot multiply"),
+        ("sum(row_norms(X.T))", "transpose"),
+        ("<".join("n" * 200), "100 levels"),
         ("norm1(w", "never closed"),
         ("norm1(w))", "closes nothing"),
         ("2 w", "missing"),
@@ -38,6 +42,12 @@ from tests.benchmarks.fuzz_formulas import fuzz_formulas
 def test_a_fault_is_named(formula, message):
     with pytest.raises(InputError, match=message):
         Objective(formula, params={"lam": 1, "r": "r>0"})
+
+
+@pytest.mark.parametrize("formula", ["row_norms(w.T)", "X@w.T", "diff(w.T)", "w.T*j", "w.T - w"])
+def test_a_transpose_is_never_dropped(formula):
+    with pytest.raises(InputError, match="transpose"):
+        Objective(f"sum({formula})", tasks=2)
 
 
 def test_the_caret_points_at_the_place():
