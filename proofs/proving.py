@@ -15,8 +15,8 @@ from orders.isolation import Deadline, Stopped, stream_isolated
 from orders.verdicts import Status
 from proofs.paper import THEOREMS
 from proofs.reports import Exit, Report
+from proofs.running import run_built_in, run_script
 from proofs.scripts.results import Result
-from proofs.scripts.running import run_built_in, run_script
 from proofs.smt.export import check_export_folder, write_export
 from proofs.smt.steps import STEP_SECONDS, limits
 

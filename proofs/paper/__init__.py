@@ -36,6 +36,6 @@ THEOREMS = {
 def recorded_hypotheses() -> dict[str, list[str]]:
     """The hypotheses that the kernel recorded for each theorem. A test keeps the file current.
 
-    Regenerate it with: python -m proofs.paper.record
+    Regenerate it with: python -m tests.proofs.paper.record
     """
     return json.loads(RECORDED.read_text(encoding="utf-8"))

@@ -9,9 +9,9 @@ from proofs.paper.arrays import dot, z
 from proofs.paper.definitions import ALGORITHM, bound
 from proofs.proving import prove
 from proofs.rechecking import recheck
+from proofs.running import built_in
 from proofs.scripts import And, Implies, Or, tactics
 from proofs.scripts.failures import ProofFailed
-from proofs.scripts.running import built_in
 
 SHARP = {"1i", "1iii", "1iv", "irf", "transitive"}
 
@@ -29,7 +29,7 @@ def test_everything_is_proved_and_cvc5_agrees(report):
 
 
 def test_the_recorded_file_is_current(report):
-    """Regenerate it with: python -m proofs.paper.record"""
+    """Regenerate it with: python -m tests.proofs.paper.record"""
     assert recorded_hypotheses() == {each.name: list(each.hypotheses) for each in report}
 
 

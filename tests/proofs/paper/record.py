@@ -1,4 +1,4 @@
-"""Regenerates recorded.json: python -m proofs.paper.record"""
+"""Regenerates recorded.json: python -m tests.proofs.paper.record"""
 
 import json
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from orders.errors import InputError
 from orders.isolation import Stopped
+from proofs.judging import failed, judge
 from proofs.kernel import KernelError, StepFailed, Theorem
 from proofs.paper import THEOREMS
-from proofs.scripts.judging import failed, judge
 from proofs.scripts.lemmas import ProvesNothing
 from proofs.scripts.results import Result
 from proofs.scripts.theorems import DECLARED

@@ -1,0 +1,15 @@
+"""Files that a release saved must open in every later one. Never regenerate them."""
+
+import pytest
+
+from proofs import recheck
+from tests.benchmarks.fuzz_reports import SAVED, SOLVERS, fuzz_reports
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_saved_file_is_still_confirmed(path):
+    assert recheck(path, SOLVERS.get(path.stem)).status == "confirmed"
+
+
+def test_damaged_files_give_a_result_or_a_refusal():
+    assert set(fuzz_reports(range(70))) >= {"confirmed", "refused"}
