@@ -16,7 +16,6 @@ from proofs.decide.terms import Term, absolute, simplified
 from proofs.decide.worlds import World
 from proofs.paper import recorded_hypotheses
 
-NOT_STABLE_BY_DEFAULT = "That does not show that it is stable."
 _SECONDS = 8.0
 # Every theorem has a sharp form here, which needs less and gives the same bound.
 _SHARP = ("sharp1", "sharp2", "group-sharp", "intercept")
@@ -39,8 +38,9 @@ class Conclusion:
         return {**lists, "status": self.status, "text": self.text, "bound": self.bound}
 
 
-def no_conclusion(why: str) -> Conclusion:
-    return Conclusion((), "none", f"No theorem applies: {why}. {NOT_STABLE_BY_DEFAULT}")
+def no_conclusion(why: str, *, is_settled: bool = False) -> Conclusion:
+    start = "No theorem applies" if is_settled else "No theorem is known to apply"
+    return Conclusion((), "none", f"{start}: {why}. That does not show that it is stable.")
 
 
 @cache
@@ -62,9 +62,7 @@ def conclude(problem: Problem, verdicts: Mapping[str, Verdict], deadline: Deadli
     in_setting = _theorems_for_setting(problem)
     possible = [name for name in in_setting if meets(name, Status.PROVED, Status.UNREFUTED)]
     if not possible:
-        return no_conclusion(
-            _why_none(in_setting, verdicts) + " somewhere in the range" * bool(problem.ranges)
-        )
+        return _without_hypotheses(problem, in_setting, verdicts)
     allowed = attempt(
         partial(_with_fitting_loss, problem, possible), deadline.part(at_most=_SECONDS)
     )
@@ -109,14 +107,18 @@ def _is_distance(world: World) -> Term:
     return world.value(world.prover.problem.loss) == distance
 
 
-def _why_none(in_setting: list[str], verdicts: Mapping[str, Verdict]) -> str:
+def _without_hypotheses(
+    problem: Problem, in_setting: list[str], verdicts: Mapping[str, Verdict]
+) -> Conclusion:
     if not in_setting:
-        return "none covers several tasks together with an intercept"
+        return no_conclusion("none covers several tasks with an intercept", is_settled=True)
     needed = [name for name in CONDITIONS if all(name in _needs(each) for each in in_setting)]
     failed = [n for n in needed if n in verdicts and verdicts[n].status == Status.REFUTED]
-    reasons = ["it is not IRF" if name == "irf" else f"{TITLES[name]} fails" for name in failed]
-    undecided = [n for n in needed if n not in verdicts or verdicts[n].status == Status.UNKNOWN]
-    return ", and ".join(reasons or [f"{TITLES[name]} is undecided" for name in undecided])
+    if not failed:
+        open_ = [n for n in needed if n not in verdicts or verdicts[n].status == Status.UNKNOWN]
+        return no_conclusion(", and ".join(f"{TITLES[name]} is undecided" for name in open_))
+    why = ", and ".join("it is not IRF" if n == "irf" else f"{TITLES[n]} fails" for n in failed)
+    return no_conclusion(why + " somewhere in the range" * bool(problem.ranges), is_settled=True)
 
 
 def _why_not_loss(problem: Problem) -> str:

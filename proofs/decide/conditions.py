@@ -14,7 +14,7 @@ from orders.falsify.order import falsify
 from orders.formula.problem import Problem
 from orders.formula.tree import in_order
 from orders.isolation import Deadline, Stopped, run_isolated
-from orders.verdicts import Status, Verdict
+from orders.verdicts import Status, Verdict, searched
 from proofs.decide import redundancy
 from proofs.decide.all_sizes import Proof, prove_axiom, prove_defined, prove_merging
 from proofs.decide.calculus import shape
@@ -59,73 +59,72 @@ class Decider:
     def __init__(self, problem: Problem, *, seed: int, examples: int | None, deadline: Deadline):
         self.problem, self.seed, self.examples, self.deadline = problem, seed, examples, deadline
         self.obligations: dict[Obligation, None] = {}
+        self._was_hurried = False  # whether the caller's timeout cut a step short
         # What is computed here, each worker inherits.
         z3.main_ctx()
         for tree in in_order([problem.cost, problem.loss, *problem.constraints]):
             if (function := function_of(tree)) and not function.is_whole_power:
                 shape(function)
 
-    def _run(
-        self, step: Callable[..., Result], *arguments: str, seconds: float, **options: object
-    ) -> Result | None:
-        def work(deadline: Deadline) -> Result:
-            return step(self.problem, *arguments, deadline=deadline, **options)
-
-        return attempt(work, self.deadline.part(share=0.5, at_most=seconds))
+    def _run(self, step: Callable[..., Result], seconds: float, **options: object) -> Result | None:
+        allowed = self.deadline.part(share=0.5, at_most=seconds)
+        nearly = allowed.part(share=0.85) if allowed.remaining < 0.99 * seconds else Deadline(None)
+        result = attempt(lambda soon: step(self.problem, deadline=soon, **options), allowed)
+        self._was_hurried |= nearly.expired
+        return result
 
     @cached_property
     def defined(self) -> Proof | None:
-        return self._run(prove_defined, seconds=_PATIENT_SECONDS)
+        return self._run(prove_defined, _PATIENT_SECONDS)
 
     def quickly(self, condition: str) -> Verdict | None:
         """What the cheap rules can prove. With little time, these all come first."""
         return self._prove(condition, patient=False)
 
     def thoroughly(self, condition: str) -> Verdict:
-        if condition == "irf" and (
-            found := self._run(redundancy.refute_simply, seconds=_QUICK_SECONDS)
-        ):
-            return found
-        # For IRF a proof is tried first, because each random case needs the solver.
-        if condition == "irf" and (proved := self._prove(condition, patient=True)):
-            return proved
-        searched = self._search(condition)
-        if searched.status == Status.REFUTED:
-            return searched
-        if condition == "irf":
-            return self._no_minimiser() or self._without_proof(condition, searched)
-        found = self._prove(condition, patient=True) or self._run(
-            realise, condition, seconds=_PATIENT_SECONDS, cases=searched.cases
-        )
-        return found or self._without_proof(condition, searched)
+        self._was_hurried = False
+        return self._decide_irf() if condition == "irf" else self._decide_axiom(condition)
 
-    def _search(self, condition: str) -> Verdict:
+    def _decide_axiom(self, axiom: str) -> Verdict:
+        examples = self.examples or _ORDER_EXAMPLES
+        found = self._search(partial(falsify, axiom=axiom), examples, seconds_each=0.05)
+        if found.status == Status.REFUTED:
+            return found
+        return (
+            self._prove(axiom, patient=True)
+            or self._run(realise, _PATIENT_SECONDS, axiom=axiom, cases=found.cases)
+            or self._without_proof(axiom, found)
+        )
+
+    def _decide_irf(self) -> Verdict:
+        # The patient proof comes before the random search, each of whose cases needs the solver.
+        early = self._run(redundancy.refute_simply, _QUICK_SECONDS)
+        if early := early or self._prove("irf", patient=True):
+            return early
+        found = self._search(redundancy.refute, self.examples or _IRF_EXAMPLES, seconds_each=2)
+        if found.status == Status.REFUTED:
+            return found
+        return self._no_minimiser() or self._without_proof("irf", found)
+
+    def _search(
+        self, search: Callable[..., Verdict], examples: int, seconds_each: float
+    ) -> Verdict:
         importlib.import_module("orders.falsify.strategies")  # once here, not in every worker
-        if condition == "irf":
-            examples = self.examples or _IRF_EXAMPLES
-            search = partial(redundancy.refute, self.problem)
-        else:
-            examples = self.examples or _ORDER_EXAMPLES
-            search = partial(falsify, self.problem, condition)
-        limit = self.deadline.part(
-            share=0.7, at_most=60 + examples * (2 if condition == "irf" else 0.05)
-        )
-        found = attempt(
-            lambda soon: search(seed=self.seed, examples=examples, deadline=soon), limit
-        )
+        work = partial(search, self.problem, seed=self.seed, examples=examples)
+        allowed = self.deadline.part(share=0.7, at_most=60 + examples * seconds_each)
+        found = attempt(lambda soon: work(deadline=soon), allowed)
         return found or Verdict(Status.UNKNOWN, "out of time or memory")
 
     def _prove(self, condition: str, *, patient: bool) -> Verdict | None:
         if self.defined is None:
             return None
-        step, arguments = (prove_merging, ()) if condition == "irf" else (prove_axiom, (condition,))
-        seconds = _PATIENT_SECONDS if patient else _QUICK_SECONDS
-        proof = self._run(step, *arguments, seconds=seconds, patient=patient)  # type: ignore[arg-type]
+        step = prove_merging if condition == "irf" else partial(prove_axiom, axiom=condition)
+        proof = self._run(step, _PATIENT_SECONDS if patient else _QUICK_SECONDS, patient=patient)
         if proof is None:
             return None
         if condition != "irf":
             return self._proved(self.defined, proof)
-        if existence := self._run(prove_minimiser_exists, seconds=_PATIENT_SECONDS):
+        if existence := self._run(prove_minimiser_exists, _PATIENT_SECONDS):
             return self._proved(self.defined, proof, existence)
         return self._no_minimiser() or replace(
             self._proved(self.defined, proof), assumes=(MINIMISER_EXISTS,)
@@ -137,17 +136,19 @@ class Decider:
         return Verdict(Status.PROVED, " ".join(proof.explanation for proof in proofs).strip())
 
     def _no_minimiser(self) -> Verdict | None:
-        data = self.defined and self._run(data_without_minimiser, seconds=_QUICK_SECONDS)
+        data = self.defined and self._run(data_without_minimiser, _QUICK_SECONDS)
         if not data:
             return None
         reason = f"IRF needs a minimiser on every data set, and no minimiser exists on {data}."
         return Verdict(Status.UNKNOWN, reason)
 
-    def _without_proof(self, condition: str, searched: Verdict) -> Verdict:
-        if searched.status != Status.UNREFUTED:
-            return searched
+    def _without_proof(self, condition: str, found: Verdict) -> Verdict:
+        if found.status != Status.UNREFUTED:
+            return found
+        if self._was_hurried:
+            return searched(found.cases, was_cut_short=True)
         why = f"No proof of {TITLES[condition]} was found."
         if self.defined is None:
             why = "No proof: the objective was not shown to be defined at every feasible point."
         assumes = (MINIMISER_EXISTS,) if condition == "irf" else ()
-        return replace(searched, reason=f"{searched.reason} {why}", assumes=assumes)
+        return replace(found, reason=f"{found.reason} {why}", assumes=assumes)

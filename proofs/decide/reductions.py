@@ -8,6 +8,8 @@
     bounded     f ≤ c at every entry gives max f ≤ c
     linear      sums distribute over + and over factors that do not vary
     rearranged  sorting depends only on the entries, in any order; diff on them in order
+    unsorted    a sum or maximum of f(descending(v)) is that of f(v)
+    appended    diff(v, e) is diff(v), then e minus v's last entry, which keeps a shared sign
     sorted      sorted entries keep a sign that all share, and a last entry that is the
                 smallest stays last
 
@@ -15,12 +17,13 @@ A rule with a premise "at every entry" is used only once z3 has proved that prem
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from functools import cache, reduce
 from itertools import permutations
 from typing import NamedTuple
 
 import z3
 
+from orders.formula.tree import REARRANGEMENTS, REDUCTIONS, Node, node
 from proofs.decide.terms import Cell, Term, Theory, every, larger, product, simplified, total
 
 Entries = Sequence[tuple[Cell, Term]]
@@ -85,7 +88,7 @@ class Reductions:
             self._found.append(Reduction(kind, cell, body, value))
             if kind == "sum":
                 self.theory.know(z3.Or(cell.is_occupied, value == 0), value)
-            else:
+            elif kind == "max":
                 self.theory.know(z3.Implies(cell.is_occupied, value >= body), value)
         return value
 
@@ -105,6 +108,13 @@ class Reductions:
             return entries[index][1] - entries[index - 1][1]
         bodies = tuple((other, self.theory.identity(body)) for other, body in entries)
         return self.theory.named(("diff", bodies, cell), "diff", [cell])[0]
+
+    def appended_difference(self, entries: Entries, cell: Cell) -> Term:
+        """The same, where the entries are a non-empty block and then one more."""
+        (block, body), (end, value) = entries
+        if cell is end:
+            return value - self._over("last", block, body)
+        return self.difference([(block, body)], cell)
 
     def descending(self, entries: Entries, ends_axis: bool) -> list[Term]:
         """The sorted entries, cell by cell. `ends_axis` says that the last cell comes last."""
@@ -138,18 +148,20 @@ class Reductions:
                 yield _at_every_entry("bounded", block, body <= 0, value <= 0, value)
                 continue
             for sign in (1, -1):
-                fact = z3.And(sign * value >= 0, sign * value >= sign * body)
+                fact = sign * value >= 0
+                if kind == "sum":
+                    fact = z3.And(fact, sign * value >= sign * body)
                 yield _at_every_entry("member", block, sign * body >= 0, fact, value)
 
     def comparison_lemmas(self) -> Iterator[Lemma]:
         for f, g in permutations(self._found, 2):
-            if f.block is g.block and "sum" in (g.kind, f.kind) and f.kind != g.kind:
-                if f.kind == "max":
-                    premise, fact = f.body <= g.value, f.value <= g.value
-                    yield _at_every_entry("bounded", f.block, premise, fact, f.value, g.value)
-            elif f.block is g.block:
-                premise, fact = f.body <= g.body, f.value <= g.value
-                yield _at_every_entry("monotone", f.block, premise, fact, f.value, g.value)
+            if f.block is not g.block:
+                continue
+            fact, about = f.value <= g.value, (f.value, g.value)
+            if f.kind == g.kind:
+                yield _at_every_entry("monotone", f.block, f.body <= g.body, fact, *about)
+            elif f.kind == "max":
+                yield _at_every_entry("bounded", f.block, f.body <= g.value, fact, *about)
 
     def add_linearity(self) -> None:
         for kind, block, body, value in self._found:  # the list grows as parts are split off
@@ -164,6 +176,23 @@ class Reductions:
                 if fixed:
                     inner = self.total([(block, simplified(product(varying)))])
                     self.theory.know(value == product(fixed) * inner, value)
+
+
+def without_sorting(reduction: Node) -> Node:
+    """sum(f(descending(v))) as sum(f(v)), if nothing else in f varies along that axis."""
+    axis, sources = reduction.detail, set()
+
+    @cache
+    def unsorted(tree: Node) -> Node:
+        if tree.axes[axis] is None:
+            return tree
+        if not tree.arguments or tree.operation in (*REDUCTIONS, *REARRANGEMENTS):
+            sources.add(tree)
+            return tree.arguments[0] if tree.operation == "descending" else tree
+        return node(tree.operation, *map(unsorted, tree.arguments), detail=tree.detail)
+
+    body = unsorted(reduction.arguments[0])
+    return node(reduction.operation, body, detail=axis) if len(sources) == 1 else reduction
 
 
 def length(cells: Sequence[Cell]) -> Term:

@@ -16,7 +16,7 @@ import z3
 
 from orders.formula.tree import FEATURES, REARRANGEMENTS, REDUCTIONS, SAMPLES, Node
 from proofs.decide.calculus import Function
-from proofs.decide.reductions import Entries, length
+from proofs.decide.reductions import Entries, length, without_sorting
 from proofs.decide.terms import (
     Cell,
     Term,
@@ -109,7 +109,16 @@ class World:
 
     def cells(self, tree: Node, axis: int) -> tuple[Cell, ...]:
         cells = self.features if axis == FEATURES else self.samples
+        if self._is_appended(tree, axis):
+            return (*self.prover.reductions.shortened(cells[:1], 1), cells[1])
         return self.prover.reductions.shortened(cells, tree.axes[axis] or 0)
+
+    def _is_appended(self, tree: Node, axis: int) -> bool:
+        """Whether the tree lies along the first differences of a block and one last feature."""
+        is_block_then_one = [cell.is_block for cell in self.features] == [True, False]
+        return (
+            self.ends_in_feature and is_block_then_one and (axis, tree.axes[axis]) == (FEATURES, 1)
+        )
 
     def at_every_place(self, tree: Node, claim: Any, place: Place = NOWHERE) -> Term:
         """That claim(tree, place) holds along all the axes that `place` leaves open."""
@@ -170,6 +179,8 @@ class World:
         return [(cell, read(inner, _moved(place, axis, cell))) for cell in self.cells(inner, axis)]
 
     def _along_axis(self, tree: Node, place: Place) -> Term:
+        if tree.operation in REDUCTIONS and (plain := without_sorting(tree)) is not tree:
+            return self.value(plain, place)
         reductions, entries = self.prover.reductions, self._entries(tree, place, self.value)
         if tree.operation == "sum":
             # X@w is multiplied out, so that a*(u + v) and a*u + a*v are one term.
@@ -181,6 +192,8 @@ class World:
         if tree.operation in REDUCTIONS:
             return reductions.largest(entries, if_empty=numeral(0))
         cell: Any = place[tree.detail]
+        if tree.operation == "diff" and self._is_appended(tree, tree.detail):
+            return reductions.appended_difference(entries, cell)
         if tree.operation == "diff":
             return reductions.difference(entries, cell)
         if ("sorted", tree) not in self._cache:

@@ -24,8 +24,12 @@ def render(report: CheckReport) -> RenderableType:
 
 def _sections(report: CheckReport) -> Iterator[RenderableType]:
     yield _heading(report)
-    for verdicts in filter(None, (report.conditions, report.observations)):
-        yield from (text(""), _verdicts(verdicts))
+    if report.conditions:
+        yield from (text(""), _verdicts(report.conditions, MEANINGS))
+    if report.observations:
+        from orders.estimators import observations
+
+        yield from (text(""), _verdicts(report.observations, observations.MEANINGS))
     for name in report:
         if report[name].counterexample is not None:
             yield from (text(""), text(f"Counterexample to {TITLES.get(name, name)}", "bold"))
@@ -61,10 +65,10 @@ def _heading(report: CheckReport) -> RenderableType:
     return heading
 
 
-def _verdicts(verdicts: Mapping[str, Verdict]) -> RenderableType:
+def _verdicts(verdicts: Mapping[str, Verdict], meanings: Mapping[str, str]) -> RenderableType:
     listing = table("", "", "")
     for name, verdict in verdicts.items():
-        lines = [text(MEANINGS[name], "bold")] if name in MEANINGS else []
+        lines = [text(meanings[name], "bold")]
         lines += [
             text(verdict.reason),
             *(text(f"Assumes: {a}.", "yellow") for a in verdict.assumes),

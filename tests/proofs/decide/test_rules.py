@@ -77,14 +77,21 @@ def is_about(term, value):
 def truths(world, point, index_of, settings):
     """What exact evaluation says of every subformula, at every cell that has a real element."""
     problem = world.prover.problem
+
+    def index(cell, removed):
+        if cell is None or cell.name == "gaps":
+            return 0
+        return index_of[cell] - removed if removed else index_of[cell]
+
     for tree, table in zip(
         problem.nodes, Program(*problem.nodes).run(point, settings), strict=True
     ):
         width = 1 if tree.axes[1] is None else len(point.w) - tree.axes[1]
         axes = [[None] if tree.axes[axis] is None else world.cells(tree, axis) for axis in (0, 1)]
         for place in ((row, column) for row in axes[0] for column in axes[1]):
-            i, j = (0 if cell is None or cell.name == "gaps" else index_of[cell] for cell in place)
-            if not table or j is None:
+            i, j = (index(cell, tree.axes[axis]) for axis, cell in enumerate(place))
+            is_lone_join = len(axes[1]) > 1 and tree.axes[1] and width == 1 and place[1].is_block
+            if not table or j is None or is_lone_join:
                 continue
             if (value := table[i * width + j]) is None:
                 yield z3.Not(world.has_value(tree, place))
@@ -141,6 +148,8 @@ def consistency(objective, condition, seed, draws=2):
 
 
 TARGETED = [
+    "sum(descending(w)**3) + max(descending(w)*w) + sum(descending(w)*descending(-w))",
+    "sum(pos(diff(abs(w)))) + max(descending(diff(w))) + max(abs(w)) + sum(abs(w))",
     "sum(descending(abs(w))/j) + sum(descending(w)) + max(descending(X@w))",
     "max(w) + min(w) + norm_inf(diff(w)) + sum(diff(diff(w))) + max(diff(w))",
     "sum(n*abs(w) + w/m) + sum(-abs(w)) + norm_inf(w) + norm1(w) + mean(X@w - y)",
