@@ -7,8 +7,7 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
@@ -18,26 +17,9 @@ from orders import catalog
 from orders.errors import InputError, shorten, suggestion
 from orders.isolation import Deadline, OutOfTime
 from orders.objective import Objective
+from orders.refinements import Refinements
 
 _REFERENCE = re.compile(r"(?P<module>.+\.py|[\w.]+):(?P<name>[\w.]+)")
-
-
-@dataclass(frozen=True)
-class Refinements:
-    """The command-line options that refine an ALGORITHM."""
-
-    params: Sequence[str] = ()
-    subject_to: Sequence[str] = ()
-    loss: str | None = None
-    labels: str | None = None
-    tasks: int | None = None
-    objective: str | None = None
-
-    def changes(self, constraints: Sequence[str] = ()) -> dict[str, Any]:
-        """The arguments of `Objective` that were given, apart from parameters."""
-        given = {"loss": self.loss, "labels": self.labels, "tasks": self.tasks}
-        kept = {key: value for key, value in given.items() if value is not None}
-        return {**kept, "subject_to": [*constraints, *self.subject_to]}
 
 
 def load_algorithm(text: str, refinements: Refinements, deadline: Deadline | None = None) -> Any:

@@ -114,7 +114,7 @@ class Objective:
         return {**self._arguments, "params": self.params, **lists}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (self.to_json(),)
+        return read_objective, (self.to_json(),)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Objective) and self._arguments == other._arguments
@@ -137,6 +137,14 @@ def problem_of(objective: Objective) -> Problem:
     return objective._problem
 
 
+def read_objective(saved: object) -> Objective:
+    """An objective from the JSON of a saved file."""
+    if not isinstance(saved, Mapping) or "formula" not in saved:
+        raise InputError("The saved objective is missing or malformed. Save the file again.")
+    keys = ("formula", "name", "params", "subject_to", "loss", "labels", "tasks")
+    return Objective(**{key: saved[key] for key in keys if key in saved})
+
+
 def default_loss(tasks: int) -> str:
     return "abs(y - p)" if tasks == 1 else "norm2(y - p)"
 
@@ -147,7 +155,3 @@ def _constraints(subject_to: object) -> tuple[str, ...]:
     if not isinstance(subject_to, Iterable):
         raise InputError("Give the constraints as a list of text, such as ['w >= 0'].")
     return tuple(subject_to)
-
-
-def _rebuild(arguments: dict[str, Any]) -> Objective:
-    return Objective(**arguments)

@@ -5,13 +5,14 @@ from typing import Any
 
 from orders.axioms import CONDITIONS, TITLES
 from orders.errors import InputError, shorten
+from orders.estimators import Estimator
+from orders.estimators.saved import as_it_was_checked
 from orders.falsify import instances
 from orders.isolation import Deadline
-from orders.objective import Objective, problem_of
+from orders.objective import Objective, problem_of, read_objective
 from proofs.decide import redundancy
 from proofs.decide.conditions import attempt
 
-_ARGUMENTS = ("formula", "name", "params", "subject_to", "loss", "labels", "tasks")
 Outcome = tuple[bool | None, str]
 
 
@@ -33,6 +34,8 @@ def replay_report(
     report: Mapping[str, Any], algorithm: Any | None, deadline: Deadline
 ) -> list[tuple[str, bool | None, str]]:
     """With `algorithm`, the counterexamples are tried on it and not on the saved objective."""
+    if isinstance(algorithm, Estimator):
+        algorithm = as_it_was_checked(algorithm, report.get("estimator"))
     results = []
     for name, saved in _counterexamples(report, "conditions"):
         if name not in CONDITIONS:
@@ -68,16 +71,10 @@ def _counterexamples(report: Mapping[str, Any], section: str) -> Iterator[tuple[
 
 def _objective(report: Mapping[str, Any], algorithm: Any | None) -> Objective:
     given = getattr(algorithm, "objective", algorithm)
-    if isinstance(given, Objective):
-        return given
-    saved = report.get("objective")
-    if not isinstance(saved, dict) or "formula" not in saved:
-        raise InputError("The report has no objective. Save it again with check --json.")
-    return Objective(**{key: saved[key] for key in _ARGUMENTS if key in saved})
+    return given if isinstance(given, Objective) else read_objective(report.get("objective"))
 
 
 def _replay_observation(algorithm: Any, name: str, saved: Any, deadline: Deadline) -> Outcome:
-    from orders.estimators import Estimator
     from orders.estimators.replay import replay_observation
 
     if not isinstance(algorithm, Estimator):

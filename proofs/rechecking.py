@@ -136,8 +136,9 @@ def _as_algorithm(algorithm: Any | None) -> Any | None:
     if algorithm is None:
         return None
     from orders.estimators import Estimator
-    from orders.loading import Refinements, load_algorithm
+    from orders.loading import load_algorithm
     from orders.objective import Objective
+    from orders.refinements import Refinements
 
     if isinstance(algorithm, str):
         return load_algorithm(algorithm, Refinements())

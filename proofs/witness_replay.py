@@ -1,24 +1,23 @@
 """Refit saved witnesses. Nothing that a file names is imported or run."""
 
 import json
-import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from orders.errors import InputError, shorten
-from orders.estimators.estimator import Estimator, adjusted
+from orders.estimators.estimator import Estimator
 from orders.estimators.fits import FitFailed
+from orders.estimators.saved import with_saved_settings
 from orders.isolation import Deadline, Stopped, run_isolated
 from orders.loading import objective_from_text
-from orders.objective import Objective
+from orders.objective import read_objective
 from orders.stability.learner import Learner, Loss, as_learner
 from orders.stability.witness import measure_gap, same_gap
 from orders.stability.workers import one_openmp_thread
 
 Replay = tuple[str, bool | None, str]
-_OBJECTIVE_KEYS = {"formula", "name", "params", "subject_to", "loss", "labels", "tasks"}
 
 
 class _Saved(NamedTuple):
@@ -141,33 +140,11 @@ def _learner(fields: dict, algorithm: Any) -> Learner | None:
     if algorithm is not None:
         given = as_learner(algorithm).algorithm
         if isinstance(given, Estimator):
-            return Learner(_with_saved_settings(given, params))
+            return Learner(with_saved_settings(given, params))
         return as_learner(given.replace(params={k: params[k] for k in given.params if k in params}))
     if "model" in fields:
         return None
     if "objective" not in fields:
         name = _of_type(fields, "algorithm", str)
         return None if ":" in name else as_learner(objective_from_text(name).replace(params=params))
-    arguments = _of_type(fields, "objective", dict)
-    if "formula" not in arguments or not arguments.keys() <= _OBJECTIVE_KEYS:
-        raise _malformed("objective", "the arguments of an Objective")
-    return as_learner(Objective(**arguments).replace(params=params))
-
-
-def _with_saved_settings(estimator: Estimator, params: dict) -> Estimator:
-    """Numbers and plain words only: other values are mere descriptions, and memory is a path."""
-    current = estimator.to_json()["params"]
-    changes = {
-        key: math.inf if value == "inf" else value
-        for key, value in params.items()
-        if key in current and value != current[key] and not key.endswith("memory")
-        if isinstance(value, int | float | None) or (isinstance(value, str) and _is_word(value))
-    }
-    try:
-        return adjusted(estimator, changes)
-    except Exception as error:
-        raise InputError(f"{estimator.name} refuses the saved settings: {error}") from error
-
-
-def _is_word(value: str) -> bool:
-    return value.replace("-", "_").isidentifier()
+    return as_learner(read_objective(fields["objective"]).replace(params=params))

@@ -13,9 +13,9 @@ from orders.estimators import settings
 from orders.estimators.estimator import Estimator, claimed_objective, default_tasks
 from orders.estimators.known import known_objective
 from orders.formula.syntax import NAME
-from orders.loading import Refinements
 from orders.objective import Objective, default_loss
 from orders.rationals import rational
+from orders.refinements import Refinements
 
 
 def estimator_from_options(found: Any, text: str, refinements: Refinements) -> Estimator:

@@ -11,9 +11,10 @@ from orders.estimators import estimator as estimators
 from orders.estimators import settings
 from orders.estimators.estimator import Estimator
 from orders.estimators.fits import Fit, Unusable
-from orders.loading import Refinements, load_algorithm
+from orders.loading import load_algorithm
 from orders.objective import Objective, problem_of
 from orders.rationals import rational
+from orders.refinements import Refinements
 from orders.stability import numeric
 
 _MOST_CELL_VISITS = 10**9  # iterations times cells, in a tightened fit: a few seconds

@@ -8,7 +8,8 @@ from typing import Any
 from orders.errors import InputError
 from orders.formula.syntax import NAME
 from orders.isolation import Deadline
-from orders.loading import Refinements, load_algorithm
+from orders.loading import load_algorithm
+from orders.refinements import Refinements
 
 _LACKS = re.compile(rf" has no parameter ({NAME})\.")
 

@@ -39,7 +39,8 @@ def command(
     nofreelunch check "norm1(w)" --subject-to "X@w == y"
     """
     from orders.isolation import Deadline
-    from orders.loading import Refinements, load_algorithm
+    from orders.loading import load_algorithm
+    from orders.refinements import Refinements
 
     deadline, expectations = Deadline(timeout), _expectations(expect or [])
     refinements = Refinements(param or (), subject_to or (), loss, labels, tasks, objective)

@@ -46,7 +46,8 @@ def command(
     loaded = None
     if algorithm is not None:
         from orders.isolation import Deadline
-        from orders.loading import Refinements, load_algorithm
+        from orders.loading import load_algorithm
+        from orders.refinements import Refinements
 
         refinements = Refinements(params or (), subject_to or (), loss, labels, tasks, objective)
         loaded = load_algorithm(algorithm, refinements, Deadline(timeout))

@@ -43,7 +43,7 @@ def command(
     """
     row_counts = _read_sizes(sizes)
     with data_options.measuring(data, timeout) as deadline, common.progress() as progress:
-        from orders.loading import Refinements
+        from orders.refinements import Refinements
         from orders.stability.loading import load_algorithms
         from proofs.witnessing import find_witness
 

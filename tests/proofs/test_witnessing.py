@@ -11,7 +11,7 @@ from sklearn.linear_model import Lasso, LogisticRegression, MultiTaskLasso, Ridg
 
 from orders import catalog
 from orders.errors import InputError
-from orders.loading import Refinements
+from orders.refinements import Refinements
 from orders.stability.loading import load_algorithms
 from proofs.witnessing import find_witness
 

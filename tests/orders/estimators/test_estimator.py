@@ -14,7 +14,7 @@ from orders.estimators import Estimator
 from orders.estimators.estimator import fit, tightened
 from orders.estimators.fits import Refused, Unusable
 from orders.estimators.loading import estimator_from_options
-from orders.loading import Refinements
+from orders.refinements import Refinements
 from tests.orders.estimators.solvers import descent
 
 X = np.array([[1.0, 2], [3, -1], [0, 5], [-2, 1]])
