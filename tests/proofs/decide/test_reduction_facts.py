@@ -6,7 +6,9 @@ import pytest
 import z3
 from z3 import And, If, Implies, Or
 
-from proofs.decide.reductions import Reductions, length
+from orders import Objective
+from orders.objective import problem_of
+from proofs.decide.reductions import Reductions, length, without_sorting
 from proofs.decide.terms import Cell, Theory, larger, numeral
 from tests.proofs.decide.entailment import follows, known, same
 
@@ -169,3 +171,31 @@ def test_sorted_entries_keep_a_shared_sign(x):
     for lemma, ((is_there, value), sign) in zip(x.rules.sign_lemmas(), cases, strict=True):
         assert same(lemma.premise, And(Implies(x.size >= 1, sign * x.f >= 0), sign * x.a >= 0))
         assert same(lemma.fact, Implies(is_there, sign * value >= 0))
+
+
+def test_an_appended_entry_adds_one_difference_from_the_last_entry(x):
+    (gaps,) = x.rules.shortened((x.block,), 1)
+    entries = [(x.block, x.f), (LAST, x.a)]
+    assert x.rules.appended_difference(entries, gaps).eq(x.rules.difference(entries[:1], gaps))
+    assert same(x.rules.appended_difference([(x.block, x.b), (LAST, x.a)], LAST), x.a - x.b)
+    last = x.a - x.rules.appended_difference(entries, LAST)
+    assert follows(known(x.theory)) and not same(last, x.f)
+    x.assert_lemmas(x.rules.sign_lemmas(), (x.f >= 0, last >= 0), (x.f <= 0, last <= 0))
+
+
+@pytest.mark.parametrize(
+    ("formula", "plain"),
+    [
+        ("sum(abs(descending(w))*sum(j*w))", "sum(abs(w)*sum(j*w))"),
+        ("max(exp(descending(X@w)))", "max(exp(X@w))"),
+        ("sum(descending(w)*j)", None),
+        ("sum(descending(w)*w)", None),
+        ("sum(descending(w)*descending(abs(w)))", None),
+        ("sum(diff(descending(w)))", None),
+        ("sum(diff(w))", None),
+        ("sum(X.T@(X@descending(w)))", None),
+    ],
+)
+def test_sorting_is_dropped_only_where_order_cannot_matter(formula, plain):
+    tree, expected = (problem_of(Objective(text)).cost for text in (formula, plain or formula))
+    assert without_sorting(tree) is expected

@@ -118,6 +118,15 @@ def test_each_move_has_the_premise_of_its_axiom(axiom):
     assert not same(before[0].cost(), before[1].cost())
 
 
+def test_only_an_appended_feature_is_known_to_come_last():
+    for axiom in ("1i", "1iii"):
+        before, after, _ = any_data(problem(), NEVER, SINGLED_OUT[axiom]).scenario(axiom)
+        assert not before[0].ends_in_feature and after[0].ends_in_feature == (axiom == "1iii")
+        differences = problem("sum(diff(w))").cost.arguments[0]
+        assert len(before[0].cells(differences, 1)) == 1
+        assert len(after[0].cells(differences, 1)) == (2 if axiom == "1iii" else 1)
+
+
 def test_the_preference_goes_from_before_to_after_and_infeasible_candidates_tie():
     made = builder("m*sum(w) + n", 1, 1, subject_to="sum(w) >= n")
     scenario = made.scenario("1ii")
