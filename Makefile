@@ -26,6 +26,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.core: pyproject.toml | $(BIN)/python
+	@echo Installing the dependencies. The first time, this takes a minute.
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 

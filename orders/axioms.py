@@ -22,7 +22,7 @@ MEANINGS = {
     "1iii": "a zero feature changes nothing",
     "1iv": "the order of features does not matter",
     "2ii": "a better predicted row does no harm",
-    "irf": "some optimum never uses two identical columns",
+    "irf": "some optimum uses no two identical columns",
 }
 
 

@@ -30,5 +30,6 @@ def require(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise InputError(
             f"This needs {module.partition('.')[0]}, from the '{extra}' extra. "
-            f'In your clone of nofreelunch, run: pip install ".[{extra}]"'
+            f'Run pip install ".[{extra}]" in a clone of nofreelunch, or put the path of its wheel '
+            "in place of the dot."
         ) from error

@@ -40,12 +40,8 @@ class Deadline:
     """A moment by which work must end. `Deadline(None)` never comes."""
 
     def __init__(self, seconds: float | None) -> None:
-        if seconds is not None and not (
-            isinstance(seconds, int | float) and 0 < seconds < math.inf
-        ):
-            raise InputError(
-                f"The timeout must be a number of seconds above 0, not {shorten(seconds)}."
-            )
+        if seconds is not None and not (isinstance(seconds, int | float) and seconds > 0):
+            raise InputError(f"The timeout must be above 0 seconds, not {shorten(seconds)}.")
         self._end = math.inf if seconds is None else time.monotonic() + seconds
 
     @property

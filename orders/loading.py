@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from orders import catalog
-from orders.errors import InputError, shorten, suggestion
+from orders.errors import InputError, require, shorten, suggestion
 from orders.isolation import Deadline, OutOfTime
 from orders.objective import Objective
 from orders.refinements import Refinements
@@ -63,6 +63,8 @@ def _refine(objective: Objective, refinements: Refinements) -> Objective:
 
 def load_reference(location: str, name: str) -> Any:
     """Import the user's module or file, and fetch a name from it."""
+    if location.startswith("sklearn."):
+        require("sklearn", "data")
     try:
         # What the user's code prints must not spoil --json.
         with contextlib.redirect_stdout(sys.stderr):

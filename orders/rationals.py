@@ -8,7 +8,7 @@ from fractions import Fraction
 from orders.errors import InputError, shorten
 
 MOST_DIGITS = 100
-DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _NUMBER = re.compile(rf"([-+]?{DECIMAL})(?:\s*/\s*({DECIMAL}))?")
 _TOO_LONG = f"A number may have at most {MOST_DIGITS} digits. Use a shorter one."
 

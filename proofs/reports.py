@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import json
+import math
 import os
 from abc import ABC, abstractmethod
 from enum import IntEnum
@@ -40,6 +41,10 @@ def versions(*more: str) -> dict[str, str]:
     return found
 
 
+def header(command: str) -> dict[str, Any]:
+    return {"format": FORMAT, "command": command, "versions": dict(versions())}
+
+
 class Report(ABC):
     """A command's result. It prints well in a terminal and in a notebook."""
 
@@ -60,8 +65,10 @@ class Report(ABC):
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        header = {"format": FORMAT, "command": self.command, "versions": dict(versions())}
-        return {**header, **self._fields()}
+        fields = self._fields()
+        if fields.get("timeout") == math.inf:  # no limit, and JSON has no infinity
+            fields["timeout"] = None
+        return {**header(self.command), **fields}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the report as JSON."""

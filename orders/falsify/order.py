@@ -1,11 +1,13 @@
 """The random search for a violation of an order axiom."""
 
 from collections.abc import Hashable
+from functools import partial
 
 from orders.errors import InputError
 from orders.falsify.instances import Instance, describe, replay
 from orders.formula.problem import Problem
 from orders.isolation import Deadline
+from orders.samples import Comparison
 from orders.verdicts import Status, Verdict, searched
 
 
@@ -36,8 +38,35 @@ def falsify(
     )
     if family is None:
         return searched(len(decided), was_cut_short=deadline.expired)
-    refuted = refutation(problem, axiom, next(filter(violates, family)), len(decided))
+    refuted = refutation(
+        problem, axiom, _trimmed(problem, axiom, next(filter(violates, family))), len(decided)
+    )
     return refuted or Verdict(Status.UNKNOWN, "a suspected violation did not survive its replay")
+
+
+def _trimmed(problem: Problem, axiom: str, instance: Instance) -> Instance:
+    """Drop the idle rows and columns that Hypothesis leaves, since it draws the sizes first."""
+    before, after, settings = instance
+    cuts = [partial(_without_row, index) for index in range(len(before.y)) if len(before.y) > 1]
+    cuts += [partial(_without_column, k) for k in range(len(before.w1)) if len(before.w1) > 1]
+    for cut in cuts:
+        smaller = Instance(cut(before), cut(after), settings)
+        if refutation(problem, axiom, smaller, 1):
+            return _trimmed(problem, axiom, smaller)
+    return instance
+
+
+def _without(index: int, entries: tuple) -> tuple:
+    return entries[:index] + entries[index + 1 :]
+
+
+def _without_row(index: int, side: Comparison) -> Comparison:
+    return side._replace(X=_without(index, side.X), y=_without(index, side.y))
+
+
+def _without_column(index: int, side: Comparison) -> Comparison:
+    X = tuple(_without(index, row) for row in side.X)
+    return side._replace(X=X, w1=_without(index, side.w1), w2=_without(index, side.w2))
 
 
 _MOVES_IN_WORDS = {

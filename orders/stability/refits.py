@@ -2,12 +2,15 @@
 
 import contextlib
 import math
+import os
 import pickle
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
+from functools import cache
 from typing import Any
 
 from orders.errors import require
@@ -58,11 +61,29 @@ def _run(
     end = time.time() + deadline.remaining  # a monotonic clock means nothing on another machine
     # Each fit swaps these globals, and on a threading backend fits may restore them out of turn.
     with contextlib.redirect_stdout(sys.stdout), warnings.catch_warnings():
-        yield from parallel(joblib.delayed(_batch)(study, baseline, rows, end) for rows in batches)
+        yield from parallel(
+            joblib.delayed(_batch)(study, baseline, rows, end, os.getpid()) for rows in batches
+        )
 
 
-def _batch(study: Study, baseline: Baseline, rows: Sequence[int], end: float) -> Influence:
+def _batch(
+    study: Study, baseline: Baseline, rows: Sequence[int], end: float, caller: int
+) -> Influence:
+    if os.getppid() == caller:
+        _end_with(caller)
     remaining = end - time.time()
     if remaining <= 0:
         raise OutOfTime
     return within(Deadline(remaining), lambda: study.refit(rows, baseline))
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """joblib's local workers would outlive a parent that is killed outright."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

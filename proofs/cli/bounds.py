@@ -10,7 +10,7 @@ from proofs.cli.common import Export, Json, Seed, Timeout, finish, progress
 def command(
     examples: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[EXAMPLE]...", help="Numbers from 1 to 8. All by default."),
+        typer.Argument(metavar="EXAMPLE", help="Numbers from 1 to 8. All by default."),
     ] = None,
     cases: Annotated[
         int, typer.Option(help="Instances to try on a proved bound. Others get at least 4000.")
@@ -20,7 +20,7 @@ def command(
     timeout: Timeout = None,
     as_json: Json = False,
 ) -> None:
-    """Attack the stability bounds of Examples 1 to 8, and prove corrected ones."""
+    """Attack the bounds of Examples 1 to 8, and prove corrected ones."""
     from proofs.bounds import check_bounds
 
     with progress() as show:

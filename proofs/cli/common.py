@@ -26,7 +26,8 @@ Params = Annotated[
     typer.Option(
         "--param",
         metavar="NAME=VALUE",
-        help='A value (lam=1/2), a range ("0<tau<1") or an estimator\'s argument. Repeatable.',
+        help='A value (lam=1/2), an estimator\'s argument or, for check, a range ("0<tau<1"). '
+        "Repeatable.",
     ),
 ]
 SubjectTo = Annotated[
@@ -35,10 +36,10 @@ SubjectTo = Annotated[
 ]
 Loss = Annotated[
     str | None,
-    typer.Option(metavar="FORMULA", help="The loss in label y and prediction p: abs(y - p)."),
+    typer.Option(metavar="FORMULA", help="In label y and prediction p. Default: abs(y - p)."),
 ]
 Labels = Annotated[
-    str | None, typer.Option(metavar="LIST", help="The label set, as --labels=-1,1. All reals.")
+    str | None, typer.Option(metavar="LIST", help="Such as --labels=-1,1. Default: all reals.")
 ]
 Tasks = Annotated[int | None, typer.Option(help="Make w and y matrices with this many columns.")]
 ClaimedObjective = Annotated[

@@ -11,7 +11,7 @@ import typer
 from orders.errors import InputError
 from orders.isolation import Stopped
 from proofs.cli import audit, bounds, check, finite, listing, prove, recheck, witness
-from proofs.reports import Exit, versions
+from proofs.reports import Exit, header, json_text, versions
 
 app = typer.Typer(
     add_completion=False,
@@ -70,4 +70,8 @@ def main() -> None:
         from proofs.rendering.text import printable
 
         print(f"Error: {printable(error)}", file=sys.stderr)
-        sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.UNDECIDED)
+        if isinstance(error, InputError):
+            sys.exit(Exit.BAD_INPUT)
+        if "--json" in sys.argv:  # time ran out before there was a report
+            print(json_text({**header(sys.argv[1]), "status": "unknown", "reason": str(error)}))
+        sys.exit(Exit.UNDECIDED)

@@ -9,7 +9,7 @@ from proofs.cli.common import Export, Json, Seed, Timeout, finish
 Targets = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[NAME | SCRIPT.py]...",
+        metavar="NAME|SCRIPT.py",
         help="A theorem from `nofreelunch list`, or a script, which is run as your own code.",
     ),
 ]

@@ -40,7 +40,7 @@ def command(
     timeout: Timeout = None,
     as_json: Json = False,
 ) -> None:
-    """Prove exported obligations again with cvc5, or replay a saved report."""
+    """Prove an export again with cvc5, or replay a saved report."""
     from proofs.rechecking import recheck
 
     loaded = None

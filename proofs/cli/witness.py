@@ -10,7 +10,7 @@ from proofs.cli import common, data_options
 
 def command(
     algorithms: Annotated[
-        list[str], typer.Argument(metavar="ALGORITHM...", help=common.ALGORITHM_HELP)
+        list[str], typer.Argument(metavar="ALGORITHM", help=common.ALGORITHM_HELP)
     ],
     data: Annotated[
         str | None,

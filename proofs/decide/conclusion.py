@@ -129,9 +129,10 @@ def _why_not_loss(problem: Problem) -> str:
 
 def _what_applies(names: tuple[str, ...], assumes: list[str]) -> str:
     listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-    start = f"If {' and '.join(assumes)}, then " if assumes else ""
+    start = f"If {' and '.join(assumes)}, then the" if assumes else "The"
+    subject = f"theorems {listed} apply" if len(names) > 1 else f"theorem {listed} applies"
     return (
-        f"{start}{listed} appl{'y' if len(names) > 1 else 'ies'}: once each column is doubled, "
+        f"{start} {subject}: once each column is doubled, "
         "one row can change an optimum's loss by "
         f"{'half ' if 'intercept' in names else ''}as much as setting every weight to 0 would."
     )

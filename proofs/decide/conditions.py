@@ -113,7 +113,9 @@ class Decider:
         work = partial(search, self.problem, seed=self.seed, examples=examples)
         allowed = self.deadline.part(share=0.7, at_most=60 + examples * seconds_each)
         found = attempt(lambda soon: work(deadline=soon), allowed)
-        return found or Verdict(Status.UNKNOWN, "out of time or memory")
+        return found or Verdict(
+            Status.UNKNOWN, "out of time" if allowed.expired else "out of memory"
+        )
 
     def _prove(self, condition: str, *, patient: bool) -> Verdict | None:
         if self.defined is None:

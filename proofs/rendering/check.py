@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from proofs.checking import CheckReport
 
 _MOST_SHOWN = 8
+_SEE_BELOW = "See the counterexample below."
 
 
 def render(report: CheckReport) -> RenderableType:
@@ -68,9 +69,9 @@ def _heading(report: CheckReport) -> RenderableType:
 def _verdicts(verdicts: Mapping[str, Verdict], meanings: Mapping[str, str]) -> RenderableType:
     listing = table("", "", "")
     for name, verdict in verdicts.items():
-        lines = [text(meanings[name], "bold")]
+        lines = [text(f"Claim: {meanings[name]}.", "bold")]
         lines += [
-            text(verdict.reason),
+            text(_SEE_BELOW if verdict.counterexample and name in MEANINGS else verdict.reason),
             *(text(f"Assumes: {a}.", "yellow") for a in verdict.assumes),
         ]
         title = text(TITLES.get(name, name), "bold")

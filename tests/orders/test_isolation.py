@@ -26,7 +26,7 @@ def test_work_that_never_yields_is_stopped():
         run_isolated(lambda: 9**9**9**9, Deadline(0.2))
 
 
-@pytest.mark.parametrize("seconds", [0, -1, float("nan"), float("inf"), "3"])
+@pytest.mark.parametrize("seconds", [0, -1, float("nan"), "3"])
 def test_a_bad_timeout(seconds):
     with pytest.raises(InputError, match="timeout"):
         Deadline(seconds)

@@ -1,9 +1,11 @@
 import json
+import sys
 from fractions import Fraction
 
 import pytest
 
 from orders import InputError, Objective, catalog
+from orders.loading import load_reference
 from proofs import check, recheck
 
 LOSS = "sum_squares(X@w - y)"
@@ -118,6 +120,7 @@ def test_a_users_text_stays_text():
         (["-min(0*w) + sum_squares(X@w - y) + w@w", "--expect", "irf=holds"], 1),
         (["lasso", "--timeout", "0.01", "--expect", "irf=holds"], 3),
         (["lasso", "--timeout", "0.01"], 3),
+        (["lasso", "--timeout", "inf"], 0),
     ],
 )
 def test_exit_status(run, tmp_path, arguments, status):
@@ -153,7 +156,15 @@ def test_an_objective_from_a_file(run, tmp_path):
 
 def test_the_timeout_covers_an_import_that_hangs(run, tmp_path):
     (tmp_path / "slow.py").write_text("while True: pass")
-    assert run("check", "slow:model", "--timeout", "0.3").returncode == 3
+    result = run("check", "slow:model", "--timeout", "0.3", "--json")
+    assert (result.returncode, result.report["status"]) == (3, "unknown")
+
+
+def test_a_missing_extra_names_its_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    monkeypatch.delitem(sys.modules, "sklearn.svm", raising=False)
+    with pytest.raises(InputError, match=r"pip install .*\[data\]"):
+        load_reference("sklearn.svm", "SVR")
 
 
 def test_list(run):

@@ -47,6 +47,7 @@ def analysed(formula, **options):
         ("intercept < 1 and intercept >= 0", ""),
         ("not intercept < 1", UPPER),
         ("not intercept <= 1", LOWER),
+        ("not norm0(w) <= 1", LOWER),
         ("where(intercept < 1, intercept > 0, 1)", ""),
         ("where(intercept <= 1, -(intercept >= 0), 0)", ""),
         ("where(intercept, 0, 1)", UPPER),
@@ -157,6 +158,8 @@ def test_confinement(constraint, is_confined):
         ("sum(exp(w))", ["norm1(w) <= 1"], True),
         ("intercept + 1/2", ["intercept >= -1/2"], True),
         ("pos(intercept) + intercept", [], False),
+        ("sum(w**2) + sum(w == 0)", [], False),
+        ("norm1(w)", ["w > 0"], False),
         ("intercept", ["intercept >= exp(sum(w))"], False),
     ],
 )

@@ -70,6 +70,7 @@ def test_facts_place_a_value_on_the_right_side_of_the_value_at_one(function):
     at_one = calculus.apply(function, numeral(1))
     rises = function.exponent is None or function.exponent > 0
     assert follows(value > at_one if rises else value < at_one, x > 1, known(calculus.theory))
+    assert function is LOG or follows(value > 0, x > 0, known(calculus.theory))
 
 
 @pytest.mark.parametrize("order", [(EXP, LOG), (LOG, EXP)])
@@ -90,6 +91,20 @@ def test_facts_on_four_points_are_true(function):
     assert len(facts) == 12
     truth = [is_true_value(*each, POINTS[:5]) for each in found]
     assert follows(z3.And(facts[0], facts[-1]), *truth)
+
+
+@pytest.mark.parametrize(
+    ("function", "side", "bend"), [(LOG, 1, -1), (power("3/2"), -1, 1), (power("-1/2"), 1, 1)]
+)
+def test_the_fact_on_four_points_has_all_its_premises(function, side, bend):
+    calculus, found = applied(*[function] * 4)
+    count = len(calculus.theory.all_facts())
+    calculus.add_curvature()
+    (_, a, at_a), (_, d, at_d), (_, b, at_b), (_, c, at_c) = found
+    premises = [function.domain(x) for x in (a, b, c, d)]
+    premises += [side * gap >= 0 for gap in (b - a, c - a, b + c - a - d)]
+    expected = z3.Implies(z3.And(premises), bend * (at_a + at_d - at_b - at_c) >= 0)
+    assert same(calculus.theory.all_facts()[count], expected)
 
 
 def test_a_concave_power_is_subadditive():

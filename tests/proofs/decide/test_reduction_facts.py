@@ -151,6 +151,12 @@ def test_an_entry_stays_last_only_if_it_is_last_and_smallest(x, ends_axis, is_sm
     assert same(last, x.a) == (ends_axis and is_smallest)
 
 
+def test_only_the_last_single_is_known_to_stand_after_the_block(x):
+    x.given = [x.a <= x.b, x.b <= x.f]
+    _, other, last = x.rules.descending([(x.block, x.f), (FIRST, x.b), (LAST, x.a)], True)
+    assert same(last, x.a) and not same(other, x.b)
+
+
 def test_a_block_never_stays_last(x):
     x.given = [x.f <= x.a]
     assert not same(x.rules.descending([(FIRST, x.a), (x.block, x.f)], True)[-1], x.f)

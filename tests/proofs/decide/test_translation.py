@@ -76,6 +76,7 @@ def test_a_parameter_takes_exactly_its_range(text):
         "sum(where(w, 1/w, 7)) + 1/(m - n)",
         "sum(where(w > 0, 0, 1/w))",
         "sum(where(1/w, 1, 1))",
+        "sum(where(w, 1/(w + 2), 0))",
         "max(diff(diff(y)))",
         "sum(w**-2)",
         "sum(sqrt(w))",
@@ -127,6 +128,14 @@ def test_only_an_appended_feature_is_known_to_come_last():
         assert len(after[0].cells(differences, 1)) == (2 if axiom == "1iii" else 1)
 
 
+def test_an_appended_feature_takes_the_next_place_and_its_difference_is_sorted_too():
+    _, (world, _), _ = any_data(problem(), NEVER).scenario("1iii")
+    block, new = world.features
+    assert same(new.place, block.size + 1)
+    (descending,) = problem("sum(descending(diff(w)))").cost.arguments
+    assert str(world.value(descending, (None, new))).startswith("sorted")
+
+
 def test_the_preference_goes_from_before_to_after_and_infeasible_candidates_tie():
     made = builder("m*sum(w) + n", 1, 1, subject_to="sum(w) >= n")
     scenario = made.scenario("1ii")
@@ -176,6 +185,7 @@ def test_a_lemma_under_a_guard_is_used_only_under_it():
     world = any_data(problem(subject_to="w >= 0"), NEVER).world()
     world.prover.guards.append(world.is_feasible())
     assert world.prover.prove("guarded", world.cost() >= 0, [world.is_feasible()])
+    assert not world.prover.prove("false", world.cost() <= 0, [world.is_feasible()])
     assert not world.prover.prove("unguarded", world.cost() >= 0)
 
 
