@@ -101,6 +101,16 @@ def test_an_ill_formed_symbol_is_refused(parts):
         Symbol(*parts)
 
 
+@pytest.mark.parametrize("field", ["entry", "sizes", "tags"])
+def test_a_sort_makes_its_own_symbols(field):
+    with pytest.raises(TypeError):
+        Sort("Array", REAL, **{field: ()})
+
+
+def test_one_part_needs_no_connective():
+    assert And(x > 0) is Or(x > 0) is (x > 0)
+
+
 def test_operands_keep_their_order():
     two = term(2, REAL)
     assert (2 + x) is Term("+", two, x) and (2 * x) is Term("*", two, x)
