@@ -23,5 +23,6 @@ __getattr__ = lazy_exports(
         "Objective": "orders.objective",
         "Status": "orders.verdicts",
         "Verdict": "orders.verdicts",
+        "catalog": "orders.catalog",
     },
 )

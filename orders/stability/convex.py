@@ -165,6 +165,8 @@ class ConvexProgram:
 
     def _norm_entries(self, tree: Node, order: Fraction) -> list[Any] | None:
         """Vectors whose entries, in size and raised to `order`, add up to the tree's."""
+        if self._is_empty(tree):
+            return [np.zeros(1)]
         known, unknown = self._factors(tree)
         if len(unknown) > 1 or (known < 0).any():
             return None
