@@ -5,9 +5,10 @@ one element of it, so a fact that mentions them holds for every element. An empt
 such a stand-in, with arbitrary data, so facts that tie it to the block are guarded by the size.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import z3
@@ -15,6 +16,7 @@ import z3
 Term = Any  # z3's classes carry no type information
 
 
+@lru_cache(maxsize=256)
 def numeral(value: int | Fraction) -> Term:
     return z3.RealVal(str(value))
 
@@ -24,25 +26,30 @@ def simplified(term: Term) -> Term:
     return z3.simplify(term, sort_sums=True)
 
 
+def _joined(make: Callable[..., Any], parts: list[Term], neutral: Term) -> Term:
+    """Like z3.Sum or z3.And, without their slow coercions. z3 itself still checks the sorts."""
+    if len(parts) < 2:  # other solvers reject `and` with fewer than two terms
+        return parts[0] if parts else neutral
+    nodes = (z3.Ast * len(parts))(*(part.as_ast() for part in parts))
+    kind = z3.BoolRef if isinstance(neutral, z3.BoolRef) else z3.ArithRef
+    return kind(make(neutral.ctx_ref(), len(parts), nodes), neutral.ctx)
+
+
 def total(terms: Iterable[Term]) -> Term:
-    listed = list(terms)
-    return z3.Sum(listed) if len(listed) > 1 else listed[0] if listed else numeral(0)
+    return _joined(z3.Z3_mk_add, list(terms), numeral(0))
 
 
 def product(factors: Iterable[Term]) -> Term:
-    listed = list(factors)
-    return z3.Product(listed) if len(listed) > 1 else listed[0] if listed else numeral(1)
+    return _joined(z3.Z3_mk_mul, list(factors), numeral(1))
 
 
 def every(claims: Iterable[Term]) -> Term:
-    """A conjunction. Other solvers reject `and` with fewer than two terms."""
-    listed = [claim for claim in claims if not z3.is_true(claim)]
-    return z3.And(listed) if len(listed) > 1 else listed[0] if listed else z3.BoolVal(True)
+    true = z3.BoolVal(True)
+    return _joined(z3.Z3_mk_and, [claim for claim in claims if not true.eq(claim)], true)
 
 
 def some(claims: Iterable[Term]) -> Term:
-    listed = list(claims)
-    return z3.Or(listed) if len(listed) > 1 else listed[0] if listed else z3.BoolVal(False)
+    return _joined(z3.Z3_mk_or, list(claims), z3.BoolVal(False))
 
 
 def larger(a: Term, b: Term) -> Term:
@@ -81,14 +88,16 @@ class Theory:
         self._facts: dict[int, tuple[frozenset[int], Term]] = {}
         self._named: dict[Hashable, Term] = {}
         self._blocks: dict[int, frozenset[Cell]] = {}
-        # Each entry keeps its term alive: z3 gives a freed term's id to another.
-        self._variables: dict[int, tuple[Term, frozenset[int]]] = {}
+        self._variables: dict[int, frozenset[int]] = {}
+        # z3 gives a freed term's id to another. A term that is kept here keeps its parts too.
+        self._kept: dict[int, Term] = {}
 
     def variable(self, name: str, blocks: Iterable[Cell] = ()) -> Term:
         """A new variable, which may differ from one element of these blocks to the next."""
         created = z3.Real(f"{name}_{len(self._blocks)}")
-        self._blocks[created.get_id()] = frozenset(cell for cell in blocks if cell.is_block)
-        self._variables[created.get_id()] = (created, frozenset({created.get_id()}))
+        key = created.get_id()
+        self._blocks[key] = frozenset(cell for cell in blocks if cell.is_block)
+        self._variables[key], self._kept[key] = frozenset({key}), created
         return created
 
     def named(self, key: Hashable, name: str, blocks: Iterable[Cell]) -> tuple[Term, bool]:
@@ -106,9 +115,18 @@ class Theory:
     def variables(self, term: Term) -> frozenset[int]:
         key = term.get_id()
         if key not in self._variables:
-            inner = frozenset[int]().union(*map(self.variables, term.children()))
-            self._variables[key] = (term, inner)
-        return self._variables[key][1]
+            self._kept[key] = term
+            self._walk(term.ctx_ref(), term.as_ast())
+        return self._variables[key]
+
+    def _walk(self, context: Any, node: Any) -> frozenset[int]:
+        # Through the C API: wrapping each part in a Python object costs more than the solving.
+        key = z3.Z3_get_ast_id(context, node)
+        if key not in self._variables:
+            count = z3.Z3_get_app_num_args(context, node)
+            parts = [self._walk(context, z3.Z3_get_app_arg(context, node, k)) for k in range(count)]
+            self._variables[key] = frozenset[int]().union(*parts)
+        return self._variables[key]
 
     def blocks(self, *terms: Term) -> frozenset[Cell]:
         """The blocks along which the terms may vary."""
