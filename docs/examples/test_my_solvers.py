@@ -27,6 +27,7 @@ SPREADS = "ridge spreads weight over identical columns"
         "my_ridge": {"irf": SPREADS, "duplicates": SPREADS},
         "Lasso": {"1ii": AVERAGED, "2ii": AVERAGED, "perfect-row": AVERAGED},
     },
+    examples=40,  # for a quick run; leave it out for the full search
 )
 def test_axioms(algorithm, condition):
     condition(algorithm)

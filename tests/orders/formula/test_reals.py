@@ -88,6 +88,13 @@ def test_a_hidden_tie_is_never_decided():
                 reals.sign(zero)
 
 
+@pytest.mark.parametrize("ends", [[0, 1], [-1, 0]])
+def test_an_enclosure_that_touches_zero_gives_no_sign(monkeypatch, ends):
+    monkeypatch.setattr(reals, "_enclose", lambda _: reals._intervals().mpf(ends))
+    with pytest.raises(reals.Undecided):
+        reals.sign(ROOT)
+
+
 def test_a_loss_tells_the_label_from_the_prediction():
     problem = problem_of(Objective("sum(w)", loss="y + 10*p"))
     assert problem.loss_of(Fraction(1), Fraction(2), {}) == 21

@@ -39,6 +39,41 @@ def test_an_order_breaks_exactly_these_hypotheses(is_related, broken):
     assert {name for name in NAMES if first_fault(questions[name], grounding, model)} == broken
 
 
+def fault_of(hypothesis, shape, usual, unusual, where):
+    """Everything ties on other shapes. `where` lists the data sets with the unusual relation."""
+    grounding, orders = Grounding(QUESTION), {}
+    for each in QUESTION.shapes:
+        count = grounding.space.count_vectors(each.width)
+        ties = np.ones((1, count, count), bool)
+        orders[each] = Orders.of(ties, grounding.space.count_data_sets(each))
+    data_sets = range(grounding.space.count_data_sets(shape))
+    relations = np.array([unusual if data in where else usual for data in data_sets])
+    orders[shape] = Orders.of(relations, len(data_sets))
+    question = replace(QUESTION, hypotheses=(hypothesis,))
+    return first_fault(question, grounding, Model(orders, grounding.loss))
+
+
+WIDE = next(shape for shape in QUESTION.shapes if (shape.rows, shape.width) == (1, 2))
+SPACE = Grounding(QUESTION).space
+DATA_SETS = {data: SPACE.data_set(WIDE, data) for data in range(SPACE.count_data_sets(WIDE))}
+TIES = np.ones((4, 4), bool)
+
+
+@pytest.mark.parametrize("data", DATA_SETS)
+def test_using_both_columns_breaks_irf_exactly_on_twins(data):
+    ((first, second),), _ = DATA_SETS[data]
+    prefers_both = np.triu(TIES)
+    for where in ({data}, {data, *(k for k, ((row,), _) in DATA_SETS.items() if row[0] != row[1])}):
+        assert bool(fault_of("irf", WIDE, TIES, prefers_both, where)) == (first == second)
+
+
+@pytest.mark.parametrize("data", DATA_SETS)
+def test_a_fault_names_its_data_set(data):
+    ((first, second),), (label,) = DATA_SETS[data]
+    fault = fault_of("reflexive", WIDE, TIES, ~TIES, {data})
+    assert fault.endswith(f"X = (({first}, {second})), y = ({label})")
+
+
 @pytest.mark.parametrize(("lefts", "rights"), list(product([1, 2, 3, 5], repeat=2)))
 def test_every_distinct_pair_comes_once_with_its_first_place(lefts, rights):
     pairs = list(product(range(lefts), range(rights)))[::-1]

@@ -72,10 +72,11 @@ class TestForgery:
         with pytest.raises(KernelError):
             Theorem(FALSE)
 
+    @pytest.mark.parametrize("module", [__name__, "proofs.kernel.rules"])
     @pytest.mark.parametrize("kind", [Theorem, Term, Symbol, Sort])
-    def test_there_are_no_subclasses(self, kind):
+    def test_there_are_no_subclasses(self, kind, module):
         with pytest.raises(KernelError):
-            type("Forged", (kind,), {})
+            type("Forged", (kind,), {"__module__": module})
 
     @pytest.mark.parametrize(
         "fake", [object.__new__(Theorem), FALSE, type("Duck", (), {"statement": FALSE})(), None]

@@ -18,6 +18,7 @@ from proofs.kernel import (
     array_laws,
     constants,
     deduce,
+    define,
     define_array,
     define_recursively,
     induct,
@@ -39,6 +40,22 @@ def test_induction_starts_at_zero():
     assert cases[1] is Implies(And(k >= 0, k + 2 > 0), k + 1 + 2 > 0)
     result = induct(k + 2 > 0, k, *(deduce("case", case) for case in cases))
     assert result.statement is Implies(k >= 0, k + 2 > 0)
+
+
+def test_a_definition_is_an_equation():
+    f, equation = define("f", [x], x + c)
+    assert equation.statement is (f(x) == x + c)
+
+
+@pytest.mark.parametrize(("sizes", "tags"), [([k, k], [c]), ([], [c]), ([k], []), ([k], [c, c])])
+def test_an_array_needs_the_sizes_and_tags_of_its_sort(sizes, tags):
+    with pytest.raises(KernelError, match="Wrong sizes or tags"):
+        define_array("f", [k], Sort("Tagged", REAL, tag_sort=REAL), sizes, [i], c, tags)
+
+
+def test_only_arrays_have_the_laws_of_arrays():
+    with pytest.raises(KernelError, match="sort of arrays"):
+        array_laws(REAL)
 
 
 def test_recursion_descends_by_one():
