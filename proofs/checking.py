@@ -191,7 +191,7 @@ def _read_expectations(
 
 def _decide(decider: Decider, names: list[str], show: Callable[[str], None]) -> dict[str, Verdict]:
     show("Proving")
-    quick = {name: decider.quickly(name) for name in names}
+    quick = decider.quickly(names)
     verdicts = {}
     for name in names:
         show(f"Searching {TITLES[name]}")

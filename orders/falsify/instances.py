@@ -48,9 +48,8 @@ def score_json(score: Score) -> str | float:
 
 def replay(problem: Problem, axiom: str, saved: Mapping[str, Any]) -> tuple[bool | None, str]:
     """Check a counterexample from its saved form alone, trusting nothing about its search."""
-    settings = read_settings(problem, saved)
-    sides = [saved.get(side, {}) for side in ("before", "after")]
-    before, after = (read_comparison(side, problem.tasks) for side in sides)
+    before, after, settings = read_instance(problem, saved)
+    sides = [saved[side] for side in ("before", "after")]
     points = [*before.points, *after.points]
     stated = [side.get(f"objective{index}") for side in sides for index in (1, 2)]
     if fault := first_fault(problem, points, settings):
@@ -65,6 +64,14 @@ def replay(problem: Problem, axiom: str, saved: Mapping[str, Any]) -> tuple[bool
     except ArithmeticError as error:
         return False, str(error)
     return True, "w1 ⪯ w2 holds before the move and fails after it"
+
+
+def read_instance(problem: Problem, saved: Mapping[str, Any]) -> Instance:
+    settings = read_settings(problem, saved)
+    before, after = (
+        read_comparison(saved.get(side, {}), problem.tasks) for side in ("before", "after")
+    )
+    return Instance(before, after, settings)
 
 
 def read_settings(problem: Problem, saved: Mapping[str, Any]) -> Settings:

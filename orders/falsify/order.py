@@ -1,10 +1,11 @@
 """The random search for a violation of an order axiom."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from functools import partial
+from typing import Any
 
 from orders.errors import InputError
-from orders.falsify.instances import Instance, describe, replay
+from orders.falsify.instances import Instance, describe, read_instance, replay
 from orders.formula.problem import Problem
 from orders.isolation import Deadline
 from orders.samples import Comparison
@@ -88,3 +89,11 @@ def refutation(problem: Problem, axiom: str, instance: Instance, cases: int) -> 
         return None
     reason = f"w2 is at least as good as w1, but is worse once {_MOVES_IN_WORDS[axiom]}."
     return Verdict(Status.REFUTED, reason, cases=cases, counterexample=counterexample)
+
+
+def refutation_from(
+    problem: Problem, axiom: str, saved: Mapping[str, Any], deadline: Deadline
+) -> Verdict | None:
+    """The verdict, if a counterexample to another axiom also replays as one to this."""
+    deadline.check()
+    return refutation(problem, axiom, read_instance(problem, saved), cases=1)

@@ -1,4 +1,4 @@
-"""From an objective to a verdict on each condition: cheap steps first, each in its own process."""
+"""From an objective to a verdict on each condition: cheap steps first, all in worker processes."""
 
 import importlib
 import sys
@@ -10,7 +10,7 @@ from typing import TypeVar
 import z3
 
 from orders.axioms import TITLES
-from orders.falsify.order import falsify
+from orders.falsify.order import falsify, refutation_from
 from orders.formula.problem import Problem
 from orders.formula.tree import in_order
 from orders.isolation import Deadline, Stopped, run_isolated
@@ -53,12 +53,32 @@ def attempt(step: Callable[[Deadline], Result], deadline: Deadline) -> Result | 
         return None
 
 
+def _prove_one(problem: Problem, condition: str, deadline: Deadline, patient: bool) -> Proof | None:
+    if condition == "irf":
+        return prove_merging(problem, deadline, patient)
+    return prove_axiom(problem, condition, deadline, patient)
+
+
+def _prove_together(
+    problem: Problem, conditions: list[str], deadline: Deadline
+) -> dict[str, Proof | None]:
+    """The quick attempts that end in time. Starting a worker costs as much as most of them."""
+    proofs = {}
+    for condition in conditions:
+        proof = _prove_one(problem, condition, deadline, patient=False)
+        if deadline.expired:
+            break
+        proofs[condition] = proof
+    return proofs
+
+
 class Decider:
     """Decides conditions one at a time, and gathers the obligations behind its proofs."""
 
     def __init__(self, problem: Problem, *, seed: int, examples: int | None, deadline: Deadline):
         self.problem, self.seed, self.examples, self.deadline = problem, seed, examples, deadline
         self.obligations: dict[Obligation, None] = {}
+        self._refuted: dict[str, Verdict] = {}
         self._was_hurried = False  # whether the caller's timeout cut a step short
         # What is computed here, each worker inherits.
         z3.main_ctx()
@@ -77,9 +97,15 @@ class Decider:
     def defined(self) -> Proof | None:
         return self._run(prove_defined, _PATIENT_SECONDS)
 
-    def quickly(self, condition: str) -> Verdict | None:
+    def quickly(self, conditions: list[str]) -> dict[str, Verdict | None]:
         """What the cheap rules can prove. With little time, these all come first."""
-        return self._prove(condition, patient=False)
+        if not conditions or self.defined is None:
+            return dict.fromkeys(conditions)
+        proofs = self._run(_prove_together, _QUICK_SECONDS, conditions=conditions) or {}
+        for name in conditions:
+            if name not in proofs:
+                proofs[name] = self._run(_prove_one, _QUICK_SECONDS, condition=name, patient=False)
+        return {name: self._verdict_of(name, proofs[name]) for name in conditions}
 
     def thoroughly(self, condition: str) -> Verdict:
         self._was_hurried = False
@@ -87,19 +113,29 @@ class Decider:
 
     def _decide_axiom(self, axiom: str) -> Verdict:
         examples = self.examples or _ORDER_EXAMPLES
-        found = self._search(partial(falsify, axiom=axiom), examples, seconds_each=0.05)
+        found = self._borrowed(axiom) or self._search(
+            partial(falsify, axiom=axiom), examples, seconds_each=0.05
+        )
         if found.status == Status.REFUTED:
+            self._refuted[axiom] = found
             return found
         return (
-            self._prove(axiom, patient=True)
+            self._prove_patiently(axiom)
             or self._run(realise, _PATIENT_SECONDS, axiom=axiom, cases=found.cases)
             or self._without_proof(axiom, found)
         )
 
+    def _borrowed(self, axiom: str) -> Verdict | None:
+        """A perfectly predicted row is usually a favourable one too, which spares a search."""
+        if axiom != "2ii" or "1ii" not in self._refuted:
+            return None
+        saved = self._refuted["1ii"].counterexample
+        return self._run(refutation_from, _QUICK_SECONDS, axiom=axiom, saved=saved)
+
     def _decide_irf(self) -> Verdict:
         # The patient proof comes before the random search, each of whose cases needs the solver.
         early = self._run(redundancy.refute_simply, _QUICK_SECONDS)
-        if early := early or self._prove("irf", patient=True):
+        if early := early or self._prove_patiently("irf"):
             return early
         found = self._search(redundancy.refute, self.examples or _IRF_EXAMPLES, seconds_each=2)
         if found.status == Status.REFUTED:
@@ -117,12 +153,14 @@ class Decider:
             Status.UNKNOWN, "out of time" if allowed.expired else "out of memory"
         )
 
-    def _prove(self, condition: str, *, patient: bool) -> Verdict | None:
+    def _prove_patiently(self, condition: str) -> Verdict | None:
         if self.defined is None:
             return None
-        step = prove_merging if condition == "irf" else partial(prove_axiom, axiom=condition)
-        proof = self._run(step, _PATIENT_SECONDS if patient else _QUICK_SECONDS, patient=patient)
-        if proof is None:
+        proof = self._run(_prove_one, _PATIENT_SECONDS, condition=condition, patient=True)
+        return self._verdict_of(condition, proof)
+
+    def _verdict_of(self, condition: str, proof: Proof | None) -> Verdict | None:
+        if proof is None or self.defined is None:
             return None
         if condition != "irf":
             return self._proved(self.defined, proof)

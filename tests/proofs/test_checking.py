@@ -1,12 +1,17 @@
 import json
+import os
 import sys
 from fractions import Fraction
 
 import pytest
 
 from orders import InputError, Objective, catalog
+from orders.falsify.order import refutation_from
+from orders.isolation import Deadline
 from orders.loading import load_reference
+from orders.objective import problem_of
 from proofs import check, recheck
+from proofs.decide import conditions
 
 LOSS = "sum_squares(X@w - y)"
 
@@ -171,3 +176,23 @@ def test_list(run):
     report = run("list", "--json").report
     assert [entry["name"] for entry in report["catalog"]] == catalog.names()
     assert "1ii" not in {t["name"]: t["hypotheses"] for t in report["theorems"]}["sharp1"]
+
+
+def test_a_counterexample_to_1ii_counts_for_2ii_only_where_it_replays():
+    asked = {"conditions": ["1ii", "2ii"], "examples": 30}
+    shared = check(f"{LOSS}/n + norm1(w)", **asked)
+    assert shared["2ii"].counterexample == shared["1ii"].counterexample is not None
+    # This loss rewards a miss, so a perfect prediction is never the favourable one.
+    apart = check(Objective("-norm1(X@w - y)", loss="-abs(y - p)"), **asked)
+    assert (apart["1ii"].status, apart["2ii"].status) == ("refuted", "proved")
+    verdict = apart["1ii"]
+    problem = problem_of(apart.objective)
+    assert refutation_from(problem, "2ii", verdict.counterexample, Deadline(None)) is None
+
+
+def test_a_worker_that_dies_on_one_condition_costs_no_other_its_proof(monkeypatch):
+    monkeypatch.setattr(conditions, "prove_merging", lambda *_: os._exit(1))
+    problem = problem_of(catalog.get("lasso"))
+    decider = conditions.Decider(problem, seed=0, examples=None, deadline=Deadline(None))
+    quick = decider.quickly(["1i", "irf", "1iv"])
+    assert [each and each.status for each in quick.values()] == ["proved", None, "proved"]
