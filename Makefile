@@ -12,7 +12,7 @@ prove: $(VENV)/.core
 	$(BIN)/nofreelunch finite sharp2
 
 test: lint
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

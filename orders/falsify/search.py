@@ -4,6 +4,7 @@ Call it inside `orders.isolation`: it changes Hypothesis's global configuration.
 """
 
 import os
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -81,6 +82,8 @@ def find_example(
 def _keep_hypothesis_private() -> None:
     # Hypothesis would write .hypothesis/ into the user's folder.
     set_hypothesis_home_dir(Path(os.devnull) / "hypothesis")
+    # Old versions cannot see who holds their generator once a worker has frozen the collector.
+    warnings.filterwarnings("ignore", "It looks like `register_random`")
     # It also mines loaded modules for constants to draw. That is slow, and would make the
     # outcome of a seed depend on what else the user has imported.
     if hasattr(providers, "_get_local_constants") and hasattr(providers, "Constants"):

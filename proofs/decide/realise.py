@@ -5,7 +5,9 @@ Nothing here is trusted: whatever it finds is replayed exactly.
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -14,7 +16,7 @@ import z3
 from orders.falsify.instances import Instance
 from orders.falsify.order import refutation
 from orders.formula.problem import Problem, Settings
-from orders.isolation import Deadline
+from orders.isolation import Deadline, Stopped, run_isolated
 from orders.samples import Comparison, Point
 from orders.verdicts import Verdict
 from proofs.decide.prover import Prover
@@ -23,7 +25,6 @@ from proofs.decide.scenarios import (
     SINGLED_OUT,
     Builder,
     Layout,
-    Scenario,
     any_size,
     fixed_size,
     sparser_worlds,
@@ -46,15 +47,16 @@ Reader = Callable[[Term], Fraction]
 def realise(problem: Problem, axiom: str, deadline: Deadline, cases: int) -> Verdict | None:
     """A replayed violation of an order axiom, on data of z3's choosing."""
     for builder, limits in _attempts(problem, SINGLED_OUT[axiom], deadline):
-        if found := _violation(builder.scenario(axiom), builder.layout, axiom, limits, cases):
-            return found
+        # z3 can ignore its time limit, and one such query must not cost the later attempts.
+        with suppress(Stopped):
+            work = partial(_violation, builder, axiom, limits, cases)
+            if found := run_isolated(work, deadline.part(share=0.5)):
+                return found
     return None
 
 
-def _violation(
-    scenario: Scenario, layout: Layout, axiom: str, limits: list[Term], cases: int
-) -> Verdict | None:
-    prover = scenario.before[0].prover
+def _violation(builder: Builder, axiom: str, limits: list[Term], cases: int) -> Verdict | None:
+    prover, layout, scenario = builder.prover, builder.layout, builder.scenario(axiom)
     found: list[Verdict] = []
 
     def is_real(model: Any) -> bool:

@@ -11,7 +11,7 @@ from orders.isolation import Deadline
 from orders.loading import load_reference
 from orders.objective import problem_of
 from proofs import check, recheck
-from proofs.decide import conditions
+from proofs.decide import conditions, realise
 
 LOSS = "sum_squares(X@w - y)"
 
@@ -196,3 +196,14 @@ def test_a_worker_that_dies_on_one_condition_costs_no_other_its_proof(monkeypatc
     decider = conditions.Decider(problem, seed=0, examples=None, deadline=Deadline(None))
     quick = decider.quickly(["1i", "irf", "1iv"])
     assert [each and each.status for each in quick.values()] == ["proved", None, "proved"]
+
+
+def test_an_attempt_that_is_lost_does_not_end_the_search_for_real_data(monkeypatch):
+    def lose_the_first(builder, *arguments, real=realise._violation):
+        is_first = len(builder.layout.features) == 1 and not builder.layout.repeats
+        return os._exit(1) if is_first else real(builder, *arguments)
+
+    monkeypatch.setattr(realise, "_violation", lose_the_first)
+    problem = problem_of(Objective("norm1(w) + sum(w)*(m - 5/2)"))
+    found = conditions.attempt(lambda soon: realise.realise(problem, "1iii", soon, 0), Deadline(60))
+    assert found.status == "refuted"

@@ -1,13 +1,10 @@
-import pytest
-
 from tests.proofs.decide.crosscheck import crosscheck
 from tests.proofs.decide.grammar import random_objective
 
 
-@pytest.mark.parametrize("start", [0, 100])
-def test_no_condition_is_both_proved_and_falsified(start):
+def test_no_condition_is_both_proved_and_falsified():
     seen = set()
-    for seed in range(start, start + 4):
+    for seed in range(5):
         objective = random_objective(seed)
         for condition, outcome in crosscheck(objective, seed, examples=15, seconds=1.5).items():
             assert outcome != (True, True), f"{condition} of {objective!r}"

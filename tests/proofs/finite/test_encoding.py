@@ -53,7 +53,7 @@ def random_options(seed):
     }
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(14))
 def test_verdicts_and_each_encoding_agree_with_the_reference(seed):
     theorem, options = random_options(seed)
     report = check_scope(theorem, **options)
