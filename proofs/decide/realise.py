@@ -46,11 +46,19 @@ Reader = Callable[[Term], Fraction]
 
 def realise(problem: Problem, axiom: str, deadline: Deadline, cases: int) -> Verdict | None:
     """A replayed violation of an order axiom, on data of z3's choosing."""
+    unfinished = []
     for builder, limits in _attempts(problem, SINGLED_OUT[axiom], deadline):
-        # z3 can ignore its time limit, and one such query must not cost the later attempts.
-        with suppress(Stopped):
-            work = partial(_violation, builder, axiom, limits, cases)
+        work = partial(_violation, builder, axiom, limits, cases)
+        try:
+            # z3 can ignore its time limit, and one such query must not cost the later attempts.
             if found := run_isolated(work, deadline.part(share=0.5)):
+                return found
+        except Stopped:
+            unfinished.append(work)
+    # To return early without these would hide from the caller that time was short.
+    for work in unfinished:
+        with suppress(Stopped):
+            if found := run_isolated(work, deadline):
                 return found
     return None
 

@@ -7,7 +7,7 @@ import pytest
 
 from orders import InputError, Objective, catalog
 from orders.falsify.order import refutation_from
-from orders.isolation import Deadline
+from orders.isolation import Deadline, OutOfTime
 from orders.loading import load_reference
 from orders.objective import problem_of
 from proofs import check, recheck
@@ -182,6 +182,7 @@ def test_a_counterexample_to_1ii_counts_for_2ii_only_where_it_replays():
     asked = {"conditions": ["1ii", "2ii"], "examples": 30}
     shared = check(f"{LOSS}/n + norm1(w)", **asked)
     assert shared["2ii"].counterexample == shared["1ii"].counterexample is not None
+    assert shared["2ii"].cases == 1  # a search of its own may shrink to the same one
     # This loss rewards a miss, so a perfect prediction is never the favourable one.
     apart = check(Objective("-norm1(X@w - y)", loss="-abs(y - p)"), **asked)
     assert (apart["1ii"].status, apart["2ii"].status) == ("refuted", "proved")
@@ -207,3 +208,17 @@ def test_an_attempt_that_is_lost_does_not_end_the_search_for_real_data(monkeypat
     problem = problem_of(Objective("norm1(w) + sum(w)*(m - 5/2)"))
     found = conditions.attempt(lambda soon: realise.realise(problem, "1iii", soon, 0), Deadline(60))
     assert found.status == "refuted"
+
+
+def test_an_attempt_that_was_cut_short_gets_the_time_that_is_left(monkeypatch):
+    seen = []
+
+    def cut_each_once(work, deadline, real=realise.run_isolated):
+        if work not in seen:
+            seen.append(work)
+            raise OutOfTime
+        return real(work, deadline)
+
+    monkeypatch.setattr(realise, "run_isolated", cut_each_once)
+    report = check(f"{LOSS} + m*pos(norm1(w) - 10**6)", conditions=["1iii"], examples=5)
+    assert report["1iii"].status == "refuted"
