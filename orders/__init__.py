@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from orders.lazy import lazy_exports
+from orders.support.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from orders import catalog
-    from orders.errors import InputError
-    from orders.estimators import Estimator
+    from orders.fitting.estimator import Estimator
     from orders.objective import Objective
     from orders.samples import Comparison
+    from orders.support.errors import InputError
     from orders.verdicts import Status, Verdict
 
 __all__ = ["Comparison", "Estimator", "InputError", "Objective", "Status", "Verdict", "catalog"]
@@ -18,8 +18,8 @@ __getattr__ = lazy_exports(
     __name__,
     {
         "Comparison": "orders.samples",
-        "Estimator": "orders.estimators",
-        "InputError": "orders.errors",
+        "Estimator": "orders.fitting.estimator",
+        "InputError": "orders.support.errors",
         "Objective": "orders.objective",
         "Status": "orders.verdicts",
         "Verdict": "orders.verdicts",

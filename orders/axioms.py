@@ -7,8 +7,8 @@ it holds after. A move returns None where the axiom's premise is not met.
 from collections.abc import Callable, Container, Sequence
 from typing import Any
 
-from orders.errors import InputError, shorten
 from orders.samples import Comparison, Vector, is_zero, per_task, predict, zero_like
+from orders.support.errors import InputError, shorten
 
 ORDER_AXIOMS = ("1i", "1ii", "1iii", "1iv", "2ii")
 CONDITIONS = (*ORDER_AXIOMS, "irf")

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from orders.errors import InputError, shorten
 from orders.formula.functions import FUNCTIONS
 from orders.formula.parameters import read_parameters
 from orders.formula.parse import DATA_NAMES, Parser
 from orders.formula.problem import Problem, Score
-from orders.rationals import rationals
 from orders.samples import read_point
+from orders.support.errors import InputError, shorten
+from orders.support.rationals import rationals
 
 MOST_TASKS = 32
 Parameters = Mapping[str, object] | Iterable[str]

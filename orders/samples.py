@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from orders.errors import InputError
-from orders.rationals import rational
+from orders.support.errors import InputError
+from orders.support.rationals import rational
 
 Vector = tuple[Any, ...]
 Matrix = tuple[Vector, ...]

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from orders.errors import InputError, shorten
-from orders.isolation import Deadline, Stopped
-from orders.stability.data import Dataset, is_path, load_data
-from orders.stability.data.dataset import row_listing
+from orders.data.dataset import row_listing
+from orders.data.loading import Dataset, is_path, load_data
+from orders.fitting.solver import as_learner
 from orders.stability.influence import Study
-from orders.stability.learner import as_learner
 from orders.stability.leave_one_out import Outcome, leave_one_out
 from orders.stability.twins import Pair, twin_groups, twin_pairs
 from orders.stability.workers import within
+from orders.support.errors import InputError, shorten
+from orders.support.isolation import Deadline, Stopped
 from proofs.measurements import Measurement, check_seed, describe_table
 from proofs.rendering import plots
 

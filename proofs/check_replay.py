@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from orders.axioms import CONDITIONS, TITLES
-from orders.errors import InputError, shorten
-from orders.estimators import Estimator
-from orders.estimators.saved import as_it_was_checked
 from orders.falsify import instances
-from orders.isolation import Deadline
+from orders.fitting.estimator import Estimator
+from orders.fitting.saved import as_it_was_checked
 from orders.objective import Objective, problem_of, read_objective
+from orders.support.errors import InputError, shorten
+from orders.support.isolation import Deadline
 from proofs.decide import redundancy
 from proofs.decide.conditions import attempt
 
@@ -75,7 +75,7 @@ def _objective(report: Mapping[str, Any], algorithm: Any | None) -> Objective:
 
 
 def _replay_observation(algorithm: Any, name: str, saved: Any, deadline: Deadline) -> Outcome:
-    from orders.estimators.replay import replay_observation
+    from orders.observations.replay import replay_observation
 
     if not isinstance(algorithm, Estimator):
         return None, "a report never runs code: name the estimator with --algorithm to refit it"

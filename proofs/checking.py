@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from orders.axioms import CONDITIONS, TITLES, canonical_name
-from orders.errors import InputError, shorten
-from orders.isolation import Deadline
-from orders.loading import objective_from_text
+from orders.fitting.loading import objective_from_text
 from orders.objective import Objective, problem_of
+from orders.support.errors import InputError, shorten
+from orders.support.isolation import Deadline
 from orders.verdicts import Status, Verdict
 from proofs.decide.conclusion import Conclusion, conclude, no_conclusion
 from proofs.decide.conditions import Decider
@@ -21,7 +21,7 @@ from proofs.smt.export import check_export_folder, write_export
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from orders.estimators import Estimator
+    from orders.fitting.estimator import Estimator
 
 # For each expectation: the statuses that meet it, and those that contradict it.
 _EXPECTATIONS = {
@@ -140,7 +140,7 @@ def check(
         raise InputError("There are no proofs to export without an objective. Add --objective.")
     observed: dict[str, Verdict] = {}
     if estimator is not None and (names := [name for name in asked if name not in CONDITIONS]):
-        from orders.estimators.observations import observe
+        from orders.observations.observing import observe
 
         observed = observe(
             estimator, names, seed=seed, examples=examples, deadline=deadline, progress=show
@@ -154,7 +154,7 @@ def _resolve(algorithm: Any) -> tuple[Objective | None, Estimator | None]:
         return objective_from_text(algorithm), None
     if isinstance(algorithm, Objective):
         return algorithm, None
-    from orders.estimators import Estimator
+    from orders.fitting.estimator import Estimator
 
     estimator = algorithm if isinstance(algorithm, Estimator) else Estimator(algorithm)
     return estimator.objective, estimator
@@ -165,7 +165,7 @@ def _asked(
 ) -> list[str]:
     available: list[str] = list(CONDITIONS) if objective else []
     if estimator is not None:
-        from orders.estimators.observations import OBSERVATIONS
+        from orders.observations.observing import OBSERVATIONS
 
         available += OBSERVATIONS
     if conditions is None:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from orders.errors import InputError, shorten
+from orders.support.errors import InputError, shorten
 
 
 def check_destination(path: str | os.PathLike[str] | None, *, is_folder: bool) -> None:

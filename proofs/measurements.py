@@ -7,14 +7,14 @@ import os
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Any
 
-from orders.errors import InputError, shorten
+from orders.support.errors import InputError, shorten
 from proofs.rendering import plots
 from proofs.reports import Exit, Report, versions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from orders.stability.data import Dataset
+    from orders.data.dataset import Dataset
 
 
 class Measurement(Report):

@@ -10,8 +10,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from orders.errors import InputError, shorten, suggestion
-from orders.isolation import Deadline, Stopped, stream_isolated
+from orders.support.errors import InputError, shorten, suggestion
+from orders.support.isolation import Deadline, Stopped, stream_isolated
 from orders.verdicts import Status
 from proofs.paper import THEOREMS
 from proofs.reports import Exit, Report

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from orders.errors import InputError, shorten
-from orders.isolation import Deadline
+from orders.support.errors import InputError, shorten
+from orders.support.isolation import Deadline
 from proofs.reports import FORMAT, Exit, Report
 from proofs.smt.export import MANIFEST
 from proofs.smt.exported import recheck_folder
@@ -135,10 +135,10 @@ def _read_report(path: Path) -> tuple[str, dict[str, Any]]:
 def _as_algorithm(algorithm: Any | None) -> Any | None:
     if algorithm is None:
         return None
-    from orders.estimators import Estimator
-    from orders.loading import load_algorithm
+    from orders.fitting.estimator import Estimator
+    from orders.fitting.loading import load_algorithm
+    from orders.fitting.options import Refinements
     from orders.objective import Objective
-    from orders.refinements import Refinements
 
     if isinstance(algorithm, str):
         return load_algorithm(algorithm, Refinements())

@@ -11,7 +11,7 @@ from enum import IntEnum
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from orders.files import write_atomically
+from orders.support.files import write_atomically
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

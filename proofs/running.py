@@ -9,8 +9,8 @@ import types
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from orders.errors import InputError
-from orders.isolation import Stopped
+from orders.support.errors import InputError
+from orders.support.isolation import Stopped
 from proofs.judging import failed, judge
 from proofs.kernel import KernelError, StepFailed, Theorem
 from proofs.paper import THEOREMS

@@ -15,16 +15,16 @@ from typing import Any
 from hypothesis.strategies import SearchStrategy
 
 from orders.axioms import CONDITIONS, ORDER_AXIOMS, canonical_name
-from orders.errors import InputError, require, shorten, suggestion
-from orders.estimators import Estimator
-from orders.estimators.observations import NOT_APPLICABLE, OBSERVATIONS
-from orders.estimators.replay import replay_observation
-from orders.estimators.trials import data_sets
 from orders.falsify.strategies import instances
-from orders.isolation import Deadline
-from orders.loading import objective_from_text
+from orders.fitting.estimator import Estimator
+from orders.fitting.loading import objective_from_text
 from orders.objective import Objective, problem_of
+from orders.observations.observing import NOT_APPLICABLE, OBSERVATIONS
+from orders.observations.replay import replay_observation
+from orders.observations.trials import data_sets
 from orders.samples import Comparison
+from orders.support.errors import InputError, require, shorten, suggestion
+from orders.support.isolation import Deadline
 from orders.verdicts import Status, Verdict
 from proofs.check_replay import replay_condition, without_values
 from proofs.checking import CheckReport, check

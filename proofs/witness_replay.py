@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from orders.errors import InputError, shorten
-from orders.estimators.estimator import Estimator
-from orders.estimators.fits import FitFailed
-from orders.estimators.saved import with_saved_settings
-from orders.isolation import Deadline, Stopped, run_isolated
-from orders.loading import objective_from_text
+from orders.fitting.estimator import Estimator
+from orders.fitting.fits import FitFailed
+from orders.fitting.loading import objective_from_text
+from orders.fitting.saved import with_saved_settings
+from orders.fitting.solver import Learner, Loss, as_learner
 from orders.objective import read_objective
-from orders.stability.learner import Learner, Loss, as_learner
 from orders.stability.witness import measure_gap, same_gap
 from orders.stability.workers import one_openmp_thread
+from orders.support.errors import InputError, shorten
+from orders.support.isolation import Deadline, Stopped, run_isolated
 
 Replay = tuple[str, bool | None, str]
 

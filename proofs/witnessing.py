@@ -12,18 +12,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from orders.errors import InputError, require, shorten
-from orders.estimators.fits import FitFailed
-from orders.files import write_atomically
-from orders.isolation import Deadline, Stopped, stream_isolated
+from orders.data.dataset import MOST_CELLS, too_many_cells
+from orders.data.loading import Dataset, is_path, load_data
+from orders.fitting.fits import FitFailed
+from orders.fitting.solver import Learner, as_learner
 from orders.objective import Objective
 from orders.stability import samples
-from orders.stability.data import Dataset, is_path, load_data
-from orders.stability.data.dataset import MOST_CELLS, too_many_cells
 from orders.stability.labels import labels_for
-from orders.stability.learner import Learner, as_learner
 from orders.stability.witness import Witness, best_witness
 from orders.stability.workers import one_openmp_thread, within
+from orders.support.errors import InputError, require, shorten
+from orders.support.files import write_atomically
+from orders.support.isolation import Deadline, Stopped, stream_isolated
 from proofs.destinations import check_destination
 from proofs.measurements import Measurement, check_seed, describe_table
 from proofs.rendering import plots
@@ -134,7 +134,7 @@ class _Search:
             raise too_many_cells(f"A witness with {sizes[-1]:,} rows and {2 * width} columns")
         if isinstance(learner.algorithm, Objective):
             require("cvxpy", "data")
-            from orders.stability.solving import check_convex
+            from orders.fitting.convex_solver import check_convex
 
             check_convex(learner.algorithm, *self._sample(sizes[0], 0))
 

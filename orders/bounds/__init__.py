@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from orders.lazy import lazy_exports
+from orders.support.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from orders.bounds.curved import LpRegularisation, MaximumEntropy, RelativeEntropy

@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 from orders.bounds.enclosures import Enclosure
 from orders.bounds.learners import Learner
 from orders.bounds.spaces import Sample, SampleSpace, read_row, read_samples, whole
-from orders.errors import InputError, shorten
 from orders.falsify.search import find_example
 from orders.formula.reals import Undecided
-from orders.isolation import Deadline, Stopped, run_isolated
-from orders.rationals import rational
+from orders.support.errors import InputError, shorten
+from orders.support.isolation import Deadline, Stopped, run_isolated
+from orders.support.rationals import rational
 from orders.verdicts import Status, Verdict
 
 Params = Mapping[str, Fraction]

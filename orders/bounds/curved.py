@@ -11,8 +11,8 @@ from orders.bounds.duality import Hinge, Piece, PiecewiseLinear, duality_gap, ma
 from orders.bounds.enclosures import Enclosure, root_above, total
 from orders.bounds.learners import Predictor
 from orders.bounds.spaces import Input, Sample, dot, positive, read_row
-from orders.errors import InputError
 from orders.formula import reals
+from orders.support.errors import InputError
 
 _ZERO, _ONE, _TWO = Fraction(0), Fraction(1), Fraction(2)
 _LARGEST_P = 64

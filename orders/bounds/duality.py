@@ -15,8 +15,8 @@ from typing import NamedTuple
 from orders.bounds.enclosures import Enclosure, total
 from orders.bounds.learners import Learner
 from orders.bounds.spaces import Input, Sample
-from orders.errors import InputError
 from orders.formula.reals import Undecided
+from orders.support.errors import InputError
 
 
 class Hinge(NamedTuple):

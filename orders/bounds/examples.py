@@ -15,9 +15,9 @@ from orders.bounds.expressions import exact_value
 from orders.bounds.learners import Learner
 from orders.bounds.spaces import MOST_FEATURES, SampleSpace, positive, whole
 from orders.bounds.subbagging import ShrunkMean, Subbagging
-from orders.errors import InputError, shorten
 from orders.formula import reals
 from orders.objective import Objective
+from orders.support.errors import InputError, shorten
 
 n, lam, kappa, B, M, L, p, eps, k, beta_k = sympy.symbols(
     "n lam kappa B M L p eps k beta_k", positive=True

@@ -8,9 +8,9 @@ from typing import Any
 
 import sympy
 
-from orders.errors import InputError, shorten
 from orders.formula import reals
-from orders.rationals import rational
+from orders.support.errors import InputError, shorten
+from orders.support.rationals import rational
 
 
 def exact_value(expression: Any, values: Mapping[str, Fraction]) -> reals.Real:

@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from orders.bounds.enclosures import Enclosure, root_above
 from orders.bounds.spaces import positive, whole
-from orders.errors import InputError
 from orders.formula import reals
+from orders.support.errors import InputError
 
 _MOST_SAMPLES = 10**18
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from orders.bounds.enclosures import Enclosure
 from orders.bounds.spaces import Input, Sample, positive, read_row, read_samples
-from orders.errors import InputError
+from orders.support.errors import InputError
 
 Predictor = Callable[[Input], Enclosure]
 

@@ -14,13 +14,13 @@ from orders.bounds.enclosures import Enclosure
 from orders.bounds.expressions import exact_value
 from orders.bounds.learners import Learner, Predictor
 from orders.bounds.spaces import Input, Sample, SampleSpace, positive, read_row, whole
-from orders.errors import InputError, shorten
-from orders.estimators.estimator import Estimator, fit
-from orders.estimators.fits import FitFailed
+from orders.fitting.estimator import Estimator, fit
+from orders.fitting.fits import FitFailed
 from orders.formula.reals import Undecided
-from orders.isolation import Deadline
 from orders.objective import Objective, problem_of
-from orders.rationals import rational
+from orders.support.errors import InputError, shorten
+from orders.support.isolation import Deadline
+from orders.support.rationals import rational
 from orders.verdicts import Status
 
 _MOST_SAMPLES = 10_000

@@ -10,8 +10,8 @@ from orders.bounds.duality import Hinge, Piece, PiecewiseLinear, duality_gap, ma
 from orders.bounds.enclosures import Enclosure
 from orders.bounds.learners import Learner, Predictor, absolute_error
 from orders.bounds.spaces import Input, Sample, dot, positive, read_row, read_rows, whole
-from orders.errors import InputError
 from orders.formula.reals import Undecided
+from orders.support.errors import InputError
 
 Kernel = Callable[[Input, Input], Fraction]
 _ZERO, _ONE = Fraction(0), Fraction(1)

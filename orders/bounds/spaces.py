@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
-from orders.errors import InputError, shorten
-from orders.rationals import rational, rationals
+from orders.support.errors import InputError, shorten
+from orders.support.rationals import rational, rationals
 
 Input = tuple[Fraction, ...]
 MOST_FEATURES = 64

@@ -9,7 +9,7 @@ from itertools import combinations, product
 from orders.bounds.enclosures import Enclosure, total
 from orders.bounds.learners import Learner, Predictor, absolute_error
 from orders.bounds.spaces import Sample, SampleSpace, positive, whole
-from orders.errors import InputError, shorten
+from orders.support.errors import InputError, shorten
 
 _MOST_FITS = 100_000
 _LARGEST_SUBSET = 64

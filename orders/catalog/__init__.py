@@ -5,8 +5,8 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from orders.errors import InputError, shorten, suggestion
 from orders.objective import Objective
+from orders.support.errors import InputError, shorten, suggestion
 
 __all__ = ["get", "names", "source"]
 

@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from orders import axioms
-from orders.errors import InputError
 from orders.formula.problem import Problem, Score, Settings
 from orders.formula.reals import Irrational
-from orders.rationals import rational
 from orders.samples import Comparison, Point, per_task, read_comparison, to_json
+from orders.support.errors import InputError
+from orders.support.rationals import rational
 
 
 class Instance(NamedTuple):

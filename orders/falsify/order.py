@@ -4,18 +4,18 @@ from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import Any
 
-from orders.errors import InputError
 from orders.falsify.instances import Instance, describe, read_instance, replay
 from orders.formula.problem import Problem
-from orders.isolation import Deadline
 from orders.samples import Comparison
+from orders.support.errors import InputError
+from orders.support.isolation import Deadline
 from orders.verdicts import Status, Verdict, searched
 
 
 def falsify(
     problem: Problem, axiom: str, *, seed: int, examples: int, deadline: Deadline
 ) -> Verdict:
-    """`refuted`, `unrefuted` or `unknown`. Call it inside `orders.isolation`."""
+    """`refuted`, `unrefuted` or `unknown`. Call it inside `orders.support.isolation`."""
     from orders.falsify.search import find_example  # Hypothesis is slow to import
     from orders.falsify.strategies import families
 

@@ -1,6 +1,6 @@
 """One seeded Hypothesis search, with shrinking.
 
-Call it inside `orders.isolation`: it changes Hypothesis's global configuration.
+Call it inside `orders.support.isolation`: it changes Hypothesis's global configuration.
 """
 
 import os
@@ -15,7 +15,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.internal.conjecture import providers
 from hypothesis.strategies import SearchStrategy
 
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 
 Example = TypeVar("Example")
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import sympy
 
-from orders.errors import InputError, shorten
 from orders.formula.syntax import NAME
-from orders.rationals import rational
+from orders.support.errors import InputError, shorten
+from orders.support.rationals import rational
 
 _FUNCTIONS = {
     sympy.Abs: "abs",

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
-from orders.errors import InputError, shorten
 from orders.formula.syntax import NAME
-from orders.rationals import rational
+from orders.support.errors import InputError, shorten
+from orders.support.rationals import rational
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "==": "=="}
 

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
 
-from orders.errors import InputError, shorten, suggestion
 from orders.formula import values
 from orders.formula.functions import FUNCTIONS, ONE, ZERO, column_norms
 from orders.formula.parameters import Parameter
 from orders.formula.syntax import DEEPEST, NAME, TOO_DEEP, Source
 from orders.formula.tree import Node, node
 from orders.formula.values import ShapeError, Value, each, negate, number, single
-from orders.rationals import rational
+from orders.support.errors import InputError, shorten, suggestion
+from orders.support.rationals import rational
 
 DATA_NAMES = ("X", "y", "w", "n", "m", "j", "intercept", "column_norms", "A", "b")
 _LOSS_NAMES = ("y", "p", "b")

@@ -8,8 +8,8 @@ import ast
 import re
 import warnings
 
-from orders.errors import InputError, shorten
-from orders.rationals import DECIMAL
+from orders.support.errors import InputError, shorten
+from orders.support.rationals import DECIMAL
 
 LONGEST = 10_000
 DEEPEST = 100

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orders.estimators.fits import Fit
+from orders.fitting.fits import Fit
 
 # The multiples of z in each copy, and of z·w* in the label. The paper's own row comes first.
 _ROWS = {"(0, z)": (0, 1, 0), "(z, 0)": (1, 0, 0), "(z, -z)": (1, -1, -1), "(-z, z)": (-1, 1, -1)}

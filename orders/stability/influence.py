@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from orders.errors import InputError
-from orders.estimators.estimator import Estimator
-from orders.estimators.fits import Fit, FitFailed, Refused
-from orders.stability.data import Dataset
+from orders.data.dataset import Dataset
+from orders.fitting.estimator import Estimator
+from orders.fitting.fits import Fit, FitFailed, Refused
+from orders.fitting.solver import Learner
 from orders.stability.labels import Labels, labels_for
-from orders.stability.learner import Learner
+from orders.support.errors import InputError
 
 # A weight's effect, as a share of the labels' spread. Rounding leaves 4e-17 on unselected twins,
 # and a dense weight that passes near 0 should not count as leaving.

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orders.errors import InputError, shorten
-from orders.stability.data.dataset import Dataset, listing
-from orders.stability.learner import Learner
+from orders.data.dataset import Dataset, listing
+from orders.fitting.solver import Learner
+from orders.support.errors import InputError, shorten
 
 
 class Labels(NamedTuple):

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from orders.errors import require
-from orders.estimators.fits import FitFailed
-from orders.isolation import Deadline, Stopped
+from orders.fitting.fits import FitFailed
 from orders.stability.influence import Baseline, Influence, Study
 from orders.stability.refits import refit_rows
 from orders.stability.workers import within
+from orders.support.errors import require
+from orders.support.isolation import Deadline, Stopped
 
 Progress = Callable[[str], None]
 

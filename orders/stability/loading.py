@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from orders.errors import InputError
+from orders.fitting.loading import load_algorithm
+from orders.fitting.options import Refinements
 from orders.formula.syntax import NAME
-from orders.isolation import Deadline
-from orders.loading import load_algorithm
-from orders.refinements import Refinements
+from orders.support.errors import InputError
+from orders.support.isolation import Deadline
 
 _LACKS = re.compile(rf" has no parameter ({NAME})\.")
 

@@ -2,12 +2,12 @@
 
 import sys
 
-from orders.estimators.known import known_objective
+from orders.fitting.solver import Learner
 from orders.formula.tree import Node
+from orders.frontends.scikit_learn import known_objective
 from orders.objective import Objective, problem_of
 from orders.stability.elastic_net import Penalty
 from orders.stability.exact import Quadratic
-from orders.stability.learner import Learner
 from orders.stability.numeric import linear_terms
 
 _EXACT_SOLVERS = ("Lasso", "ElasticNet", "Ridge")

@@ -13,10 +13,10 @@ from concurrent.futures import BrokenExecutor
 from functools import cache
 from typing import Any
 
-from orders.errors import require
-from orders.isolation import Deadline, OutOfTime, Stopped
 from orders.stability.influence import Baseline, Influence, Study
 from orders.stability.workers import within
+from orders.support.errors import require
+from orders.support.isolation import Deadline, OutOfTime, Stopped
 
 _WORTH_WORKERS = 1.0  # seconds of fitting; starting processes costs about as much
 _BATCH_SECONDS = 0.5

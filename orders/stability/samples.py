@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from orders.fitting.solver import Learner
 from orders.objective import Objective
-from orders.stability.learner import Learner
 
 SYNTHETIC_WEIGHTS = np.array([4.0, -3.0, 2.0, 0.0, 0.0])
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from orders.estimators.fits import Fit, FitFailed
+from orders.fitting.fits import Fit, FitFailed
+from orders.fitting.solver import Learner, Loss
 from orders.stability.constructions import MIRRORED_ROWS, Blueprint, Construction, Family
-from orders.stability.learner import Learner, Loss
 
 FORMAT = 1
 _DRAWS = 4  # samples to try, where the fit on the first selects nothing

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
-from orders.isolation import Deadline, run_isolated
+from orders.support.isolation import Deadline, run_isolated
 
 Result = TypeVar("Result")
 

@@ -28,7 +28,7 @@ def check_bounds(
         export: a folder for the proof obligations, which `recheck` gives to a second solver.
         progress: called with a line of text before each step.
     """
-    from orders.isolation import Deadline
+    from orders.support.isolation import Deadline
 
     deadline = Deadline(timeout)  # before the imports, which take time too
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from orders.bounds.attack import BoundVerdict, attack
 from orders.bounds.examples import EXAMPLES, Example, find
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 from orders.verdicts import Status, Verdict
 from proofs.bounds.proving import prove_bound
 from proofs.bounds.report import BoundResult, ExampleResult

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from orders.isolation import Deadline, Stopped, run_isolated
+from orders.support.isolation import Deadline, Stopped, run_isolated
 from orders.verdicts import Status, Verdict
 from proofs.bounds.derivations import GAP, derive
 from proofs.bounds.symbols import Symbols

@@ -9,8 +9,8 @@ from typing import Any
 
 from orders.bounds.attack import replay
 from orders.bounds.examples import Example, find
-from orders.errors import InputError, shorten
-from orders.isolation import Deadline, Stopped, run_isolated
+from orders.support.errors import InputError, shorten
+from orders.support.isolation import Deadline, Stopped, run_isolated
 from orders.verdicts import Status
 from proofs.check_replay import replay_condition
 

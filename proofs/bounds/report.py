@@ -10,7 +10,7 @@ import sympy
 
 from orders.bounds.attack import BoundVerdict
 from orders.bounds.examples import Example, find, n
-from orders.errors import InputError
+from orders.support.errors import InputError
 from orders.verdicts import Status, Verdict
 from proofs.reports import Exit, Report
 

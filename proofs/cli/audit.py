@@ -33,8 +33,8 @@ def command(
 ) -> None:
     """Leave out each row of your data, and see which matter most."""
     with data_options.measuring(data, timeout) as deadline, common.progress() as progress:
-        from orders.loading import load_algorithm
-        from orders.refinements import Refinements
+        from orders.fitting.loading import load_algorithm
+        from orders.fitting.options import Refinements
         from proofs.auditing import audit
 
         refinements = Refinements(params or (), subject_to or (), loss, labels, tasks, objective)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from orders.errors import InputError, shorten
+from orders.support.errors import InputError, shorten
 from proofs.cli import common
 
 
@@ -38,9 +38,9 @@ def command(
     nofreelunch check "sum_squares(X@w - y) + lam*norm1(w)" --param "lam>0"
     nofreelunch check "norm1(w)" --subject-to "X@w == y"
     """
-    from orders.isolation import Deadline
-    from orders.loading import load_algorithm
-    from orders.refinements import Refinements
+    from orders.fitting.loading import load_algorithm
+    from orders.fitting.options import Refinements
+    from orders.support.isolation import Deadline
 
     deadline, expectations = Deadline(timeout), _expectations(expect or [])
     refinements = Refinements(param or (), subject_to or (), loss, labels, tasks, objective)

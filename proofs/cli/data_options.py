@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 
 DATA_HELP = "A CSV or TSV file with a header line."
 TARGET_HELP = "The column of labels. Repeat it for several tasks."
@@ -30,7 +30,7 @@ def measuring(data: str | None, timeout: float | None) -> Iterator[Deadline]:
     """Prepare to run the user's solver. Gives the whole command's deadline."""
     deadline = Deadline(timeout)
     if data is not None:
-        from orders.stability.data.raw import check_size
+        from orders.data.raw import check_size
 
         check_size(data)
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # joblib's workers import the user's file too

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from orders.errors import InputError
-from orders.isolation import Stopped
+from orders.support.errors import InputError
+from orders.support.isolation import Stopped
 from proofs.cli import audit, bounds, check, finite, listing, prove, recheck, witness
 from proofs.reports import Exit, header, json_text, versions
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from orders.errors import InputError
+from orders.support.errors import InputError
 from proofs.cli.common import (
     ALGORITHM_HELP,
     ClaimedObjective,
@@ -45,9 +45,9 @@ def command(
 
     loaded = None
     if algorithm is not None:
-        from orders.isolation import Deadline
-        from orders.loading import load_algorithm
-        from orders.refinements import Refinements
+        from orders.fitting.loading import load_algorithm
+        from orders.fitting.options import Refinements
+        from orders.support.isolation import Deadline
 
         refinements = Refinements(params or (), subject_to or (), loss, labels, tasks, objective)
         loaded = load_algorithm(algorithm, refinements, Deadline(timeout))

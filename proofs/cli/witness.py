@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from orders.errors import InputError, shorten
+from orders.support.errors import InputError, shorten
 from proofs.cli import common, data_options
 
 
@@ -43,7 +43,7 @@ def command(
     """
     row_counts = _read_sizes(sizes)
     with data_options.measuring(data, timeout) as deadline, common.progress() as progress:
-        from orders.refinements import Refinements
+        from orders.fitting.options import Refinements
         from orders.stability.loading import load_algorithms
         from proofs.witnessing import find_witness
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import z3
 
 from orders.formula.problem import Problem
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 from proofs.decide.explain import explain_merge, explain_move
 from proofs.decide.prover import Prover
 from proofs.decide.scenarios import SINGLED_OUT, Builder, any_size, sparser_worlds, uses

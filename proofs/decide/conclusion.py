@@ -7,7 +7,7 @@ from typing import Any
 
 from orders.axioms import CONDITIONS, TITLES
 from orders.formula.problem import Problem
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 from orders.verdicts import Status, Verdict
 from proofs.decide.all_sizes import prove_of_loss
 from proofs.decide.conditions import attempt

@@ -13,7 +13,7 @@ from orders.axioms import TITLES
 from orders.falsify.order import falsify, refutation_from
 from orders.formula.problem import Problem
 from orders.formula.tree import in_order
-from orders.isolation import Deadline, Stopped, run_isolated
+from orders.support.isolation import Deadline, Stopped, run_isolated
 from orders.verdicts import Status, Verdict, searched
 from proofs.decide import redundancy
 from proofs.decide.all_sizes import Proof, prove_axiom, prove_defined, prove_merging

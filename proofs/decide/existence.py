@@ -14,7 +14,7 @@ import z3
 
 from orders.formula.problem import Problem
 from orders.formula.tree import COMPARISONS, FEATURES, SAMPLES, Node, constant
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 from proofs.decide.all_sizes import Proof, any_data
 from proofs.decide.terms import Term
 from proofs.decide.worlds import World, function_of

@@ -9,8 +9,8 @@ import z3
 
 from orders.formula.problem import Problem, Settings
 from orders.formula.tree import REARRANGEMENTS, SAMPLES
-from orders.isolation import Deadline
 from orders.samples import Point, per_task, twin_pairs
+from orders.support.isolation import Deadline
 from proofs.decide.prover import Prover
 from proofs.decide.realise import readers
 from proofs.decide.scenarios import Builder, fixed_size, uses

@@ -15,8 +15,8 @@ import z3
 from orders.falsify.descent import descend, is_lower, origin, roundings, score_or_infinity
 from orders.formula import reals
 from orders.formula.problem import Problem, Settings
-from orders.isolation import Deadline
 from orders.samples import Point, per_task, predict, to_json, zero_like
+from orders.support.isolation import Deadline
 from proofs.decide.fixed_data import FixedData
 from proofs.decide.terms import Term, absolute, numeral, simplified
 

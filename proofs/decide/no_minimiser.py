@@ -8,8 +8,8 @@ from itertools import product
 
 from orders.falsify.descent import origin, score_or_infinity
 from orders.formula.problem import Problem, Settings
-from orders.isolation import Deadline
 from orders.samples import Point, to_json
+from orders.support.isolation import Deadline
 from proofs.decide.fixed_data import FixedData
 from proofs.decide.terms import numeral, simplified
 from proofs.decide.worlds import World

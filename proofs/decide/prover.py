@@ -10,7 +10,7 @@ import z3
 from orders.formula.parameters import Parameter
 from orders.formula.problem import Problem, Settings
 from orders.formula.tree import Node, in_order
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 from proofs.decide.calculus import Calculus
 from proofs.decide.chords import tighten
 from proofs.decide.reductions import Lemma, Reductions

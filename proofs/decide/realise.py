@@ -16,8 +16,8 @@ import z3
 from orders.falsify.instances import Instance
 from orders.falsify.order import refutation
 from orders.formula.problem import Problem, Settings
-from orders.isolation import Deadline, Stopped, run_isolated
 from orders.samples import Comparison, Point
+from orders.support.isolation import Deadline, Stopped, run_isolated
 from orders.verdicts import Verdict
 from proofs.decide.prover import Prover
 from proofs.decide.reductions import length

@@ -12,11 +12,9 @@ from typing import Any
 
 import z3
 
-from orders.errors import InputError
 from orders.falsify.descent import descend, is_lower, origin, roundings, score_or_infinity
 from orders.falsify.instances import first_fault, is_stated_rightly, read_settings, score_json
 from orders.formula.problem import Problem, Settings
-from orders.isolation import Deadline
 from orders.samples import (
     Point,
     identifies_redundant_features,
@@ -26,6 +24,8 @@ from orders.samples import (
     to_json,
     twin_pairs,
 )
+from orders.support.errors import InputError
+from orders.support.isolation import Deadline
 from orders.verdicts import Status, Verdict, searched
 from proofs.decide.fixed_data import FixedData
 from proofs.decide.realise import costly_merges

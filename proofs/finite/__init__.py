@@ -4,8 +4,8 @@ import numbers
 import os
 from collections.abc import Callable, Iterable
 
-from orders.errors import InputError, shorten
-from orders.isolation import Deadline, Stopped, run_isolated
+from orders.support.errors import InputError, shorten
+from orders.support.isolation import Deadline, Stopped, run_isolated
 from orders.verdicts import Status
 from proofs.finite.limits import check_size
 from proofs.finite.question import Axioms, ask, read_scope

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orders.axioms import TITLES
-from orders.isolation import Deadline, Stopped
+from orders.support.isolation import Deadline, Stopped
 from orders.verdicts import Status
 from proofs.finite import limits
 from proofs.finite.clauses import Clauses

@@ -4,7 +4,7 @@ from dataclasses import replace
 from enum import StrEnum
 from math import comb, perm
 
-from orders.errors import InputError
+from orders.support.errors import InputError
 from proofs.finite.question import THEOREMS, Question, Shape
 
 MOST_GIGABYTES = 4

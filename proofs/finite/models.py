@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from orders.errors import InputError
-from orders.rationals import rational
+from orders.support.errors import InputError
+from orders.support.rationals import rational
 from proofs.finite.grounding import Grounding
 from proofs.finite.losses import Loss
 from proofs.finite.question import Question, Shape

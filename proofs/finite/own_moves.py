@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from orders.errors import InputError, shorten
-from orders.rationals import rational
 from orders.samples import Comparison, Vector
+from orders.support.errors import InputError, shorten
+from orders.support.rationals import rational
 from proofs.finite.question import Question, Shape
 from proofs.finite.rules import Rule, Side
 from proofs.finite.space import Space

@@ -7,9 +7,9 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from orders.axioms import TITLES, canonical_name
-from orders.errors import InputError, shorten, suggestion
-from orders.rationals import rationals
 from orders.samples import Comparison
+from orders.support.errors import InputError, shorten, suggestion
+from orders.support.rationals import rationals
 
 Move = Callable[[Comparison], Comparison | Iterable[Comparison | None] | None]
 Axioms = Mapping[str, Move] | Iterable[Move] | Move

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from orders.errors import InputError
-from orders.isolation import Deadline, Stopped, run_isolated
-from orders.rationals import rational
+from orders.support.errors import InputError
+from orders.support.isolation import Deadline, Stopped, run_isolated
+from orders.support.rationals import rational
 from proofs.finite.grounding import Grounding
 from proofs.finite.limits import check_size
 from proofs.finite.measuring import measure, optima

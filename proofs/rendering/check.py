@@ -28,7 +28,7 @@ def _sections(report: CheckReport) -> Iterator[RenderableType]:
     if report.conditions:
         yield from (text(""), _verdicts(report.conditions, MEANINGS))
     if report.observations:
-        from orders.estimators import observations
+        from orders.observations import observing as observations
 
         yield from (text(""), _verdicts(report.observations, observations.MEANINGS))
     for name in report:

@@ -9,8 +9,8 @@ from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from orders.errors import InputError, require
-from orders.files import write_atomically
+from orders.support.errors import InputError, require
+from orders.support.files import write_atomically
 from proofs.destinations import check_destination
 
 if TYPE_CHECKING:

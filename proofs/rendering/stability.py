@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Group, RenderableType
 
-from orders.stability.data.dataset import listing, row_listing
+from orders.data.dataset import listing, row_listing
 from proofs.rendering.text import code, indented, status_text, table, text
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from orders.errors import InputError
-from orders.files import write_atomically
+from orders.support.errors import InputError
+from orders.support.files import write_atomically
 from proofs.reports import FORMAT, json_text, versions
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from orders.errors import InputError
-from orders.isolation import Deadline, Stopped, stream_isolated
+from orders.support.errors import InputError
+from orders.support.isolation import Deadline, Stopped, stream_isolated
 from proofs.smt.export import MANIFEST, Entry, checksum, read_manifest
 from proofs.smt.second_opinion import confirm, load_cvc5
 

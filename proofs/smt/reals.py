@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import z3
 
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 from proofs.smt.solving import Answer, run_solver
 
 _MOST_SLOWDOWN = 10

@@ -1,9 +1,9 @@
-"""cvc5's answer on one exported obligation. Callers run inside `orders.isolation`."""
+"""cvc5's answer on one exported obligation. Callers run inside `orders.support.isolation`."""
 
 from typing import Any
 
-from orders.errors import require
-from orders.isolation import Deadline
+from orders.support.errors import require
+from orders.support.isolation import Deadline
 
 # An obligation only declares and asserts. Other commands could set options or write files.
 _ALLOWED = {

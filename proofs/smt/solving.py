@@ -1,4 +1,4 @@
-"""One question to z3, with a time limit. Callers run inside `orders.isolation` for a hard one."""
+"""One question to z3, with a time limit. Callers run inside `orders.support.isolation` for a hard one."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import z3
 
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 from proofs.smt.solving import Answer, solve
 
 STEP_SECONDS = 30.0

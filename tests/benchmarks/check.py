@@ -11,8 +11,8 @@ from pathlib import Path
 from orders import catalog
 from orders.axioms import ORDER_AXIOMS
 from orders.falsify.order import falsify
-from orders.isolation import Deadline
 from orders.objective import problem_of
+from orders.support.isolation import Deadline
 from proofs.decide import redundancy
 from proofs.decide.conditions import attempt
 

@@ -11,11 +11,11 @@ import time
 from collections import Counter
 
 from sklearn.linear_model import ElasticNet, Lasso, LassoLars, QuantileRegressor, Ridge
-
-from orders.estimators import Estimator
-from proofs.checking import check
 from tests.orders.estimators import solvers
-from tests.orders.estimators.solvers import LASSO, observed
+
+from orders.fitting.estimator import Estimator
+from proofs.checking import check
+from tests.orders.observations.solvers import LASSO, observed
 
 
 def defects(seeds):

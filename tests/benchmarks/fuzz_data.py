@@ -17,8 +17,8 @@ from pathlib import Path
 
 import numpy as np
 
-from orders.errors import InputError
-from orders.stability.data import load_data
+from orders.data.loading import load_data
+from orders.support.errors import InputError
 
 NAMES = ["age", "Größe", "dose, mg", 'the "x"', "a;b", "x 1", "2020", "[b]", "$\\x$", "été"]
 ENCODINGS = ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from orders import InputError, Status, Verdict
-from orders.files import write_atomically
-from orders.isolation import Deadline, OutOfTime, Stopped, run_isolated
+from orders.support.files import write_atomically
+from orders.support.isolation import Deadline, OutOfTime, Stopped, run_isolated
 from orders.verdicts import searched
 
 
@@ -43,7 +43,7 @@ def is_running(process):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_no_worker_outlives_its_parent(how):
     script = (
-        "import os, signal, time; from orders.isolation import *\n"
+        "import os, signal, time; from orders.support.isolation import *\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "sleep = lambda: (print(os.getpid(), flush=True), time.sleep(100))\n"
         "run_isolated(lambda: run_isolated(sleep, Deadline(None)), Deadline(None))"

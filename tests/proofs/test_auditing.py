@@ -11,8 +11,8 @@ from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
 from orders import Objective
-from orders.errors import InputError
-from orders.estimators import Estimator
+from orders.fitting.estimator import Estimator
+from orders.support.errors import InputError
 from proofs.auditing import audit
 
 

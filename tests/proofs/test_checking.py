@@ -7,9 +7,9 @@ import pytest
 
 from orders import InputError, Objective, catalog
 from orders.falsify.order import refutation_from
-from orders.isolation import Deadline, OutOfTime
-from orders.loading import load_reference
+from orders.fitting.loading import load_reference
 from orders.objective import problem_of
+from orders.support.isolation import Deadline, OutOfTime
 from proofs import check, recheck
 from proofs.decide import conditions, realise
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from orders.errors import InputError
+from orders.support.errors import InputError
 from proofs.rechecking import recheck
 from proofs.smt.export import check_export_folder, write_export
 from proofs.smt.obligations import Obligation

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from sklearn.linear_model import Lasso
 
 from orders import Estimator, catalog
-from orders.errors import InputError
+from orders.support.errors import InputError
 from proofs import testing
 from proofs.testing import Refuted, Undecided, parametrize_with_axioms
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from sklearn.linear_model import Lasso, Ridge
 
-from orders.errors import InputError
-from orders.isolation import Deadline
+from orders.support.errors import InputError
+from orders.support.isolation import Deadline
 from proofs.witness_replay import replay_report
 from proofs.witnessing import find_witness
 

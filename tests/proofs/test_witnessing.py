@@ -10,9 +10,9 @@ from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Lasso, LogisticRegression, MultiTaskLasso, Ridge
 
 from orders import catalog
-from orders.errors import InputError
-from orders.refinements import Refinements
+from orders.fitting.options import Refinements
 from orders.stability.loading import load_algorithms
+from orders.support.errors import InputError
 from proofs.witnessing import find_witness
 
 DIABETES = load_diabetes(return_X_y=True)

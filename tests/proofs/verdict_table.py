@@ -4,7 +4,7 @@ from pathlib import Path
 
 from orders import catalog
 from orders.axioms import CONDITIONS, TITLES
-from orders.files import write_atomically
+from orders.support.files import write_atomically
 from proofs import check
 
 PAGE = Path(__file__).parents[2] / "docs" / "catalog.md"

@@ -9,7 +9,7 @@ from orders import InputError
 from orders.bounds.attack import Instance, attack, measure, replay
 from orders.bounds.examples import find
 from orders.bounds.spaces import Sample
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 
 KERNEL = {"features": 1, "lam": 1, "kappa": 1}
 MIXTURE = {"hypotheses": 2, "prior": "1/2"}

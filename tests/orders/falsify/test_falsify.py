@@ -7,8 +7,8 @@ from orders import Objective, catalog
 from orders.axioms import ORDER_AXIOMS
 from orders.falsify.instances import replay
 from orders.falsify.order import falsify
-from orders.isolation import Deadline, run_isolated
 from orders.objective import problem_of
+from orders.support.isolation import Deadline, run_isolated
 
 
 def search(objective, axiom, seed=0, examples=400, seconds=None):

@@ -8,7 +8,7 @@ import pytest
 
 from orders import InputError
 from orders.bounds.examples import find
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 from proofs.bounds import check_bounds, examining, proving
 from proofs.bounds.replay import replay_report
 

@@ -4,7 +4,7 @@ import pytest
 import sympy
 
 from orders.bounds.examples import find
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 from proofs.bounds import derivations, proving
 from proofs.kernel import assume, deduce
 

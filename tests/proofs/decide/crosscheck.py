@@ -6,8 +6,8 @@ from orders.axioms import CONDITIONS, ORDER_AXIOMS
 from orders.falsify.order import refutation
 from orders.falsify.search import find_example
 from orders.falsify.strategies import families
-from orders.isolation import Deadline, Stopped, stream_isolated
 from orders.objective import problem_of
+from orders.support.isolation import Deadline, Stopped, stream_isolated
 from proofs.decide import redundancy
 from proofs.decide.all_sizes import prove_axiom, prove_defined, prove_merging
 from proofs.decide.conditions import Decider

@@ -5,8 +5,8 @@ from math import inf
 import pytest
 
 from orders import Objective
-from orders.isolation import Deadline
 from orders.objective import problem_of
+from orders.support.isolation import Deadline
 from proofs.decide.all_sizes import any_data
 from proofs.decide.existence import LOWER, UPPER, Analysis, prove_minimiser_exists
 

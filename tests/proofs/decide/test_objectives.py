@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from orders import Objective, catalog
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 from proofs import check
 from proofs.check_replay import replay_report
 from proofs.rendering.check import reproduction

@@ -10,9 +10,9 @@ import z3
 from orders import Comparison, Objective, axioms
 from orders.formula import reals
 from orders.formula.evaluate import Program
-from orders.isolation import Deadline
 from orders.objective import problem_of
 from orders.samples import per_task, predict, zero_like
+from orders.support.isolation import Deadline
 from proofs.decide.all_sizes import any_data
 from proofs.decide.calculus import Application, Function, shape
 from proofs.decide.chords import chord_facts

@@ -8,9 +8,9 @@ from z3 import And, Implies, Not, Or
 
 from orders import Objective
 from orders.formula.reals import Undefined
-from orders.isolation import Deadline
 from orders.objective import problem_of
 from orders.samples import read_point
+from orders.support.isolation import Deadline
 from proofs.decide.all_sizes import (
     any_data,
     prove_axiom,

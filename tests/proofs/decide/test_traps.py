@@ -3,8 +3,8 @@
 import pytest
 
 from orders import Objective
-from orders.isolation import Deadline
 from orders.objective import problem_of
+from orders.support.isolation import Deadline
 from proofs.decide import redundancy
 from proofs.decide.all_sizes import prove_axiom, prove_defined, prove_merging
 from proofs.decide.conditions import attempt

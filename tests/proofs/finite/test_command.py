@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from orders.errors import InputError
+from orders.support.errors import InputError
 from proofs.finite import check_scope, limits
 from proofs.finite.question import ask, read_scope
 from tests.proofs.finite.reference import ask_cvc5

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from orders import axioms
-from orders.errors import InputError
+from orders.support.errors import InputError
 from proofs.finite import check_scope
 from tests.proofs.finite.reference import ask_z3
 from tests.proofs.finite.saved_orders import assert_evidence_is_true, reference_of

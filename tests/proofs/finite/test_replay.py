@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 
-from orders.errors import InputError
-from orders.isolation import Deadline
+from orders.support.errors import InputError
+from orders.support.isolation import Deadline
 from proofs.finite import check_scope
 from proofs.finite.replay import replay_report
 
@@ -107,7 +107,7 @@ def test_a_users_axiom_cannot_be_confirmed_from_a_file():
 def test_replay_needs_no_solver():
     program = (
         "import json, sys; sys.modules['z3'] = None\n"
-        "from orders.isolation import Deadline\n"
+        "from orders.support.isolation import Deadline\n"
         "from proofs.finite.replay import replay_report\n"
         "print(replay_report(json.load(sys.stdin), None, Deadline(None))[0][1])"
     )

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import pytest
 
-from orders.isolation import Deadline
+from orders.support.isolation import Deadline
 from proofs.kernel import (
     BOOL,
     FALSE,

@@ -2,7 +2,7 @@
 
 import json
 
-from orders.files import write_atomically
+from orders.support.files import write_atomically
 from proofs.paper import RECORDED
 from proofs.proving import prove
 

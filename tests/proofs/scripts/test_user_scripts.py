@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from orders.errors import InputError
+from orders.support.errors import InputError
 from proofs.proving import prove
 from proofs.rechecking import recheck
 from proofs.scripts import INT, REAL, And, Implies, Not, Or, show, variables

@@ -1,0 +1,1 @@
+"""The user's tables: files, data frames and arrays."""

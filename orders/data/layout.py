@@ -1,0 +1,148 @@
+"""Where the table is in a text file: its separator, its header and its rows."""
+
+import csv
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO, NamedTuple
+
+from orders.data.dataset import folded
+from orders.data.numerals import looks_numeric
+from orders.support.errors import InputError, shorten
+
+_SEPARATORS = "\t;,|"
+_HEAD = 100  # records in which the header is sought
+_INVISIBLE = " \t\n\x1a\xa0\u200b\u202f\ufeff"
+
+
+class Record(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    header: Record
+    titles: tuple[Record, ...]
+
+    @property
+    def names(self) -> list[str]:
+        """A column without a name is called by its place."""
+        return [
+            unicodedata.normalize("NFC", " ".join(cell.split())) or f"column {place}"
+            for place, cell in enumerate(self.header.cells, 1)
+        ]
+
+    def rows(self, text: IO[str]) -> Iterator[Record]:
+        """The data rows, each as wide as the header."""
+        width = len(self.header.cells)
+        for record in _records(text, self.separator):
+            line, cells = record
+            if line <= self.header.line:
+                continue
+            if any(cells[width:]):
+                raise InputError(
+                    f"Line {line} has {len(cells)} cells, and the header on line "
+                    f"{self.header.line} has {width}. Name every column, and put quotes around "
+                    f"any cell with {self.separator!r} in it, such as a decimal comma."
+                )
+            yield record if len(cells) == width else Record(line, (cells + [""] * width)[:width])
+
+
+def _records(text: IO[str], separator: str) -> Iterator[Record]:
+    """The records that are not empty, without the spaces around their cells."""
+    text.seek(0)
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if reader.line_num > line and any(_holds_rows(c, separator, len(cells)) for c in cells):
+                raise csv.Error
+            stripped = [cell.strip(_INVISIBLE) for cell in cells]
+            if any(stripped):
+                yield Record(line, stripped)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"Line {line} opens a quotation mark that it does not close, or has a cell too long "
+            "to read. Correct that line."
+        ) from None
+
+
+def _holds_rows(cell: str, separator: str, width: int) -> bool:
+    """Whether a stray quotation mark has swallowed the lines after it."""
+    return "\n" in cell and cell.count(separator) >= max(width - 1, 1)
+
+
+def _head(text: IO[str], separator: str) -> tuple[list[Record], InputError | None]:
+    """A fault is reported only if this turns out to be the separator."""
+    records: list[Record] = []
+    try:
+        for record in islice(_records(text, separator), _HEAD):
+            records.append(record)
+    except InputError as fault:
+        return records, fault
+    return records, None
+
+
+def find_layout(text: IO[str], target: str) -> Layout:
+    """The header is the line that names the target, or else the first full line of words."""
+    heads = {separator: _head(text, separator) for separator in _SEPARATORS}
+    separator = max(heads, key=lambda key: _plausibility(heads[key][0], target))
+    records, fault = heads[separator]
+    if fault:
+        raise fault
+    if not records:
+        raise InputError("The data file is empty. It needs a header line and rows of numbers.")
+    if all(len(record.cells) == 1 for record in records):
+        raise InputError(
+            "The data file has only one column. It needs a target and features, separated by "
+            "commas, semicolons or tabs."
+        )
+    place = _header_place(records, target)
+    for record in records[: place + 1]:
+        if _is_data(record, _usual_width(records)) and not _names(record, target):
+            raise InputError(
+                f"Line {record.line} holds numbers, and no header above it names the column "
+                f"{shorten(target)}. Start the table with a line of column names."
+            )
+    return Layout(separator, records[place], tuple(records[:place]))
+
+
+def _names(record: Record, target: str) -> bool:
+    return len(record.cells) > 1 and folded(target) in map(folded, record.cells)
+
+
+def _usual_width(records: list[Record]) -> int:
+    widths = Counter(len(record.filled) for record in records)
+    return max(widths, key=lambda width: (width > 1, widths[width], width))
+
+
+def _is_data(record: Record, width: int) -> bool:
+    return len(record.filled) >= width and 2 * sum(map(looks_numeric, record.filled)) > width
+
+
+def _plausibility(records: list[Record], target: str) -> tuple[bool, bool, int]:
+    widths = Counter(len(record.cells) for record in records if len(record.cells) > 1)
+    agreeing = max(widths.values(), default=0)
+    is_named = any(_names(record, target) for record in records)
+    return is_named and 2 * agreeing >= len(records), is_named, agreeing
+
+
+def _header_place(records: list[Record], target: str) -> int:
+    """A title may name the target too, but it is short; and so may a row, but it has few words."""
+    width = _usual_width(records)
+
+    def likeness(place: int) -> tuple[bool, int]:
+        filled = records[place].filled
+        return len(filled) >= width - 1, sum(not looks_numeric(cell) for cell in filled[:_HEAD])
+
+    naming = [place for place, record in enumerate(records) if _names(record, target)]
+    return max(naming or range(len(records)), key=likeness)

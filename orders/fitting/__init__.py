@@ -1,0 +1,1 @@
+"""Loading an algorithm, and fitting it where it can do no harm."""

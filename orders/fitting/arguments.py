@@ -1,0 +1,143 @@
+"""An estimator from the command line's options."""
+
+import ast
+import contextlib
+import copy
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from orders.fitting import settings
+from orders.fitting.estimator import Estimator, claimed_objective, default_tasks
+from orders.fitting.options import Refinements
+from orders.formula.syntax import NAME
+from orders.frontends.scikit_learn import known_objective
+from orders.objective import Objective, default_loss
+from orders.support.errors import InputError, shorten, suggestion
+from orders.support.rationals import rational
+
+
+def estimator_from_options(found: Any, text: str, refinements: Refinements) -> Estimator:
+    """Refine what `module:name` named: an `Estimator`, a model, its class or a function."""
+    # What the user's constructor prints must not spoil --json.
+    with contextlib.redirect_stdout(sys.stderr):
+        return _refined(found, text, refinements)
+
+
+def _refined(found: Any, text: str, refinements: Refinements) -> Estimator:
+    base = found if isinstance(found, Estimator) else None
+    model = base.model if base else found
+    if not (hasattr(model, "fit") or callable(model)):
+        raise InputError(
+            f"{text} is {shorten(found)}. Name an Objective, an estimator or a function fit(X, y)."
+        )
+    declared = base.objective if base and not _has_known_objective(base) else None
+    given = _read_params(refinements.params)
+    in_formula = set(re.findall(NAME, refinements.objective or ""))
+    in_formula.update(declared.params if declared else ())
+    model = _with_arguments(model, given, in_formula, text)
+    name = base.name if base else text.rpartition(":")[2]
+    numeric = {key: value for key, value in given.items() if settings.is_number(_literal(value))}
+    options = _options(base, refinements)
+    objective = declared
+    if refinements.objective is not None:
+        tasks = options["tasks"] or default_tasks(model)
+        objective = claimed_objective(refinements.objective, model, name, numeric, tasks=tasks)
+    elif declared:
+        shared = numeric.keys() & declared.params.keys()
+        objective = declared.replace(params={key: numeric[key] for key in shared})
+    estimator = Estimator(model, name=name, objective=objective, **options)
+    return _constrained(estimator, refinements.subject_to, numeric)
+
+
+def _has_known_objective(estimator: Estimator) -> bool:
+    """If so it must follow the new settings, and is worked out afresh."""
+    known = known_objective(estimator.model, estimator.name, estimator.tasks, estimator.labels)
+    return known is not None and known == estimator.objective
+
+
+def _options(base: Estimator | None, refinements: Refinements) -> dict[str, Any]:
+    """The loss, labels and tasks that were chosen, here or before. A default stays one."""
+    options = {key: getattr(refinements, key) for key in ("loss", "labels", "tasks")}
+    if base is not None:
+        for key, default in (("loss", default_loss(base.tasks)), ("labels", None), ("tasks", 1)):
+            if options[key] is None and getattr(base, key) != default:
+                options[key] = getattr(base, key)
+    return options
+
+
+def _constrained(
+    estimator: Estimator, constraints: Sequence[str], given: dict[str, str]
+) -> Estimator:
+    if not constraints:
+        return estimator
+    if estimator.objective is None:
+        raise InputError("--subject-to constrains an objective. Give one with --objective.")
+    arguments = estimator.objective.to_json()
+    arguments["subject_to"] += constraints
+    mentioned = set(re.findall(NAME, " ".join(constraints)))
+    values = {key: value for key, value in estimator.settings.items() if settings.is_number(value)}
+    values |= given
+    arguments["params"] |= {key: values[key] for key in mentioned & values.keys()}
+    constrained = copy.copy(estimator)
+    constrained.objective = Objective(**arguments)
+    return constrained
+
+
+def _read_params(statements: Sequence[str]) -> dict[str, str]:
+    given = {}
+    for statement in statements:
+        name, equals, value = (part.strip() for part in statement.partition("="))
+        if not (equals and value and name.isidentifier()):
+            raise InputError(
+                f"Cannot read the parameter {shorten(statement)}. An estimator takes one value "
+                "for each, and no range: write alpha=0.1."
+            )
+        given[name] = value
+    return given
+
+
+def _literal(text: str) -> Any:
+    """A Python literal, a fraction, inf, or else the text itself, as in solver=saga."""
+    with contextlib.suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return ast.literal_eval(text)
+    with contextlib.suppress(InputError):
+        return float(rational(text))
+    return {"inf": float("inf"), "true": True, "false": False}.get(text, text)
+
+
+def _with_arguments(model: Any, given: dict[str, str], in_formula: set[str], text: str) -> Any:
+    accepted, takes_any = _accepted_arguments(model)
+    for name in sorted(given.keys() - accepted - in_formula):
+        if not takes_any:
+            hint = (
+                suggestion(name, accepted) or f" It has: {', '.join(sorted(accepted)) or 'none'}."
+            )
+            raise InputError(f"{text} has no parameter {name}.{hint}")
+    arguments = {
+        name: _literal(value)
+        for name, value in given.items()
+        if name in accepted or name not in in_formula
+    }
+    try:
+        if isinstance(model, type):
+            model = model(**arguments)
+        else:
+            model = settings.with_settings(model, arguments)
+        if hasattr(model, "_parameter_constraints") and arguments:
+            model._validate_params()
+    except Exception as error:
+        raise InputError(f"Cannot build {text}: {error} Check its --param options.") from error
+    return model
+
+
+def _accepted_arguments(model: Any) -> tuple[set[str], bool]:
+    """The names that the model takes, and whether it takes any other too."""
+    if not isinstance(model, type) and not settings.is_function(model):
+        return set(settings.settings_of(model)), False
+    parameters = settings.parameters_of(model)
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
+    parameters = parameters if isinstance(model, type) else parameters[2:]
+    starred = ("VAR_KEYWORD", "VAR_POSITIONAL")
+    return {each.name for each in parameters if each.kind.name not in starred}, takes_any

@@ -1,0 +1,188 @@
+"""An algorithm given by a solver."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from orders import catalog
+from orders.fitting import settings
+from orders.formula.functions import FUNCTIONS
+from orders.formula.parse import DATA_NAMES
+from orders.formula.syntax import NAME
+from orders.frontends.scikit_learn import known_objective
+from orders.objective import MOST_TASKS, Objective, default_loss
+from orders.support.errors import InputError, shorten
+from orders.support.rationals import rationals
+
+if TYPE_CHECKING:
+    from orders.fitting.fits import Fit
+
+
+class Estimator:
+    """A solver to observe. Only copies of it are ever fitted.
+
+    Args:
+        model: a scikit-learn-style estimator, its class, or a function fit(X, y) that returns
+            w or (w, intercept).
+        name: what reports and test ids call it.
+        objective: what it claims to minimise: an `Objective`, a catalog name, or a formula that
+            may name its numeric settings. Those of scikit-learn's linear models are known.
+        loss, labels, tasks: as for `Objective`. The default is what the objective or model says.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        *,
+        name: str | None = None,
+        objective: Objective | str | None = None,
+        loss: str | None = None,
+        labels: str | Iterable[object] | None = None,
+        tasks: int | None = None,
+    ) -> None:
+        if tasks is not None and (type(tasks) is not int or not 1 <= tasks <= MOST_TASKS):
+            raise InputError(f"tasks must be from 1 to {MOST_TASKS}, not {shorten(tasks)}.")
+        self.model = _private_copy(model)
+        self.name = _default_name(self.model) if name is None else str(name)
+        self.tasks = tasks or default_tasks(self.model)
+        self.labels = None if labels is None else tuple(map(str, rationals(labels, "labels")))
+        if objective is None:
+            objective = known_objective(self.model, self.name, self.tasks, self.labels)
+        elif not isinstance(objective, Objective):
+            objective = claimed_objective(objective, self.model, self.name, tasks=self.tasks)
+        if labels is None and _is_classifier(self.model):
+            self.labels = (objective.labels if objective else None) or ("-1", "1")
+        self.loss = default_loss(self.tasks) if loss is None else loss
+        self.objective: Objective | None = None
+        if objective is not None:
+            given: dict[str, Any] = {"loss": loss, "labels": self.labels, "tasks": tasks}
+            changes = {key: value for key, value in given.items() if value is not None}
+            self.objective = claim = objective.replace(**changes)
+            self.loss, self.labels, self.tasks = claim.loss, claim.labels, claim.tasks
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The model's arguments, nested ones as step__name."""
+        return settings.settings_of(self.model)
+
+    def to_json(self) -> dict[str, Any]:
+        """A description for reports. Nothing is ever imported or rebuilt from it."""
+        return {
+            "name": self.name,
+            "model": qualified_name(self.model),
+            "params": {key: _plain(value) for key, value in self.settings.items()},
+            "objective": self.objective and self.objective.to_json(),
+            "loss": self.loss,
+            "labels": self.labels and list(self.labels),
+            "tasks": self.tasks,
+        }
+
+    def __repr__(self) -> str:
+        claim = f", objective={self.objective.formula!r}" if self.objective else ""
+        return f"Estimator({self.name}{claim})"
+
+
+# The functions below are for the rest of the toolkit, and so are no methods.
+
+
+def fit(estimator: Estimator, X: Any, y: Any) -> Fit:
+    """Fit a fresh copy, in this process. Raises `orders.fitting.fits.FitFailed`."""
+    from orders.fitting.fits import fit_copy
+
+    return fit_copy(estimator.model, X, y)
+
+
+def adjusted(estimator: Estimator, changes: Mapping[str, Any]) -> Estimator:
+    """A copy with other settings. Its name and objective stay as they were."""
+    changed = copy.copy(estimator)
+    changed.model = settings.with_settings(estimator.model, changes)
+    return changed
+
+
+def tightened(estimator: Estimator) -> tuple[Estimator, dict[str, Any]]:
+    """A copy with tight tolerances, and the settings that it took: none if it has no tolerance."""
+    changes = settings.tighter_settings(estimator.model)
+    return adjusted(estimator, changes), changes
+
+
+def claimed_objective(
+    text: object, model: Any, name: str, params: Mapping[str, object] | None = None, **options: Any
+) -> Objective:
+    """A formula or catalog name, with parameters from the model's settings and from `params`."""
+    if not isinstance(text, str):
+        raise InputError(f"The objective must be a formula or an Objective, not {shorten(text)}.")
+    values = {**_numeric_settings(model), **(params or {})}
+    if text.strip() in catalog.names():
+        entry = catalog.get(text.strip())
+        return entry.replace(params={key: values[key] for key in entry.params if key in values})
+    mentioned = set(re.findall(NAME, text)) - {*DATA_NAMES, *FUNCTIONS}
+    used = {key: value for key, value in values.items() if key in mentioned}
+    return Objective(text, name=name, params=used, **options)
+
+
+def default_tasks(model: Any) -> int:
+    """Two for a model that accepts nothing but several tasks."""
+    last = model.steps[-1][1] if hasattr(model, "steps") else model
+    try:
+        return 1 if last.__sklearn_tags__().target_tags.single_output else 2
+    except Exception:
+        return 1
+
+
+def unwrapped(model: Any) -> Any:
+    """The function or class that defines a model."""
+    while isinstance(model, functools.partial):
+        model = model.func
+    return model if hasattr(model, "__qualname__") else type(model)
+
+
+def qualified_name(model: Any) -> str:
+    origin = unwrapped(model)
+    return f"{getattr(origin, '__module__', None)}:{origin.__qualname__}"
+
+
+def _numeric_settings(model: Any) -> dict[str, Any]:
+    """A nested setting also goes by its last name, where no other setting has it."""
+    every = settings.settings_of(model)
+    numeric = {key: value for key, value in every.items() if settings.is_number(value)}
+    short = {key.rpartition("__")[2]: value for key, value in numeric.items()}
+    return {key: short[key] for key in short if len(settings.named(every, key)) == 1} | numeric
+
+
+def _private_copy(model: Any) -> Any:
+    if not hasattr(model, "fit") and (isinstance(model, type) or not callable(model)):
+        raise InputError(
+            f"{shorten(model)} is no estimator. Give an object with a fit(X, y) method, "
+            "or a function fit(X, y) that returns the weights."
+        )
+    try:
+        return model() if isinstance(model, type) else settings.fresh_copy(model)
+    except Exception as error:
+        raise InputError(
+            f"Cannot build a copy of {unwrapped(model).__name__}: {error}. Give its arguments, "
+            "or wrap it in a function fit(X, y) that returns the weights."
+        ) from error
+
+
+def _default_name(model: Any) -> str:
+    return str(unwrapped(model).__name__).strip("<>")
+
+
+def _is_classifier(model: Any) -> bool:
+    try:
+        return bool(model.__sklearn_tags__().estimator_type == "classifier")
+    except Exception:
+        stated = getattr(model, "_estimator_type", None) == "classifier"
+        return stated or hasattr(model, "decision_function") or hasattr(model, "predict_proba")
+
+
+def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, bool | int | str):
+        return value
+    if settings.is_number(value):
+        return value.item() if hasattr(value, "item") else float(value)
+    return re.sub(r" at 0x\w+", "", " ".join(repr(value).split()))

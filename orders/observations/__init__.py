@@ -1,0 +1,1 @@
+"""What can be seen of a solver by running it."""

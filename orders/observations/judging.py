@@ -1,0 +1,145 @@
+"""Telling a violation from noise, a tie, randomness, a fit that has not converged and a refusal."""
+
+from dataclasses import replace
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from orders.fitting.fits import FitFailed, Refused
+from orders.fitting.settings import longer_settings
+from orders.observations.measuring import Measurement, measure, prediction_gap
+from orders.observations.subject import Subject
+from orders.observations.trials import Trial
+
+# Gaps, as shares of J(0). At a tight tolerance noise stays far below the first. At an unknown one
+# it can approach the second, and only a gap above the third is surely none.
+TIGHT_NOISE, ROUGH_NOISE, CLEAR = 1e-4, 1e-3, 1e-2
+RERUNS = 8
+_PERTURBATIONS = 5
+
+
+class Outcome(Enum):
+    HOLDS = auto()
+    HOLDS_WHEN_TIGHT = auto()
+    VIOLATED = auto()
+    NO_PREMISE = auto()
+    TIE = auto()
+    REFUSED = auto()
+    UNUSABLE = auto()
+    RANDOM = auto()
+    NOT_CONVERGED = auto()
+    TOO_CLOSE = auto()
+
+
+class Judgement(NamedTuple):
+    outcome: Outcome
+    measurement: Measurement | None = None
+    detail: str = ""
+
+
+def noise_level(subject: Subject) -> float:
+    return TIGHT_NOISE if subject.tighter_settings else ROUGH_NOISE
+
+
+def judge(subject: Subject, name: str, trial: Trial, reruns: int = RERUNS) -> Judgement:
+    try:
+        seen = measure(subject, name, trial)
+    except FitFailed as failure:
+        outcome = Outcome.REFUSED if isinstance(failure, Refused) else Outcome.UNUSABLE
+        return Judgement(outcome, detail=str(failure))
+    if seen is None:
+        return Judgement(Outcome.NO_PREMISE)
+    if seen.gap <= noise_level(subject):
+        return Judgement(Outcome.HOLDS, seen)
+    try:
+        return _examine(subject, name, seen, reruns)
+    except FitFailed as failure:
+        return Judgement(Outcome.NOT_CONVERGED, seen, f"on a refit to confirm a suspect, {failure}")
+
+
+def _examine(subject: Subject, name: str, suspect: Measurement, reruns: int) -> Judgement:
+    if reruns and suspect.gap > CLEAR and _is_random(subject, name, suspect, reruns=1):
+        return Judgement(Outcome.RANDOM, suspect)  # Spares a random solver the slow, tight fits.
+    seen = measure(subject.tight, name, suspect.trial) if subject.tighter_settings else suspect
+    if seen is None:
+        return Judgement(Outcome.NO_PREMISE)
+    if seen.gap <= noise_level(subject):
+        if suspect.gap <= CLEAR:
+            return Judgement(Outcome.HOLDS_WHEN_TIGHT, seen)
+        return Judgement(Outcome.NOT_CONVERGED, suspect, "the gap vanishes at a tighter tol")
+    if not seen.converged:
+        warning = max(run.fit.convergence_warning for run in seen.runs)
+        return Judgement(Outcome.NOT_CONVERGED, seen, warning)
+    if seen.gap < min(suspect.gap / 2, CLEAR):
+        return Judgement(Outcome.NOT_CONVERGED, seen, "the gap shrinks at a tighter tol")
+    if _vanishes_with_more_iterations(subject, name, seen):
+        return Judgement(Outcome.NOT_CONVERGED, seen, "the gap vanishes with more iterations")
+    if subject.problem is None and _may_be_a_tie(subject.tight, name, seen):
+        return Judgement(Outcome.TIE, seen)
+    if _is_random(subject.tight, name, seen, reruns):
+        return Judgement(Outcome.RANDOM, seen)
+    is_clear = subject.tighter_settings or seen.gap > CLEAR
+    return Judgement(Outcome.VIOLATED if is_clear else Outcome.TOO_CLOSE, seen)
+
+
+def _vanishes_with_more_iterations(subject: Subject, name: str, seen: Measurement) -> bool:
+    """For a linear solver with a limit and no tol. In other models the limit may count trees."""
+    longer = longer_settings(subject.estimator.model)
+    if subject.tighter_settings or not (subject.is_linear and longer):
+        return False
+    again = measure(subject.with_settings(longer), name, seen.trial)
+    return again is None or again.gap < seen.gap / 2
+
+
+def _is_random(subject: Subject, name: str, seen: Measurement, reruns: int) -> bool:
+    """Whether other seeds close the gap, or move a fit by anything like it."""
+    for seed in range(1001, 1001 + reruns):
+        again = measure(subject.reseeded(seed), name, seen.trial)
+        if again is None or again.gap < seen.gap / 2:
+            return True
+        for old, new in zip(seen.runs, again.runs, strict=True):
+            if prediction_gap(subject, old.predictions, new.predictions, old.y) > seen.gap / 20:
+                return True
+    return False
+
+
+def _may_be_a_tie(subject: Subject, name: str, seen: Measurement) -> bool:
+    """Without an objective: a tie needs a coincidence in the data, and a violation does not."""
+    generator = np.random.default_rng(0)
+    for attempt in range(_PERTURBATIONS + 1):
+        nearby = seen
+        if attempt:
+            measured = measure(subject, name, _perturbed(subject, seen.trial, generator))
+            if measured is None or not measured.converged:
+                return True
+            nearby = measured
+        if _gap_beyond_lasting_ties(subject, nearby) <= noise_level(subject):
+            return True
+    return False
+
+
+def _perturbed(subject: Subject, trial: Trial, generator: np.random.Generator) -> Trial:
+    def shaken(array: np.ndarray, unit: float) -> np.ndarray:
+        return array + generator.uniform(-0.1, 0.1, array.shape) * unit
+
+    unit = subject.domain.entry_unit
+    return replace(
+        trial,
+        X=shaken(trial.X, unit),
+        y=trial.y if subject.domain.labels else shaken(trial.y, np.abs(trial.y).max() / 4),
+        column=None if trial.column is None else shaken(trial.column, unit),
+        row=None if trial.row is None else shaken(trial.row, unit),
+    )
+
+
+def _gap_beyond_lasting_ties(subject: Subject, seen: Measurement) -> float:
+    """Two ties outlast perturbation: a median's intercept, and splits that count alike."""
+    expected, found, y = seen.expected.predictions, seen.found.predictions, seen.runs[-1].y
+    errors = np.sum((expected - y) ** 2), np.sum((found - y) ** 2)
+    if not subject.is_linear and np.isclose(*errors, rtol=1e-9):
+        return 0.0
+    intercepts = [run.fit.intercept for run in seen.runs if run.fit.intercept is not None]
+    if not subject.is_linear or np.any(intercepts):
+        found = found + np.mean(expected - found, axis=0)
+    return prediction_gap(subject, expected, found, y)

@@ -1,0 +1,105 @@
+"""Trying a saved counterexample to an observation on an estimator, as it is today."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from orders.axioms import canonical_name
+from orders.fitting.containment import Watchdog, run_contained
+from orders.fitting.estimator import Estimator
+from orders.fitting.fits import FitFailed
+from orders.observations.changes import NEEDS
+from orders.observations.diagnosis import symptom
+from orders.observations.judging import Outcome, judge
+from orders.observations.measuring import measure
+from orders.observations.observing import OBSERVATIONS
+from orders.observations.search import why_not_applicable
+from orders.observations.subject import prepare
+from orders.observations.trials import Trial
+from orders.support.errors import InputError
+from orders.support.isolation import Deadline, Stopped
+from orders.support.rationals import rational
+
+_MEANINGS: dict[Outcome, tuple[bool | None, str]] = {
+    Outcome.HOLDS: (False, "the observation holds on this data set"),
+    Outcome.HOLDS_WHEN_TIGHT: (False, "the gap vanishes at a tighter tol"),
+    Outcome.NO_PREMISE: (False, "the premise is not met on this data set"),
+    Outcome.TIE: (False, "the fits differ by no more than a tie"),
+    Outcome.REFUSED: (None, "input refused"),
+    Outcome.UNUSABLE: (None, "no usable fit"),
+    Outcome.RANDOM: (None, "randomness: refits on other seeds disagree too"),
+    Outcome.NOT_CONVERGED: (None, "not converged"),
+    Outcome.TOO_CLOSE: (None, "the gap is above noise, but no clear violation"),
+}
+
+
+def replay_observation(
+    estimator: Estimator, name: str, counterexample: Any, deadline: Deadline
+) -> tuple[bool | None, str]:
+    """Whether the violation recurs (None if undecided), and a sentence on what was seen.
+
+    Only the data are read: the saved fits are not trusted, and the saved script is never run.
+    """
+    name = canonical_name(name, OBSERVATIONS)
+    trial = read_trial(counterexample, NEEDS.get(name, ()), estimator.tasks)
+    try:
+        (result,) = run_contained(
+            lambda watchdog: [lambda: _replay(estimator, name, trial, watchdog)], deadline
+        )
+    except Stopped as stop:
+        return None, str(stop)
+    return result
+
+
+def _replay(
+    estimator: Estimator, name: str, trial: Trial, watchdog: Watchdog
+) -> tuple[bool | None, str]:
+    try:
+        subject = prepare(estimator, watchdog.feed)
+        if reason := why_not_applicable(subject, name):
+            return None, reason
+        outcome, seen, detail = judge(subject, name, trial)
+        if seen and outcome is Outcome.VIOLATED:
+            return True, symptom(name, measure(subject.tight, name, trial, polish=True) or seen)
+    except FitFailed as failure:
+        return None, f"no usable fit: {failure}"
+    recurs, meaning = _MEANINGS[outcome]
+    return recurs, f"{meaning}: {detail}" if detail else meaning
+
+
+def read_trial(fields: Any, needs: tuple[str, ...], tasks: int) -> Trial:
+    if not isinstance(fields, Mapping):
+        raise InputError("A counterexample must be an object with X and y.")
+    rows = fields.get("X")
+    if not (isinstance(rows, list | tuple) and rows and isinstance(rows[0], list | tuple)):
+        raise InputError("The counterexample's X must be a non-empty list of rows.")
+    n, m = len(rows), max(len(rows[0]), 1)
+    label_shape = (n,) if tasks == 1 else (n, tasks)
+    trial = Trial(_array(rows, "X", (n, m)), _array(fields.get("y"), "y", label_shape))
+    if "column" in needs:
+        feature = fields.get("feature")
+        if type(feature) is not int or not 0 <= feature < m:
+            raise InputError(f"The counterexample's feature must be from 0 to {m - 1}.")
+        return replace(trial, feature=feature, column=_array(fields.get("column"), "column", (n,)))
+    if "row" in needs:
+        return replace(trial, row=_array(fields.get("row"), "row", (m,)))
+    if "order" in needs:
+        order = _array(fields.get("order"), "order", (m,))
+        if sorted(order) != list(range(m)):
+            raise InputError(f"The counterexample's order must hold each of 0 to {m - 1} once.")
+        return replace(trial, order=tuple(map(int, order)))
+    return trial
+
+
+def _array(value: Any, what: str, shape: tuple[int, ...]) -> np.ndarray:
+    def read(entry: Any, depth: int) -> Any:
+        if depth == len(shape):
+            return float(rational(entry))
+        if not isinstance(entry, list | tuple) or len(entry) != shape[depth]:
+            sizes = " by ".join(map(str, shape))
+            raise InputError(f"The counterexample's {what} must be a list of {sizes} numbers.")
+        return [read(item, depth + 1) for item in entry]
+
+    return np.array(read(value, 0))

@@ -1,0 +1,124 @@
+"""A declared objective on one data set: what a fit scores, and whether anything scores better.
+
+A candidate is one flat vector: the weights by rows, then one intercept a task.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from orders.formula.floating import evaluate
+from orders.formula.problem import Problem
+
+# A solver meets constraints roughly. A fit is blamed only for a clear breach, and a candidate is
+# held against it only if that one has none.
+LENIENT, STRICT, EXACT = 1e-2, 1e-6, 1e-10
+# Weights such as 4e-17 stand for 0, which matters to norm0 and to roots.
+_DUST = np.array([0, 1e-9, 1e-6, 1e-4])
+_STEPS = 4.0 ** np.arange(1, -6, -1)
+_MOST_PAIRS = 60
+_MOST_COLUMNS_FOR_SUBSETS = 5
+
+
+class Scorer:
+    def __init__(self, problem: Problem, X: np.ndarray, y: np.ndarray) -> None:
+        self.problem, self.X, self.y = problem, X, y.reshape(len(X), -1)
+        self.weight_count = X.shape[1] * problem.tasks
+        self.size = self.weight_count + problem.tasks
+        self._weight_shape = (X.shape[1], *y.shape[1:])
+        # Gaps are measured against J(0), or, where that is next to nothing, against J(1).
+        costs = np.abs(self._costs(np.array([np.zeros(self.size), np.ones(self.size)])))
+        at_zero, at_one = np.where(np.isfinite(costs), costs, 0)
+        self.scale = float(at_zero if at_zero > 1e-9 * at_one else at_one) or 1.0
+
+    def candidate(self, weights: np.ndarray, intercept: np.ndarray | None) -> np.ndarray:
+        offsets = np.zeros(self.problem.tasks) if intercept is None else intercept
+        return np.concatenate([np.ravel(weights), np.ravel(offsets)])
+
+    def parts(self, candidate: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        weights = candidate[: self.weight_count].reshape(self._weight_shape)
+        intercept = candidate[self.weight_count :].reshape(self._weight_shape[1:])
+        return weights, intercept if self.problem.has_intercept else None
+
+    def score(self, candidate: np.ndarray, slack: float = LENIENT) -> float:
+        """The objective with or without its dust, whichever is less.
+
+        It is infinite for an infeasible candidate, and NaN where it is undefined.
+        """
+        is_dust = np.abs(candidate) <= _DUST[:, None] * max(1, np.abs(candidate).max())
+        scores = self._scores(np.where(is_dust, 0, candidate), slack)
+        return float(np.fmin.reduce(scores))
+
+    def best_rival(self, starts: list[np.ndarray], *, polish: bool = False) -> np.ndarray:
+        """The best candidate that a pattern search finds. It need not be optimal."""
+        pool = np.array([*starts, np.zeros(self.size), *self._least_squares_fits()])
+        best, score = self._best_of(pool)
+        generator = np.random.default_rng(0)
+        fixed = self._directions(generator)
+        radius, earlier = max(np.abs(best).max(), 0.25), [best, best]
+        for _ in range(400 if polish else 12):
+            moves = np.vstack([fixed, generator.normal(size=(20, self.size))]) * radius
+            moves = np.vstack([moves, best - earlier[-2]])
+            moves[:, self.weight_count :] *= self.problem.has_intercept
+            steps = (_STEPS[:, None, None] * moves).reshape(-1, self.size)
+            found, lower = self._best_of(best + np.vstack([steps, -np.diag(best)]))
+            if lower < score - (1e-15 if polish else 1e-7) * self.scale:
+                radius = min(4 * np.abs(found - best).max(), 4 * radius)
+                earlier.append(best)
+                best, score = found, lower
+            elif polish and radius > 1e-10:
+                radius /= 64
+            else:
+                break
+        return self._rounded(best, score) if polish else best
+
+    def _rounded(self, candidate: np.ndarray, score: float) -> np.ndarray:
+        options = np.array([*(candidate.round(digits) + 0.0 for digits in range(9)), candidate])
+        return options[np.argmax(self._scores(options, EXACT) <= score + 1e-9 * self.scale)]
+
+    def _directions(self, generator: np.random.Generator) -> np.ndarray:
+        """Single coordinates, pairs that trade weight, and the principal axes of the data."""
+        unit = np.eye(self.size)[: self.size if self.problem.has_intercept else self.weight_count]
+        pairs = list(combinations(range(len(unit)), 2))
+        chosen = [pairs[index] for index in generator.permutation(len(pairs))[:_MOST_PAIRS]]
+        trades = [unit[a] + sign * unit[b] for a, b in chosen for sign in (1, -1)]
+        axes = np.kron(np.linalg.svd(self._design())[2], np.eye(self.problem.tasks))
+        half = np.vstack([unit, *trades, axes])
+        return np.vstack([half, -half])
+
+    def _design(self) -> np.ndarray:
+        return np.column_stack([self.X, np.full(len(self.X), float(self.problem.has_intercept))])
+
+    def _least_squares_fits(self) -> np.ndarray:
+        """One for each set of columns: starts for objectives that local moves cannot cross."""
+        width = self.X.shape[1]
+        if width > _MOST_COLUMNS_FOR_SUBSETS:
+            return np.empty((0, self.size))
+        masks = (np.arange(2**width, 2 ** (width + 1))[:, None] >> np.arange(width + 1)) & 1
+        masks[:, -1] = self.problem.has_intercept
+        solutions = np.linalg.pinv(self._design() * masks[:, None], rcond=1e-10) @ self.y
+        return (solutions * masks[:, :, None]).reshape(len(masks), -1)
+
+    def _best_of(self, candidates: np.ndarray) -> tuple[np.ndarray, float]:
+        scores = np.nan_to_num(self._scores(candidates, EXACT), nan=np.inf, posinf=np.inf)
+        return candidates[scores.argmin()], float(scores.min())
+
+    def _scores(self, candidates: np.ndarray, slack: float) -> np.ndarray:
+        costs = self._costs(candidates)
+        scores = np.where(np.isfinite(costs), costs, np.nan)
+        if not self.problem.constraints:
+            return scores
+        # Slack tightens a negated comparison, so meeting a constraint without it counts too.
+        data = self._arguments(candidates)
+        rough, exact = (evaluate(self.problem.constraints, *data, each) for each in (slack, 0))
+        met = np.hstack(rough).astype(bool) | np.hstack(exact).astype(bool)
+        return np.where(met.all(axis=1), scores, np.inf)
+
+    def _costs(self, candidates: np.ndarray) -> np.ndarray:
+        return evaluate([self.problem.cost], *self._arguments(candidates))[0][:, 0]
+
+    def _arguments(
+        self, candidates: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        weights = candidates[:, : self.weight_count].reshape(len(candidates), self.X.shape[1], -1)
+        return self.X, self.y, weights, candidates[:, self.weight_count :]

@@ -1,0 +1,153 @@
+"""A script that reproduces a violation with numpy and the estimator's own library alone."""
+
+import textwrap
+
+from orders.fitting.fits import Fit
+from orders.fitting.model_source import model_source
+from orders.fitting.settings import is_function
+from orders.formula.floating import source_lines
+from orders.formula.problem import Problem
+from orders.observations.judging import noise_level
+from orders.observations.measuring import Measurement
+from orders.observations.scoring import LENIENT
+from orders.observations.subject import Subject
+from orders.observations.trials import plain
+
+# For each observation: the second data set, the first fit's weights there, and its rows as the
+# first fit sees them. These restate orders.observations.changes, so the script checks that too.
+_CHANGES = {
+    "unused-column": ("X2, y2 = X.copy(), y\nX2[:, {feature}] = {column}", "w", "X"),
+    "perfect-row": (
+        "X2 = np.vstack([X, {row}])\ny2 = np.concatenate([y, predict(first, X2[-1:])])",
+        "w",
+        "X2",
+    ),
+    "zero-column": (
+        "X2, y2 = np.column_stack([X, np.zeros(len(X))]), y",
+        "np.concatenate([w, 0 * w[:1]])",
+        "X",
+    ),
+    "column-order": ("order = {order}\nX2, y2 = X[:, order].copy(), y", "w[order]", "X"),
+    "duplicates": ("X2, y2 = np.hstack([X, X]), y", "np.concatenate([w, 0 * w])", "X"),
+}
+
+_READ_WEIGHTS = """
+def weights(fitted, m):
+    at_zero = predict(fitted, np.zeros((1, m)))
+    w = predict(fitted, np.eye(m)) - at_zero
+    return np.where(np.abs(w) < 1e-9, 0, w), at_zero[0]
+"""
+
+_OPTIMAL = """
+w, intercept = weights(first, X.shape[1])
+better = np.array({weights}, dtype=float), np.array({intercept}, dtype=float)
+returned, possible = objective(X, y, w, intercept), objective(X, y, *better)
+print("returned:", w, intercept, "objective", returned)
+print("possible:", *better, "objective", possible)
+assert returned <= possible + {allowed:.3g}, "another candidate scores better"
+"""
+
+_BY_OBJECTIVE = """
+w, intercept = weights(first, X.shape[1])
+carried, refitted = ({carried}, intercept), weights(second, X2.shape[1])
+expected, found = objective(X2, y2, *carried), objective(X2, y2, *refitted)
+print("first fit, carried over:", *carried, "objective", expected)
+print("second fit:", *refitted, "objective", found)
+assert abs(found - expected) <= {allowed:.3g}, "the two fits do not tie"
+"""
+
+_BY_PREDICTIONS = """
+expected, found = {squash}(predict(first, {rows})), {squash}(predict(second, X2))
+print("first fit predicts:", expected)
+print("second fit predicts:", found)
+assert np.mean((found - expected) ** 2) <= {allowed:.3g}, "the two fits disagree"
+"""
+
+
+def reproduction_script(subject: Subject, name: str, seen: Measurement, reason: str) -> str:
+    """Its last line is an assertion, which fails for as long as the violation lasts."""
+    setup, model = model_source(subject.estimator.model)
+    imports = sorted({"import random", "import sys", *(s for s in setup if s.startswith("import"))})
+    paths = [line for line in setup if line not in imports]
+    if not paths:
+        imports.remove("import sys")
+    blocks = [
+        "\n".join([_comment(f"{name}: {reason}"), *imports, "import numpy as np", *paths]),
+        _fit_function(subject, model),
+        _predict_function(subject, seen.runs[0].fit),
+    ]
+    if subject.problem:
+        blocks += [_READ_WEIGHTS, _objective_function(subject, subject.problem)]
+    blocks.append(_experiment(subject, name, seen))
+    return "\n\n\n".join(block.strip() for block in blocks) + "\n"
+
+
+def _comment(text: str, indent: str = "") -> str:
+    """Users' text stays a comment: no line break survives, nor an encoding declaration."""
+    printable = "".join(c if c.isprintable() else " " for c in text).replace("coding", "coding ")
+    start = f"{indent}# "
+    return textwrap.fill(printable, 78, initial_indent=start, subsequent_indent=start)
+
+
+def _fit_function(subject: Subject, model: str) -> str:
+    lines = ["def fit(X, y):", "random.seed(0)", "np.random.seed(0)", f"model = {model}"]
+    if is_function(subject.estimator.model):
+        lines.append("return model(X.copy(), y.copy())")
+    else:
+        lines += [
+            "fitted = model.fit(X.copy(), y.copy())",
+            "return model if fitted is None else fitted",
+        ]
+    return "\n    ".join(lines)
+
+
+def _predict_function(subject: Subject, fit: Fit) -> str:
+    tasks = subject.domain.tasks
+    shape = "-1" if tasks == 1 else f"(-1, {tasks})"
+    if fit.method == "predict_proba":
+        value = "2 * fitted.predict_proba(X)[:, -1] - 1"
+    elif fit.method:
+        value = f"np.reshape(fitted.{fit.method}(X.copy()), {shape})"
+    elif hasattr(fit.result, "coef_"):
+        offset = "" if fit.intercept is None else " + fitted.intercept_"
+        value = f"X @ np.reshape(np.transpose(fitted.coef_), {shape}){offset}"
+    elif fit.intercept is not None:
+        value = f"X @ np.reshape(fitted[0], {shape}) + fitted[1]"
+    else:
+        value = f"X @ np.reshape(fitted, {shape})"
+    return f"def predict(fitted, X):\n    return {value}"
+
+
+def _objective_function(subject: Subject, problem: Problem) -> str:
+    objective = subject.estimator.objective
+    assert objective is not None
+    values = "".join(f", {key} = {value}" for key, value in objective.params.items())
+    limits = "".join(f", subject to {constraint}" for constraint in objective.subject_to)
+    body = ["n, m = X.shape"]
+    for constraint in problem.constraints:
+        lines, (met,) = source_lines([constraint], LENIENT)
+        exact_lines, (exactly,) = source_lines([constraint])
+        body += [*lines, f"met = {met}", *exact_lines]
+        body += [f"if not np.all(met + {exactly}):", "    return np.inf"]
+    lines, (cost,) = source_lines([problem.cost])
+    body += [*lines, f"return np.ravel({cost})[0]"]
+    described = _comment(f"{objective.formula}{limits}{values}", "    ")
+    return f"def objective(X, y, w, intercept):\n{described}\n    " + "\n    ".join(body)
+
+
+def _experiment(subject: Subject, name: str, seen: Measurement) -> str:
+    data = seen.trial.to_json()
+    allowed = noise_level(subject) * seen.scale / 2
+    start = "".join(f"{key} = np.array({data[key]}, dtype=float)\n" for key in ("X", "y"))
+    start += "first = fit(X, y)"
+    if name == "optimal":
+        better = seen.expected
+        intercept = 0 if better.intercept is None else plain(better.intercept)
+        return start + _OPTIMAL.format(
+            weights=plain(better.weights), intercept=intercept, allowed=allowed
+        )
+    change, carried, rows = _CHANGES[name]
+    ending = _BY_OBJECTIVE if subject.problem else _BY_PREDICTIONS
+    squash = "np.array" if subject.domain.labels is None else "np.tanh"
+    ending = ending.format(carried=carried, rows=rows, squash=squash, allowed=allowed)
+    return f"{start}\n{change.format(**data)}\nsecond = fit(X2, y2){ending}"

@@ -1,0 +1,151 @@
+"""An estimator under observation: which data it accepts, and how its fits are compared.
+
+Use it inside `orders.fitting.containment`: it runs the user's code and seeds global generators.
+"""
+
+import random
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from orders.fitting import settings
+from orders.fitting.estimator import Estimator, adjusted, fit
+from orders.fitting.fits import Fit, FitFailed, Refused
+from orders.formula.problem import Problem
+from orders.objective import problem_of
+from orders.observations.trials import Domain, sample
+
+_LEAST_ROWS = (1, 2, 3, 5, 10, 20, 40)
+_LEAST_COLUMNS = (1, 2, 4, 8)
+_UNITS = ((1, 1), (1, 10), (10, 1), (1, 100), (100, 1), (100, 100))
+_REMEMBERED_FITS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Fits are scored by `problem`. If there is none, `no_problem` says why."""
+
+    estimator: Estimator
+    keep_alive: Callable[[], None]
+    domain: Domain = field(default_factory=Domain)
+    is_linear: bool = False
+    problem: Problem | None = None
+    no_problem: str = ""
+    seed: int = 0
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Fit:
+        self.keep_alive()
+        key = (X.shape, X.tobytes(), y.tobytes())
+        if key not in self._fits:
+            if len(self._fits) >= _REMEMBERED_FITS:
+                self._fits.clear()
+            random.seed(self.seed)
+            np.random.seed(self.seed)
+            self._fits[key] = fit(self.estimator, X, y)
+        return self._fits[key]
+
+    @cached_property
+    def _fits(self) -> dict[object, Fit]:
+        return {}
+
+    @cached_property
+    def tighter_settings(self) -> dict[str, Any]:
+        return settings.tighter_settings(self.estimator.model)
+
+    @cached_property
+    def tight(self) -> "Subject":
+        return self.with_settings(self.tighter_settings) if self.tighter_settings else self
+
+    def with_settings(self, changes: Mapping[str, Any]) -> "Subject":
+        try:
+            return replace(self, estimator=adjusted(self.estimator, changes))
+        except Exception as error:
+            raise Refused(f"it would not take a new {', '.join(changes)}: {error}") from error
+
+    def reseeded(self, seed: int) -> "Subject":
+        own_seeds = settings.named(self.estimator.settings, "random_state", "seed")
+        changes = {key: seed for key, value in own_seeds.items() if value is not None}
+        return replace(self.with_settings(changes), seed=seed)
+
+
+def prepare(estimator: Estimator, keep_alive: Callable[[], None]) -> Subject:
+    """Find out by trying what the estimator accepts and returns. Raises `FitFailed`."""
+    subject = Subject(estimator, keep_alive)
+    domain = _lively(subject, _least_domain(subject))
+    trial = sample(_roomy(domain))
+    probe = subject.fit(trial.X, trial.y)
+    no_problem = _why_no_problem(estimator, probe)
+    problem = problem_of(estimator.objective) if estimator.objective and not no_problem else None
+    if problem is None:
+        # On one or two rows a tie can survive any perturbation, and only an objective shows it.
+        domain = replace(domain, rows=max(domain.rows, 3))
+    return Subject(estimator, keep_alive, domain, probe.weights is not None, problem, no_problem)
+
+
+def _roomy(domain: Domain) -> Domain:
+    return replace(domain, rows=max(domain.rows, 5), columns=max(domain.columns, 3))
+
+
+def _domains(estimator: Estimator) -> Iterator[Domain]:
+    labels = tuple(float(Fraction(label)) for label in estimator.labels or ())
+    for positive, columns, rows in product((False, True), _LEAST_COLUMNS, _LEAST_ROWS):
+        if rows >= min(2, len(labels)):
+            yield Domain(rows, columns, estimator.tasks, labels or None, positive)
+
+
+def _least_domain(subject: Subject) -> Domain:
+    failures: dict[Domain, FitFailed] = {}
+    for domain in _domains(subject.estimator):
+        try:
+            for trial in (sample(domain), sample(_roomy(domain))):
+                subject.fit(trial.X, trial.y).predict(trial.X)
+        except FitFailed as failure:
+            failures[domain] = failure
+        else:
+            return domain
+    # An ordinary data set gives the most telling message.
+    raise next(failures[each] for each in failures if each.rows >= 10 and each.columns >= 4)
+
+
+def _lively(subject: Subject, domain: Domain) -> Domain:
+    """Units in which a strong penalty does not set every weight to 0."""
+    for entry_unit, label_unit in _UNITS:
+        scaled = replace(domain, entry_unit=entry_unit, label_unit=label_unit)
+        trial = sample(_roomy(scaled))
+        y = trial.y if domain.labels else trial.y / 3  # Drawn data have a weaker signal.
+        try:
+            if not is_constant(subject.fit(trial.X, y), trial.X):
+                return scaled
+        except FitFailed:
+            break
+    return domain
+
+
+def is_constant(fitted: Fit, X: np.ndarray) -> bool:
+    if fitted.weights is not None:
+        return bool(np.abs(fitted.weights).max() <= 1e-6)
+    return bool(np.ptp(fitted.predict(X), axis=0).max() <= 1e-6)
+
+
+def _why_no_problem(estimator: Estimator, probe: Fit) -> str:
+    if probe.weights is None:
+        return "does not apply: the model has no linear weights"
+    if estimator.objective is None:
+        return "does not apply: no objective is known. Declare one with --objective or objective="
+    problem = problem_of(estimator.objective)
+    if problem.ranges:
+        return f"the objective needs one value for {', '.join(problem.ranges)}, not a range"
+    if problem.has_intercept and probe.intercept is None:
+        return "the objective has an intercept, but the fit has none. Return (w, intercept)"
+    has_intercept = probe.intercept is not None and np.abs(probe.intercept).max() > 1e-9
+    if has_intercept and not problem.has_intercept:
+        return (
+            "the fit has an intercept, but the objective has none. Add intercept to the "
+            "objective, or set fit_intercept=False"
+        )
+    return ""

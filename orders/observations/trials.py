@@ -1,0 +1,189 @@
+"""The small data sets that solvers are tried on, and Hypothesis strategies that draw them."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+
+from orders.support.errors import InputError
+from orders.support.rationals import rationals
+
+# Shrinking goes towards the first. Smaller labels make a weak penalty matter. Larger ones would
+# slow first-order solvers down until they look wrong.
+_LABEL_SCALES = (1, 1, 1, 1, 0.5, 0.1)
+# Entries from -1 to 1 tie often, which is where path algorithms go wrong.
+_SPREADS = (3, 3, 3, 1)
+
+Dice = Iterator[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A data set, and what an observation needs to change it."""
+
+    X: np.ndarray
+    y: np.ndarray
+    feature: int | None = None
+    column: np.ndarray | None = None
+    row: np.ndarray | None = None
+    order: tuple[int, ...] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: plain(value) for key, value in vars(self).items() if value is not None}
+
+    @property
+    def key(self) -> str:
+        return repr(self.to_json())
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The data that an estimator accepts: least sizes, signs and units."""
+
+    rows: int = 1
+    columns: int = 1
+    tasks: int = 1
+    labels: tuple[float, ...] | None = None
+    positive: bool = False
+    entry_unit: float = 1
+    label_unit: float = 1
+
+
+def plain(value: Any) -> Any:
+    """Numbers and arrays as JSON values: whole numbers without a point, infinity as None."""
+    if value is None or np.ndim(value):
+        return None if value is None else [plain(entry) for entry in value]
+    number = float(value)
+    if not np.isfinite(number):
+        return None
+    return int(number) if number.is_integer() and abs(number) < 1e15 else number
+
+
+def data_sets(
+    *,
+    rows: tuple[int, int] = (1, 5),
+    columns: tuple[int, int] = (1, 4),
+    tasks: int = 1,
+    labels: Iterable[object] | None = None,
+    positive: bool = False,
+) -> st.SearchStrategy[tuple[np.ndarray, np.ndarray]]:
+    """Pairs (X, y) of float arrays that hold integers from -3 to 3, and so shrink well.
+
+    Args:
+        rows, columns: the least and the greatest size.
+        tasks: above 1, y has that many columns.
+        labels: draw y from this set. The first rows take its members in turn.
+        positive: draw from 1 to 4.
+    """
+    if not (1 <= rows[0] <= rows[1] and 1 <= columns[0] <= columns[1] and tasks >= 1):
+        raise InputError("Give rows and columns as (least, greatest), and every size as 1 or more.")
+    label_set = None if labels is None else [float(each) for each in rationals(labels, "labels")]
+
+    table = _Table(rows, columns, tasks, label_set, positive)
+    return _dice(table.rolls).map(table.roll)
+
+
+def trials(domain: Domain, needs: tuple[str, ...]) -> st.SearchStrategy[Trial]:
+    """Trials within the domain, with those of feature, column, row and order that are needed."""
+    rows = domain.rows, max(5, domain.rows + 3)
+    columns = max(domain.columns, 2 if "order" in needs else 1), max(4, domain.columns + 1)
+    table = _Table(rows, columns, domain.tasks, domain.labels, domain.positive)
+
+    def roll(dice: Dice) -> Trial:
+        X, y = table.roll(dice)
+        scale = domain.label_unit * _pick(dice, _LABEL_SCALES)
+        trial = Trial(X * domain.entry_unit, y if domain.labels else (y * scale).round(6))
+        n, m = X.shape
+        line = _picks(dice, _entries(domain.positive, 3), max(n, m)) * domain.entry_unit
+        if "column" in needs:
+            return replace(trial, feature=_pick(dice, range(m)), column=line[:n])
+        if "row" in needs:
+            return replace(trial, row=line[:m])
+        if "order" in needs:
+            order = np.argsort(line[:m], kind="stable").tolist()
+            return replace(trial, order=tuple(order[::-1] if order == sorted(order) else order))
+        return trial
+
+    return _dice(table.rolls + max(rows[1], columns[1]) + 2).map(roll)
+
+
+def _dice(rolls: int) -> st.SearchStrategy[Dice]:
+    """All of an example's choices as one string of bytes, of which smaller means simpler.
+
+    Given a choice for each entry, Hypothesis spends most examples on near copies of earlier ones.
+    """
+    return st.binary(min_size=rolls, max_size=rolls).map(iter)
+
+
+def _pick(dice: Dice, options: Sequence[Any]) -> Any:
+    return options[next(dice) * len(options) // 256]
+
+
+def _picks(dice: Dice, options: Sequence[float], *shape: int) -> np.ndarray:
+    picked = [_pick(dice, options) for _ in range(math.prod(shape))]
+    return np.array(picked, dtype=float).reshape(shape)
+
+
+@dataclass(frozen=True)
+class _Table:
+    rows: tuple[int, int]
+    columns: tuple[int, int]
+    tasks: int
+    labels: Sequence[float] | None
+    positive: bool
+
+    @property
+    def rolls(self) -> int:
+        return 3 + self.rows[1] * (self.columns[1] + self.tasks)
+
+    def roll(self, dice: Dice) -> tuple[np.ndarray, np.ndarray]:
+        n, m = _pick(dice, _sizes(*self.rows)), _pick(dice, _sizes(*self.columns))
+        entries = _entries(self.positive, _pick(dice, _SPREADS))
+        # The greatest table is rolled and then cut, so that entries stay put as the sizes shrink.
+        X = _picks(dice, entries, self.rows[1], self.columns[1])[:n, :m]
+        y = _picks(dice, self.labels or entries, self.rows[1], self.tasks)[:n]
+        if self.labels:
+            in_turn = min(n, max(self.rows[0], len(self.labels)))
+            y[:in_turn] = np.resize(self.labels, in_turn)[:, None]
+        return X.copy(), (y[:, 0] if self.tasks == 1 else y).copy()
+
+
+def _sizes(least: int, greatest: int) -> list[int]:
+    """One row or one column shows few faults, so it is drawn seldom."""
+    return [size for size in range(least, greatest + 1) for _ in range(1 if size == 1 else 3)]
+
+
+def _entries(positive: bool, spread: int) -> Sequence[int]:
+    return range(1, spread + 2) if positive else (0, 1, -1, 2, -2, 3, -3)[: 2 * spread + 1]
+
+
+def one_line_smaller(trial: Trial) -> Iterator[Trial]:
+    """The trial without each column or row. Hypothesis shrinks lines to zeros, but leaves them."""
+    n, m = trial.X.shape
+    for j in range(m if m > 1 else 0):
+        if j != trial.feature:
+            yield replace(
+                trial,
+                X=np.delete(trial.X, j, axis=1),
+                feature=None if trial.feature is None else trial.feature - (trial.feature > j),
+                row=None if trial.row is None else np.delete(trial.row, j),
+                order=trial.order and tuple(k - (k > j) for k in trial.order if k != j),
+            )
+    for i in range(n if n > 1 else 0):
+        column = None if trial.column is None else np.delete(trial.column, i)
+        X, y = np.delete(trial.X, i, axis=0), np.delete(trial.y, i, axis=0)
+        yield replace(trial, X=X, y=y, column=column)
+
+
+def sample(domain: Domain) -> Trial:
+    """One data set of the domain's least size, in general position and with a clear signal."""
+    X = np.random.default_rng(0).uniform(-3, 3, (domain.rows, domain.columns))
+    X[:, 0] = np.resize([-1, 1], domain.rows) * (2 + np.abs(X[:, 0]) / 3)
+    y = X[:, 0] + np.cos(np.arange(domain.rows)) / 2
+    if domain.positive:
+        X, y = X / 2 + 2.5, y / 2 + 2.5
+    y = y * domain.label_unit if domain.labels is None else np.resize(domain.labels, domain.rows)
+    return Trial(X * domain.entry_unit, y if domain.tasks == 1 else np.tile(y, (domain.tasks, 1)).T)

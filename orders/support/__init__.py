@@ -1,0 +1,1 @@
+"""Errors, input checks, files and worker processes. None of it knows of learning."""

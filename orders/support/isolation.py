@@ -1,0 +1,162 @@
+"""Deadlines that always fire: work runs in a forked process that can be killed.
+
+A solver's own time limit is a request, and z3's nonlinear search can ignore it. Work is forked,
+not pickled, so closures are fine; only results and exceptions must pickle. Where the platform
+cannot fork, work runs in this process and only the solvers' own limits apply.
+"""
+
+import contextlib
+import ctypes
+import gc
+import math
+import os
+import pickle
+import signal
+import sys
+import time
+import traceback
+import warnings
+from collections.abc import Callable, Generator, Iterable
+from multiprocessing.connection import Connection, Pipe
+from typing import NoReturn, TypeVar
+
+from orders.support.errors import InputError, shorten
+
+Result = TypeVar("Result")
+_PR_SET_PDEATHSIG = 1
+_LONGEST_WAIT = 86_400.0  # poll() and timers overflow on very large values
+
+
+class Stopped(Exception):
+    """The work gave no answer. The message is fit to be an `unknown` verdict's reason."""
+
+
+class OutOfTime(Stopped):
+    def __init__(self, message: str = "out of time") -> None:
+        super().__init__(message)
+
+
+class Deadline:
+    """A moment by which work must end. `Deadline(None)` never comes."""
+
+    def __init__(self, seconds: float | None) -> None:
+        if seconds is not None and not (isinstance(seconds, int | float) and seconds > 0):
+            raise InputError(f"The timeout must be above 0 seconds, not {shorten(seconds)}.")
+        self._end = math.inf if seconds is None else time.monotonic() + seconds
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self._end - time.monotonic())
+
+    @property
+    def expired(self) -> bool:
+        return self.remaining == 0
+
+    def part(self, *, share: float = 1.0, at_most: float = math.inf) -> "Deadline":
+        """An earlier deadline for one step, so that later steps keep some time."""
+        earlier = Deadline(None)
+        earlier._end = min(self._end, time.monotonic() + min(self.remaining * share, at_most))
+        return earlier
+
+    def check(self) -> None:
+        if self.expired:
+            raise OutOfTime
+
+
+def run_isolated(work: Callable[[], Result], deadline: Deadline) -> Result:
+    """Return what `work` returns or raise what it raises. Raise `Stopped` if it does neither."""
+    (result,) = stream_isolated(lambda: [work()], deadline)
+    return result
+
+
+def stream_isolated(
+    work: Callable[[], Iterable[Result]], deadline: Deadline
+) -> Generator[Result, None, None]:
+    """Yield what `work` yields, as it comes, so that a time-out loses only unfinished items."""
+    deadline.check()
+    if not hasattr(os, "fork"):
+        yield from work()
+        return
+    receiver, sender = Pipe(duplex=False)
+    parent = os.getpid()
+    _flush()
+    with warnings.catch_warnings():
+        # Python warns of forking beside threads. A child that deadlocks is killed on time.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        child = os.fork()
+    if child == 0:
+        _serve(work, sender, deadline, parent)
+    try:
+        sender.close()
+        yield from _receive(receiver, deadline)
+    finally:
+        _kill(child)
+        receiver.close()
+
+
+def _receive(receiver: Connection, deadline: Deadline) -> Generator:
+    while True:
+        while not receiver.poll(min(deadline.remaining, _LONGEST_WAIT)):
+            deadline.check()
+        try:
+            kind, payload = receiver.recv()
+        except (EOFError, OSError):
+            deadline.check()
+            raise Stopped("the worker process died, perhaps out of memory") from None
+        if kind == "done":
+            return
+        if kind == "error":
+            raise payload
+        yield payload
+
+
+def _kill(child: int) -> None:
+    for kill in (os.killpg, os.kill):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            kill(child, signal.SIGKILL)
+    with contextlib.suppress(ChildProcessError):
+        os.waitpid(child, 0)
+
+
+def _serve(
+    work: Callable[[], Iterable[object]], sender: Connection, deadline: Deadline, parent: int
+) -> NoReturn:
+    try:
+        _bind_to_parent(parent, deadline)
+        gc.freeze()  # or a collection would copy every page inherited from the parent
+        for item in work():
+            sender.send(("item", item))
+        _flush()
+        sender.send(("done", None))
+    except BaseException as error:
+        _flush()
+        sender.send(("error", _portable(error)))
+    finally:
+        os._exit(0)
+
+
+def _bind_to_parent(parent: int, deadline: Deadline) -> None:
+    """Make sure that this worker ends even if its parent is killed outright."""
+    os.setpgid(0, 0)  # its own children die with it, and Ctrl-C reaches the parent alone
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        os._exit(0)
+    if deadline.remaining < _LONGEST_WAIT:
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_REAL, deadline.remaining + 1)
+
+
+def _portable(error: BaseException) -> BaseException:
+    if not isinstance(error, InputError | Stopped):
+        error.add_note("In the worker:\n" + "".join(traceback.format_tb(error.__traceback__)))
+    try:
+        return pickle.loads(pickle.dumps(error))
+    except Exception:
+        return RuntimeError("".join(traceback.format_exception(error)))
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError, ValueError, AttributeError):
+            stream.flush()

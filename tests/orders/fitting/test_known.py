@@ -1,0 +1,84 @@
+"""Each known objective is what scikit-learn really minimises."""
+
+import numpy as np
+import pytest
+from sklearn import linear_model as lm
+from sklearn.svm import LinearSVC
+
+from orders.fitting.estimator import Estimator, fit, tightened
+from orders.objective import problem_of
+from orders.observations.scoring import Scorer
+
+HAS_PENALTY = "penalty" in lm.LogisticRegression().get_params()
+
+
+def logistic(l1_ratio, **settings):
+    """Older versions read l1_ratio only if `penalty` says so."""
+    if lm.LogisticRegression().get_params().get("penalty") == "l2":
+        settings["penalty"] = {0: "l2", 1: "l1"}.get(l1_ratio, "elasticnet")
+    return lm.LogisticRegression(l1_ratio=l1_ratio, C=0.7, **settings)
+
+
+MODELS = [
+    lm.Lasso(alpha=0.2),
+    lm.Lasso(alpha=0.2, positive=True),
+    lm.LassoLars(alpha=0.2),
+    lm.ElasticNet(alpha=0.3, l1_ratio=0.3),
+    lm.Ridge(alpha=3),
+    lm.Ridge(alpha=3, positive=True),
+    lm.LinearRegression(),
+    lm.LinearRegression(positive=True),
+    lm.QuantileRegressor(alpha=0.05, quantile=0.3),
+    lm.MultiTaskLasso(alpha=0.2),
+    logistic(0),
+    logistic(0, solver="liblinear", intercept_scaling=0.5),
+    logistic(1, solver="liblinear", intercept_scaling=2),
+    logistic(0.3, solver="saga"),
+    lm.LogisticRegression(C=np.inf),
+    *([lm.LogisticRegression(penalty="l1", solver="saga")] if HAS_PENALTY else []),
+    *([lm.LogisticRegression(penalty=None)] if HAS_PENALTY else []),
+    LinearSVC(C=0.3, intercept_scaling=0.5),
+    LinearSVC(C=0.3, loss="hinge"),
+    LinearSVC(C=0.3, penalty="l1", intercept_scaling=2),
+]
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: "".join(repr(model).split()))
+def test_nothing_beats_a_tight_fit(model, fit_intercept):
+    estimator = Estimator(model.set_params(fit_intercept=fit_intercept))
+    generator = np.random.default_rng(1)
+    X = generator.normal(size=(25, 3))
+    y = (X @ [2, -1, 0.3] + 1.5 + 2 * generator.normal(size=(estimator.tasks, 25))).T.squeeze()
+    y = np.sign(y) if estimator.labels else y
+    fitted = fit(tightened(estimator)[0], X, y)
+    scorer = Scorer(problem_of(estimator.objective), X, y)
+    own = scorer.candidate(fitted.weights, fitted.intercept)
+    assert fitted.weights.any()
+    assert scorer.score(own) - scorer.score(scorer.best_rival([own])) < 1e-6 * scorer.scale
+
+
+class MyLasso(lm.Lasso):
+    pass
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        MyLasso(),
+        lm.MultiTaskElasticNet(),
+        lm.LassoLars(positive=True),
+        lm.LassoLars(jitter=0.1),
+        lm.Ridge(alpha=np.array([1.0, 2.0])),
+        lm.Lasso(precompute=np.eye(2)),
+        lm.LogisticRegression(class_weight="balanced"),
+        LinearSVC(multi_class="crammer_singer"),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_what_is_not_modelled_gets_no_objective(model):
+    assert Estimator(model).objective is None
+
+
+def test_a_classifiers_objective_is_for_signed_labels_only():
+    assert Estimator(LinearSVC(), labels=[0, 1]).objective is None
