@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from orders.formula.functions import FUNCTIONS
+from orders.formula.losses import NAMED_LOSSES
 from orders.formula.parameters import read_parameters
 from orders.formula.parse import DATA_NAMES, Parser
 from orders.formula.problem import Problem, Score
 from orders.samples import read_point
-from orders.support.errors import InputError, shorten
+from orders.support.errors import InputError, UnknownParameter, shorten
 from orders.support.rationals import rationals
 
 MOST_TASKS = 32
@@ -23,7 +24,8 @@ class Objective:
         name: what reports and test ids call it. The default is the formula.
         params: a value or a range for each parameter, as {"lam": "1/2", "tau": "0<tau<1"}.
         subject_to: constraints, such as ["X@w == y"]. On vectors they apply to each entry.
-        loss: the loss of 2(ii) and of stability, in the label y and the prediction p.
+        loss: the loss of 2(ii) and of stability, in the label y and the prediction p,
+            or one of the names absolute, epsilon, hinge and zero-one.
         labels: the label set. The default is all reals.
         tasks: above 1, w and y are matrices with that many columns.
     """
@@ -46,6 +48,8 @@ class Objective:
             raise InputError(f"{reserved} has a meaning in formulas. Rename that parameter.")
         constraints = _constraints(subject_to)
         loss = default_loss(tasks) if loss is None else loss
+        if isinstance(loss, str) and loss not in parameters:
+            loss = NAMED_LOSSES.get(loss, loss)
         parser = Parser(parameters, tasks)
         cost = parser.scalar(formula)
         feasible = tuple(part for text in constraints for part in parser.constraint(text))
@@ -93,7 +97,9 @@ class Objective:
         changed = Objective(**{**arguments, **changes})
         for unused in sorted(given.keys() - changed.params.keys()):
             known = ", ".join(changed.params) or "none"
-            raise InputError(f"{self.name} has no parameter {unused}. Its parameters: {known}.")
+            raise UnknownParameter(
+                f"{self.name} has no parameter {unused}. Its parameters: {known}.", unused
+            )
         return changed
 
     def value(self, X: Any, y: Any, w: Any, intercept: Any = None) -> Score:
@@ -155,3 +161,8 @@ def _constraints(subject_to: object) -> tuple[str, ...]:
     if not isinstance(subject_to, Iterable):
         raise InputError("Give the constraints as a list of text, such as ['w >= 0'].")
     return tuple(subject_to)
+
+
+def loss_problem(loss: str) -> Problem:
+    """A loss on its own, for one task."""
+    return problem_of(Objective("0", loss=loss))

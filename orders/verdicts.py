@@ -1,9 +1,12 @@
 """What a check can conclude."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple, Self
+
+from orders.support.errors import encodable
+from orders.support.isolation import OutOfTime, Stopped
 
 
 class Status(StrEnum):
@@ -21,6 +24,14 @@ class Status(StrEnum):
         return repr(self.value)
 
 
+class Cause(StrEnum):
+    """Why a verdict is `unknown`, where a program may need to act on it."""
+
+    OUT_OF_TIME = "out-of-time"
+    NOT_APPLICABLE = "not-applicable"
+    CONTRADICTION = "contradiction"  # a proof and a counterexample were both found
+
+
 @dataclass(frozen=True)
 class Verdict:
     """The answer for one condition, with its evidence.
@@ -33,6 +44,7 @@ class Verdict:
     assumes: tuple[str, ...] = ()
     cases: int = 0
     counterexample: Mapping[str, Any] | None = None
+    cause: Cause | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if self.status == Status.UNREFUTED and self.cases < 1:
@@ -44,7 +56,7 @@ class Verdict:
 
     def __str__(self) -> str:
         assumed = f" Assumes: {'; '.join(self.assumes)}." if self.assumes else ""
-        return f"{self.status}: {self.reason}{assumed}"
+        return encodable(f"{self.status}: {self.reason}{assumed}")
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -53,14 +65,37 @@ class Verdict:
             "assumes": list(self.assumes),
             "cases": self.cases,
             "counterexample": self.counterexample,
+            "cause": self.cause and self.cause.value,
         }
+
+    @classmethod
+    def stopped(cls, stop: Stopped, cases: int = 0) -> Self:
+        """The verdict of work that gave no answer."""
+        cause = Cause.OUT_OF_TIME if isinstance(stop, OutOfTime) else None
+        return cls(Status.UNKNOWN, str(stop), cases=cases, cause=cause)
+
+
+def not_applicable(why: str) -> Verdict:
+    return Verdict(Status.UNKNOWN, f"does not apply: {why}", cause=Cause.NOT_APPLICABLE)
 
 
 def searched(cases: int, *, was_cut_short: bool) -> Verdict:
     """The verdict of a search that found nothing. One that ran out of time is no evidence."""
     if was_cut_short:
-        return Verdict(Status.UNKNOWN, f"out of time after {cases} cases", cases=cases)
+        return Verdict.stopped(OutOfTime(f"out of time after {cases} cases"), cases)
     if cases == 0:
         reason = "no applicable case: no instance met the premise with a value that was decided"
         return Verdict(Status.UNKNOWN, reason)
     return Verdict(Status.UNREFUTED, f"No counterexample in {cases} cases.", cases=cases)
+
+
+class Replay(NamedTuple):
+    """What came of checking saved evidence again. `stands` is None if that is undecided."""
+
+    stands: bool | None
+    detail: str
+    cause: Cause | None = None
+
+    @classmethod
+    def undecided(cls, verdict: Verdict) -> Self:
+        return cls(None, verdict.reason, verdict.cause)

@@ -16,18 +16,19 @@ from hypothesis.strategies import SearchStrategy
 
 from orders.axioms import CONDITIONS, ORDER_AXIOMS, canonical_name
 from orders.falsify.strategies import instances
-from orders.fitting.estimator import Estimator
-from orders.fitting.loading import objective_from_text
+from orders.fitting.estimator import Estimator, objective_of
+from orders.fitting.loading import load, objective_from_text
 from orders.objective import Objective, problem_of
-from orders.observations.observing import NOT_APPLICABLE, OBSERVATIONS
+from orders.observations.observing import OBSERVATIONS
 from orders.observations.replay import replay_observation
 from orders.observations.trials import data_sets
 from orders.samples import Comparison
 from orders.support.errors import InputError, require, shorten, suggestion
 from orders.support.isolation import Deadline
-from orders.verdicts import Status, Verdict
-from proofs.check_replay import replay_condition, without_values
-from proofs.checking import CheckReport, check
+from orders.verdicts import Cause, Replay, Status, Verdict
+from proofs.commands.check.checking import CheckReport, check
+from proofs.commands.check.replay import without_values
+from proofs.conditions.replay import replay_condition
 
 __all__ = [
     "Refuted",
@@ -112,15 +113,18 @@ class Condition:
 
     def __call__(self, algorithm: Any) -> Verdict:
         __tracebackhide__ = True
-        deadline, subject = Deadline(self.timeout), _resolved(algorithm)
+        deadline, subject = Deadline(self.timeout), load(algorithm)
         title = f"{self.name} for {subject.name}"
-        doubt = ""
+        doubt = None
         for path, saved in self._stored(subject.name):
-            recurs, detail = self._replay(subject, saved, deadline)
-            if recurs:
-                raise Refuted(f"{title} is refuted by the counterexample in {path}: {detail}")
-            if recurs is None:
-                doubt = f"the counterexample in {path} could not be replayed: {detail}"
+            outcome = self._replay(subject, saved, deadline)
+            if outcome.stands:
+                raise Refuted(
+                    f"{title} is refuted by the counterexample in {path}: {outcome.detail}"
+                )
+            if outcome.stands is None:
+                reason = f"the counterexample in {path} could not be replayed: {outcome.detail}"
+                doubt = Verdict(Status.UNKNOWN, reason, cause=outcome.cause)
         report = check(
             subject,
             conditions=[self.name],
@@ -135,27 +139,26 @@ class Condition:
             ending = f"\n\nTo reproduce it without nofreelunch:\n\n{script}" if script else ""
             raise Refuted(f"{title} is refuted.\n\n{report!r}{ending}")
         if doubt or verdict.status not in (Status.PROVED, Status.UNREFUTED):
-            self._leave_undecided(title, doubt or verdict.reason)
+            self._leave_undecided(title, doubt or verdict)
         return verdict
 
-    def _leave_undecided(self, title: str, reason: str) -> None:
+    def _leave_undecided(self, title: str, verdict: Verdict) -> None:
         __tracebackhide__ = True
+        reason = verdict.reason
         if self.must_fail:
             raise Undecided(f"{title} was expected to fail, but is undecided: {reason}")
-        if "out of time" in reason:
+        if verdict.cause in (Cause.OUT_OF_TIME, Cause.CONTRADICTION):
             raise Undecided(f"{title} is undecided: {reason}")
-        if reason.startswith(NOT_APPLICABLE) or self.allowance:
+        if verdict.cause == Cause.NOT_APPLICABLE or self.allowance:
             require("pytest", "dev").skip("; ".join(filter(None, [reason, self.allowance])))
         raise Undecided(f"{title} is undecided: {reason}\nTo accept that, use allow_undecided.")
 
-    def _replay(
-        self, subject: Objective | Estimator, saved: Any, deadline: Deadline
-    ) -> tuple[bool | None, str]:
+    def _replay(self, subject: Objective | Estimator, saved: Any, deadline: Deadline) -> Replay:
         if isinstance(subject, Estimator) and self.name in OBSERVATIONS:
             return replay_observation(subject, self.name, saved, deadline)
-        objective = subject.objective if isinstance(subject, Estimator) else subject
+        objective = objective_of(subject)
         if objective is None:
-            return None, "the estimator has no objective"
+            return Replay(None, "the estimator has no objective")
         return replay_condition(objective, self.name, without_values(saved), deadline)
 
     def _stored(self, algorithm_name: str) -> Iterator[tuple[Path, Any]]:
@@ -186,19 +189,13 @@ class _Entry:
     available: tuple[str, ...]
 
 
-def _resolved(algorithm: Any) -> Objective | Estimator:
-    if isinstance(algorithm, Objective | Estimator):
-        return algorithm
-    return objective_from_text(algorithm) if isinstance(algorithm, str) else Estimator(algorithm)
-
-
 def _entries(algorithms: Iterable[Any]) -> list[_Entry]:
     is_single = isinstance(algorithms, str) or hasattr(algorithms, "fit")
     if is_single or not isinstance(algorithms, Iterable) or not (given := list(algorithms)):
         raise InputError("Give the algorithms as a list with at least one, such as [Lasso()].")
     entries, seen = [], Counter[str]()
     for algorithm in given:
-        subject = _resolved(algorithm)
+        subject = load(algorithm)
         available: tuple[str, ...] = CONDITIONS
         if isinstance(subject, Estimator):
             available = _NAMES if subject.objective else OBSERVATIONS

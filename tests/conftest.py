@@ -9,6 +9,8 @@ import pytest
 from hypothesis import settings
 from hypothesis.configuration import set_hypothesis_home_dir
 
+from tests.launcher import Launcher
+
 # Tests run in parallel processes, so threads inside each would only compete.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -20,15 +22,26 @@ settings.load_profile("seeded")
 COMMAND = str(Path(sys.executable).with_name("nofreelunch"))
 
 
+@pytest.fixture(scope="session")
+def launcher():
+    with Launcher() as started:
+        yield started
+
+
 @pytest.fixture
-def run(tmp_path):
-    """Run the installed command in an empty folder. With --json, `.report` is its output."""
+def run(tmp_path, launcher):
+    """Run the command in an empty folder. With --json, `.report` is its output.
+
+    With options for `subprocess.run`, it is the installed script, in a new interpreter.
+    """
 
     def run_command(*arguments, **options):
-        result = subprocess.run(
-            [COMMAND, *map(str, arguments)],
-            **{"cwd": tmp_path, "capture_output": True, "text": True, "timeout": 200, **options},
-        )
+        words = list(map(str, arguments))
+        defaults = {"cwd": tmp_path, "capture_output": True, "text": True, "timeout": 200}
+        if options:
+            result = subprocess.run([COMMAND, *words], **{**defaults, **options})
+        else:
+            result = launcher.run(words, tmp_path)
         assert "Traceback" not in result.stderr, result.stderr
         if "--json" in arguments and result.returncode != 2:
             result.report = json.loads(result.stdout)

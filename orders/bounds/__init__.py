@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from orders.support.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from orders.bounds.curved import LpRegularisation, MaximumEntropy, RelativeEntropy
+    from orders.bounds.claims import assert_bound, attack_bound
     from orders.bounds.generalisation import generalisation_bound
-    from orders.bounds.own import assert_bound, attack_bound
+    from orders.bounds.nonquadratic import LpRegularisation, MaximumEntropy, RelativeEntropy
     from orders.bounds.quadratic import ElasticNet, LeastSquares, SoftMarginSVM, SVMRegression
     from orders.bounds.spaces import SampleSpace
     from orders.bounds.subbagging import ShrunkMean, Subbagging
@@ -33,16 +33,16 @@ __getattr__ = lazy_exports(
     {
         "ElasticNet": "orders.bounds.quadratic",
         "LeastSquares": "orders.bounds.quadratic",
-        "LpRegularisation": "orders.bounds.curved",
-        "MaximumEntropy": "orders.bounds.curved",
-        "RelativeEntropy": "orders.bounds.curved",
+        "LpRegularisation": "orders.bounds.nonquadratic",
+        "MaximumEntropy": "orders.bounds.nonquadratic",
+        "RelativeEntropy": "orders.bounds.nonquadratic",
         "SVMRegression": "orders.bounds.quadratic",
         "SampleSpace": "orders.bounds.spaces",
         "ShrunkMean": "orders.bounds.subbagging",
         "SoftMarginSVM": "orders.bounds.quadratic",
         "Subbagging": "orders.bounds.subbagging",
-        "assert_bound": "orders.bounds.own",
-        "attack_bound": "orders.bounds.own",
+        "assert_bound": "orders.bounds.claims",
+        "attack_bound": "orders.bounds.claims",
         "generalisation_bound": "orders.bounds.generalisation",
     },
 )

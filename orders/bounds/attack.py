@@ -15,14 +15,14 @@ from orders.bounds.enclosures import Enclosure
 from orders.bounds.learners import Learner
 from orders.bounds.spaces import Sample, SampleSpace, read_row, read_samples, whole
 from orders.falsify.search import find_example
+from orders.fitting.containment import run_contained
 from orders.formula.reals import Undecided
-from orders.support.errors import InputError, shorten
-from orders.support.isolation import Deadline, Stopped, run_isolated
+from orders.support.errors import InputError
+from orders.support.isolation import Deadline, Stopped
 from orders.support.rationals import rational
 from orders.verdicts import Status, Verdict
 
 Params = Mapping[str, Fraction]
-_MOST_EXAMPLES = 10**7
 _LEAST_DECIDED = 0.2  # a tight bound leaves many ties undecided, and must still pass
 _ROUND = 200  # Hypothesis climbs only in the second half of a run, so runs are kept short
 
@@ -56,7 +56,7 @@ class Instance(NamedTuple):
     test: Sample
 
 
-class Measurement(NamedTuple):
+class LossGap(NamedTuple):
     loss_with: Enclosure
     loss_without: Enclosure
     bound: Enclosure
@@ -89,14 +89,7 @@ class BoundVerdict(Verdict):
         return {**super().to_json(), "closest": self.closest}
 
 
-def check_search_options(seed: object, examples: object) -> None:
-    if not isinstance(seed, int):
-        raise InputError(f"The seed must be a whole number, not {shorten(seed)}.")
-    if not isinstance(examples, int) or not 1 <= examples <= _MOST_EXAMPLES:
-        raise InputError(f"Ask for 1 to {_MOST_EXAMPLES} cases, not {shorten(examples)}.")
-
-
-def measure(setting: Setting, instance: Instance, frozen: bool) -> Measurement:
+def measure(setting: Setting, instance: Instance, frozen: bool) -> LossGap:
     """Train with and without the removed sample, and compare the losses at the test sample."""
     learner, (_, samples, removed, test) = setting.learner, instance
     n = len(samples)
@@ -104,7 +97,7 @@ def measure(setting: Setting, instance: Instance, frozen: bool) -> Measurement:
     kept = samples[:removed] + samples[removed + 1 :]
     reduced = learner.train(kept, Fraction(n if frozen else n - 1))
     losses = (learner.loss(test.y, predict(test.x)) for predict in (full, reduced))
-    return Measurement(next(losses), next(losses), setting.bound(n))
+    return LossGap(next(losses), next(losses), setting.bound(n))
 
 
 def attack(claim: Claim, *, seed: int, examples: int, deadline: Deadline) -> BoundVerdict:
@@ -112,14 +105,14 @@ def attack(claim: Claim, *, seed: int, examples: int, deadline: Deadline) -> Bou
     try:
         # The search stops first, so that what it has found can still be replayed.
         search = _Search(claim, deadline.part(share=0.9))
-        verdict = run_isolated(lambda: search.run(seed, examples), deadline)
+        verdict = run_contained(lambda: search.run(seed, examples), deadline)
         saved = verdict.counterexample
         if saved is not None:
-            confirmed, detail = run_isolated(lambda: replay(claim, saved), deadline)
+            confirmed, detail = run_contained(lambda: replay(claim, saved), deadline)
             if not confirmed:
                 return BoundVerdict(Status.UNKNOWN, f"a violation did not replay: {detail}")
     except Stopped as stop:
-        return BoundVerdict(Status.UNKNOWN, str(stop))
+        return BoundVerdict.stopped(stop)
     return verdict
 
 
@@ -135,7 +128,7 @@ def replay(claim: Claim, saved: Any) -> tuple[bool | None, str]:
         return None, str(error)
 
 
-def _confirm(found: Measurement, saved: Mapping[str, Any]) -> tuple[bool | None, str]:
+def _confirm(found: LossGap, saved: Mapping[str, Any]) -> tuple[bool | None, str]:
     if not found.violates:
         outcome = False if found.complies else None
         return outcome, f"the gap {found.gap} is not above the bound {found.bound}"
@@ -229,15 +222,15 @@ def _instances(claim: Claim) -> st.SearchStrategy[tuple[Setting, Instance]]:
     return instances()
 
 
-def _comparison(found: Measurement) -> str:
+def _comparison(found: LossGap) -> str:
     return f"the gap {found.gap} exceeds the bound {found.bound}"
 
 
-def _values(found: Measurement) -> dict[str, Enclosure]:
+def _values(found: LossGap) -> dict[str, Enclosure]:
     return {**found._asdict(), "gap": found.gap}
 
 
-def _to_json(instance: Instance, found: Measurement) -> dict[str, Any]:
+def _to_json(instance: Instance, found: LossGap) -> dict[str, Any]:
     params, samples, removed, test = instance
     gap = found.gap.rounded()
     return {

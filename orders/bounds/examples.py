@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy
 
-from orders.bounds import curved, quadratic
+from orders.bounds import nonquadratic, quadratic
 from orders.bounds.attack import Claim, Params, Setting
 from orders.bounds.enclosures import Enclosure
 from orders.bounds.expressions import exact_value
@@ -108,13 +108,13 @@ def _relative_entropy(params: Params, *, signed: bool = False) -> tuple[Learner,
     most = positive(params["M"], "M")
     losses = (-most if signed else 0, most)
     space = _space(features=params["hypotheses"], entry_range=losses, labels=(0,))
-    return curved.RelativeEntropy(params["lam"], _prior(params)), space
+    return nonquadratic.RelativeEntropy(params["lam"], _prior(params)), space
 
 
 def _maximum_entropy(params: Params) -> tuple[Learner, SampleSpace]:
     most = positive(params["M"], "M")
     space = _space(features=params["hypotheses"], entry_range=(-most, most), labels=(0, 1))
-    return curved.MaximumEntropy(params["lam"], _prior(params)), space
+    return nonquadratic.MaximumEntropy(params["lam"], _prior(params)), space
 
 
 def _subbagging(params: Params) -> tuple[Learner, SampleSpace]:
@@ -132,7 +132,7 @@ def _lipschitz_space(params: Params) -> SampleSpace:
 def _lp(params: Params, *, above_two: bool = False) -> tuple[Learner, SampleSpace]:
     if (params["p"] > 2) != above_two:
         raise InputError(f"p must be {'above' if above_two else 'at most'} 2 for this bound.")
-    learner = curved.LpRegularisation(params["lam"], params["p"], L=params["L"])
+    learner = nonquadratic.LpRegularisation(params["lam"], params["p"], L=params["L"])
     return learner, _lipschitz_space(params)
 
 

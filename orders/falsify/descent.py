@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations
 
-from orders.formula.problem import Problem, Score, Settings
+from orders.formula.problem import ParameterValues, Problem, Score
 from orders.samples import Point, per_task
 
 _SMALLEST_STEP = Fraction(1, 128)
@@ -13,7 +13,7 @@ _MOST_SWEEPS = 60
 _MOST_PAIRED = 6
 
 
-def score_or_infinity(problem: Problem, point: Point, settings: Settings) -> Score:
+def score_or_infinity(problem: Problem, point: Point, settings: ParameterValues) -> Score:
     try:
         return problem.score(point, settings)
     except ArithmeticError:
@@ -40,7 +40,7 @@ def with_coordinates(point: Point, numbers: list[Fraction]) -> Point:
     return point._replace(w=tuple(entries[:width]), intercept=intercept)
 
 
-def descend(problem: Problem, start: Point, settings: Settings) -> Point:
+def descend(problem: Problem, start: Point, settings: ParameterValues) -> Point:
     """Pattern search: step along axes, and trade between pairs, while that helps."""
     best, lowest = coordinates(start), score_or_infinity(problem, start, settings)
     step = Fraction(1)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from orders import axioms
-from orders.formula.problem import Problem, Score, Settings
+from orders.formula.problem import ParameterValues, Problem, Score
 from orders.formula.reals import Irrational
 from orders.samples import Comparison, Point, per_task, read_comparison, to_json
 from orders.support.errors import InputError
@@ -18,7 +18,7 @@ class Instance(NamedTuple):
 
     before: Comparison
     after: Comparison
-    settings: Settings
+    settings: ParameterValues
 
 
 def is_violation(problem: Problem, instance: Instance) -> bool:
@@ -74,14 +74,14 @@ def read_instance(problem: Problem, saved: Mapping[str, Any]) -> Instance:
     return Instance(before, after, settings)
 
 
-def read_settings(problem: Problem, saved: Mapping[str, Any]) -> Settings:
+def read_settings(problem: Problem, saved: Mapping[str, Any]) -> ParameterValues:
     given = saved.get("params", {}) if isinstance(saved, Mapping) else None
     if not isinstance(given, Mapping) or not given.keys() >= problem.ranges.keys():
         raise InputError("A counterexample must be an object that gives each ranged parameter.")
     return {name: rational(given[name]) for name in problem.ranges}
 
 
-def first_fault(problem: Problem, points: list[Point], settings: Settings) -> str | None:
+def first_fault(problem: Problem, points: list[Point], settings: ParameterValues) -> str | None:
     """Why these are not points of the problem, if they are not."""
     if any(settings[name] not in allowed for name, allowed in problem.ranges.items()):
         return "a parameter is outside its range"

@@ -3,16 +3,16 @@
 Call it inside `orders.support.isolation`: it changes Hypothesis's global configuration.
 """
 
+import contextlib
+import importlib
 import os
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity, errors
-from hypothesis.configuration import set_hypothesis_home_dir
-from hypothesis.internal.conjecture import providers
 from hypothesis.strategies import SearchStrategy
 
 from orders.support.isolation import Deadline
@@ -46,6 +46,8 @@ def find_example(
 
     @hypothesis.seed(seed)
     @hypothesis.settings(
+        backend="hypothesis",  # Every setting is given, so that no profile can change one.
+        print_blob=False,
         max_examples=examples,
         deadline=None,
         database=None,
@@ -81,11 +83,15 @@ def find_example(
 
 def _keep_hypothesis_private() -> None:
     # Hypothesis would write .hypothesis/ into the user's folder.
-    set_hypothesis_home_dir(Path(os.devnull) / "hypothesis")
+    nowhere = Path(os.devnull) / "hypothesis"
+    os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(nowhere)
+    with contextlib.suppress(ImportError, AttributeError):  # in case it has read that already
+        importlib.import_module("hypothesis.configuration").set_hypothesis_home_dir(nowhere)
     # Old versions cannot see who holds their generator once a worker has frozen the collector.
     warnings.filterwarnings("ignore", "It looks like `register_random`")
     # It also mines loaded modules for constants to draw. That is slow, and would make the
     # outcome of a seed depend on what else the user has imported.
-    if hasattr(providers, "_get_local_constants") and hasattr(providers, "Constants"):
+    with contextlib.suppress(ImportError, AttributeError, TypeError):  # These are its internals.
+        providers: Any = importlib.import_module("hypothesis.internal.conjecture.providers")
         nothing = providers.Constants()
         providers._get_local_constants = lambda: nothing

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from orders import axioms
 from orders.falsify.instances import Instance
-from orders.formula.problem import Problem, Settings
+from orders.formula.problem import ParameterValues, Problem
 from orders.samples import Comparison, Matrix, Vector, per_task, predict, zero_like
 
 Draw = Callable[[st.SearchStrategy[Any]], Any]
@@ -53,7 +53,7 @@ class _Drawer:
     def __init__(self, palette: _Palette, draw: Draw) -> None:
         self.palette, self.problem, self.draw = palette, palette.problem, draw
         self.numbers = draw(palette.pools)
-        self.settings: Settings = draw(palette.settings)
+        self.settings: ParameterValues = draw(palette.settings)
 
     def vector(self, length: int) -> Vector:
         return tuple(self.draw(self.numbers) for _ in range(length))
@@ -146,7 +146,7 @@ def _variants(problem: Problem, drawn: Comparison) -> list[Comparison]:
 
 
 def _instances(
-    problem: Problem, drawn: Comparison, moves: list[Move], settings: Settings
+    problem: Problem, drawn: Comparison, moves: list[Move], settings: ParameterValues
 ) -> Iterator[Instance]:
     for variant in _variants(problem, drawn):
         X, y, w1, w2, intercept1, intercept2 = variant
@@ -174,12 +174,12 @@ def instances(problem: Problem, axiom: str) -> st.SearchStrategy[Instance | None
     return families(problem, axiom).map(lambda family: family[0] if family else None)
 
 
-def twin_data(problem: Problem) -> st.SearchStrategy[tuple[Matrix, Vector, Settings]]:
+def twin_data(problem: Problem) -> st.SearchStrategy[tuple[Matrix, Vector, ParameterValues]]:
     """Small data sets with two identical columns."""
     palette = _Palette(problem)
 
     @st.composite
-    def data(draw: Draw) -> tuple[Matrix, Vector, Settings]:
+    def data(draw: Draw) -> tuple[Matrix, Vector, ParameterValues]:
         drawer = _Drawer(palette, draw)
         height, width = draw(st.integers(1, 2)), draw(st.integers(1, 2))
         rows = [drawer.vector(width) for _ in range(height)]

@@ -4,28 +4,21 @@ import ast
 import contextlib
 import copy
 import re
-import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from orders.fitting import settings
 from orders.fitting.estimator import Estimator, claimed_objective, default_tasks
-from orders.fitting.options import Refinements
+from orders.fitting.options import Options
 from orders.formula.syntax import NAME
 from orders.frontends.scikit_learn import known_objective
-from orders.objective import Objective, default_loss
-from orders.support.errors import InputError, shorten, suggestion
-from orders.support.rationals import rational
+from orders.objective import Objective, Parameters, default_loss
+from orders.support.errors import InputError, UnknownParameter, shorten, suggestion
+from orders.support.rationals import is_number, rational
 
 
-def estimator_from_options(found: Any, text: str, refinements: Refinements) -> Estimator:
-    """Refine what `module:name` named: an `Estimator`, a model, its class or a function."""
-    # What the user's constructor prints must not spoil --json.
-    with contextlib.redirect_stdout(sys.stderr):
-        return _refined(found, text, refinements)
-
-
-def _refined(found: Any, text: str, refinements: Refinements) -> Estimator:
+def estimator_from_options(found: Any, text: str, options: Options) -> Estimator:
+    """Adjust an `Estimator`, a model, its class or a function. `text` is what it was called."""
     base = found if isinstance(found, Estimator) else None
     model = base.model if base else found
     if not (hasattr(model, "fit") or callable(model)):
@@ -33,22 +26,22 @@ def _refined(found: Any, text: str, refinements: Refinements) -> Estimator:
             f"{text} is {shorten(found)}. Name an Objective, an estimator or a function fit(X, y)."
         )
     declared = base.objective if base and not _has_known_objective(base) else None
-    given = _read_params(refinements.params)
-    in_formula = set(re.findall(NAME, refinements.objective or ""))
+    given = _read_params(options.params)
+    in_formula = set(re.findall(NAME, options.objective or ""))
     in_formula.update(declared.params if declared else ())
     model = _with_arguments(model, given, in_formula, text)
     name = base.name if base else text.rpartition(":")[2]
-    numeric = {key: value for key, value in given.items() if settings.is_number(_literal(value))}
-    options = _options(base, refinements)
+    numeric = {key: value for key, value in given.items() if is_number(_literal(value))}
+    chosen = _chosen(base, options)
     objective = declared
-    if refinements.objective is not None:
-        tasks = options["tasks"] or default_tasks(model)
-        objective = claimed_objective(refinements.objective, model, name, numeric, tasks=tasks)
+    if options.objective is not None:
+        tasks = chosen["tasks"] or default_tasks(model)
+        objective = claimed_objective(options.objective, model, name, numeric, tasks=tasks)
     elif declared:
         shared = numeric.keys() & declared.params.keys()
         objective = declared.replace(params={key: numeric[key] for key in shared})
-    estimator = Estimator(model, name=name, objective=objective, **options)
-    return _constrained(estimator, refinements.subject_to, numeric)
+    estimator = Estimator(model, name=name, objective=objective, **chosen)
+    return _constrained(estimator, options.subject_to, numeric)
 
 
 def _has_known_objective(estimator: Estimator) -> bool:
@@ -57,14 +50,14 @@ def _has_known_objective(estimator: Estimator) -> bool:
     return known is not None and known == estimator.objective
 
 
-def _options(base: Estimator | None, refinements: Refinements) -> dict[str, Any]:
+def _chosen(base: Estimator | None, options: Options) -> dict[str, Any]:
     """The loss, labels and tasks that were chosen, here or before. A default stays one."""
-    options = {key: getattr(refinements, key) for key in ("loss", "labels", "tasks")}
+    chosen = {key: getattr(options, key) for key in ("loss", "labels", "tasks")}
     if base is not None:
         for key, default in (("loss", default_loss(base.tasks)), ("labels", None), ("tasks", 1)):
-            if options[key] is None and getattr(base, key) != default:
-                options[key] = getattr(base, key)
-    return options
+            if chosen[key] is None and getattr(base, key) != default:
+                chosen[key] = getattr(base, key)
+    return chosen
 
 
 def _constrained(
@@ -77,7 +70,7 @@ def _constrained(
     arguments = estimator.objective.to_json()
     arguments["subject_to"] += constraints
     mentioned = set(re.findall(NAME, " ".join(constraints)))
-    values = {key: value for key, value in estimator.settings.items() if settings.is_number(value)}
+    values = {key: value for key, value in estimator.settings.items() if is_number(value)}
     values |= given
     arguments["params"] |= {key: values[key] for key in mentioned & values.keys()}
     constrained = copy.copy(estimator)
@@ -85,7 +78,9 @@ def _constrained(
     return constrained
 
 
-def _read_params(statements: Sequence[str]) -> dict[str, str]:
+def _read_params(statements: Parameters) -> dict[str, str]:
+    if isinstance(statements, Mapping):
+        return {name: str(value) for name, value in statements.items()}
     given = {}
     for statement in statements:
         name, equals, value = (part.strip() for part in statement.partition("="))
@@ -114,7 +109,7 @@ def _with_arguments(model: Any, given: dict[str, str], in_formula: set[str], tex
             hint = (
                 suggestion(name, accepted) or f" It has: {', '.join(sorted(accepted)) or 'none'}."
             )
-            raise InputError(f"{text} has no parameter {name}.{hint}")
+            raise UnknownParameter(f"{text} has no parameter {name}.{hint}", name)
     arguments = {
         name: _literal(value)
         for name, value in given.items()

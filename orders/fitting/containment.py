@@ -1,7 +1,8 @@
-"""Running a user's solver where it can print, hang or crash without harm."""
+"""The one place where a user's solver runs. There it can print, hang or crash without harm."""
 
 import contextlib
 import faulthandler
+import math
 import mmap
 import os
 import signal
@@ -11,67 +12,86 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 from orders.support.isolation import Deadline, OutOfTime, Stopped, stream_isolated
 
 Result = TypeVar("Result")
-Step = Callable[[], Result]
 
-# Seconds for one fit. The first may have to compile; after a quick one, less will do.
+# Seconds for one fit on up to 100 cells, and more in proportion on larger data.
+# The first may have to compile; after a quick one, less will do.
 LONGEST_FIT = 60.0
 SHORTEST_PATIENCE = 20.0
 _CAN_FORK = hasattr(os, "fork")
 
 
-class Watchdog:
-    """Ends the worker if it is not fed, even while compiled code holds the interpreter."""
+class _Watchdog:
+    """Ends a worker whose fit hangs, even while compiled code holds the interpreter."""
 
     def __init__(self, deadline: Deadline) -> None:
         self._deadline = deadline
-        self._shared = mmap.mmap(-1, 16)  # when it was last fed, and for how long
-        self._slowest = 0.0
+        self._shared = mmap.mmap(-1, 16)  # when the running fit began, and how long it may take
+        self._slowest: float | None = None
 
-    def feed(self) -> None:
-        now, (last, _) = time.monotonic(), self._state()
-        self._slowest = max(self._slowest, now - last if last else 0)
-        patience = SHORTEST_PATIENCE + 50 * self._slowest if last else LONGEST_FIT
-        patience = min(patience, LONGEST_FIT)
-        struct.pack_into("dd", self._shared, 0, now, patience)
+    @contextlib.contextmanager
+    def armed(self, cells: int) -> Iterator[None]:
+        patience = LONGEST_FIT if self._slowest is None else SHORTEST_PATIENCE + 50 * self._slowest
+        start = time.monotonic()
+        self._set(start, min(patience, LONGEST_FIT) * max(1, cells / 100))
+        try:
+            yield
+        finally:
+            self._slowest = max(self._slowest or 0, time.monotonic() - start)
+            self._set(start, math.inf)
+
+    def _set(self, start: float, patience: float) -> None:
+        struct.pack_into("dd", self._shared, 0, start, patience)
+        signal.setitimer(signal.ITIMER_REAL, min(patience, self._deadline.remaining + 1, 1e8))
+
+    def cause_of_death(self) -> Stopped:
+        start, patience = struct.unpack_from("dd", self._shared)
+        if start and time.monotonic() - start >= patience:
+            return OutOfTime(f"out of time: the estimator hung, with no answer in {patience:.0f} s")
+        return Stopped("the estimator crashed its process, or ran out of memory")
+
+
+_watchdog: _Watchdog | None = None  # set in a worker only
+
+
+def watched(cells: int) -> contextlib.AbstractContextManager[None]:
+    """Around each call of the user's code, on data of this size."""
+    return _watchdog.armed(cells) if _watchdog else contextlib.nullcontext()
+
+
+def run_contained(work: Callable[[], Result], deadline: Deadline) -> Result:
+    """Raises `Stopped` with the cause if the work gives no answer."""
+    (result,) = stream_contained(lambda: [work()], deadline)
+    return result
+
+
+def stream_contained(work: Callable[[], Iterable[Result]], deadline: Deadline) -> Iterator[Result]:
+    """Yield each result of one worker as it comes."""
+    watchdog = _Watchdog(deadline)
+
+    def serve() -> Iterator[Result]:
+        global _watchdog
         if _CAN_FORK:
-            signal.setitimer(signal.ITIMER_REAL, min(patience, self._deadline.remaining + 1))
-
-    def cause_of_death(self) -> str:
-        last, patience = self._state()
-        if last and time.monotonic() - last >= patience:
-            return f"out of time: the estimator hung, with no answer in {patience:.0f} s"
-        return "the estimator crashed its process, or ran out of memory"
-
-    def _state(self) -> tuple[float, float]:
-        return struct.unpack_from("dd", self._shared)
-
-
-def run_contained(
-    steps: Callable[[Watchdog], Iterable[Step[Result]]], deadline: Deadline
-) -> Iterator[Result]:
-    """Take the steps in one worker, and yield each result. Raises `Stopped` with the cause."""
-    watchdog = Watchdog(deadline)
-
-    def work() -> Iterator[Result]:
-        if _CAN_FORK:
+            _watchdog = watchdog
             _detach()
         # The parent's OpenMP threads do not survive a fork, and the thread that started them
         # would wait for them for ever. A new thread starts its own.
         with ThreadPoolExecutor(1, initializer=_stay_on_one_core) as thread:
-            for step in steps(watchdog):
-                yield thread.submit(step).result()
+            results = thread.submit(lambda: iter(work())).result()
+            while found := thread.submit(lambda: list(islice(results, 1))).result():
+                yield from found
 
     try:
-        yield from stream_isolated(work, deadline)
+        yield from stream_isolated(serve, deadline)
     except OutOfTime:
         raise
     except Stopped:
-        raise Stopped(watchdog.cause_of_death()) from None
+        raise watchdog.cause_of_death() from None
 
 
 def _detach() -> None:

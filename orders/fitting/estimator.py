@@ -16,7 +16,7 @@ from orders.formula.syntax import NAME
 from orders.frontends.scikit_learn import known_objective
 from orders.objective import MOST_TASKS, Objective, default_loss
 from orders.support.errors import InputError, shorten
-from orders.support.rationals import rationals
+from orders.support.rationals import is_number, rationals
 
 if TYPE_CHECKING:
     from orders.fitting.fits import Fit
@@ -47,7 +47,7 @@ class Estimator:
         if tasks is not None and (type(tasks) is not int or not 1 <= tasks <= MOST_TASKS):
             raise InputError(f"tasks must be from 1 to {MOST_TASKS}, not {shorten(tasks)}.")
         self.model = _private_copy(model)
-        self.name = _default_name(self.model) if name is None else str(name)
+        self.name = default_name(self.model) if name is None else str(name)
         self.tasks = tasks or default_tasks(self.model)
         self.labels = None if labels is None else tuple(map(str, rationals(labels, "labels")))
         if objective is None:
@@ -103,10 +103,8 @@ def adjusted(estimator: Estimator, changes: Mapping[str, Any]) -> Estimator:
     return changed
 
 
-def tightened(estimator: Estimator) -> tuple[Estimator, dict[str, Any]]:
-    """A copy with tight tolerances, and the settings that it took: none if it has no tolerance."""
-    changes = settings.tighter_settings(estimator.model)
-    return adjusted(estimator, changes), changes
+def objective_of(algorithm: Objective | Estimator) -> Objective | None:
+    return algorithm.objective if isinstance(algorithm, Estimator) else algorithm
 
 
 def claimed_objective(
@@ -148,7 +146,7 @@ def qualified_name(model: Any) -> str:
 def _numeric_settings(model: Any) -> dict[str, Any]:
     """A nested setting also goes by its last name, where no other setting has it."""
     every = settings.settings_of(model)
-    numeric = {key: value for key, value in every.items() if settings.is_number(value)}
+    numeric = {key: value for key, value in every.items() if is_number(value)}
     short = {key.rpartition("__")[2]: value for key, value in numeric.items()}
     return {key: short[key] for key in short if len(settings.named(every, key)) == 1} | numeric
 
@@ -168,7 +166,7 @@ def _private_copy(model: Any) -> Any:
         ) from error
 
 
-def _default_name(model: Any) -> str:
+def default_name(model: Any) -> str:
     return str(unwrapped(model).__name__).strip("<>")
 
 
@@ -183,6 +181,6 @@ def _is_classifier(model: Any) -> bool:
 def _plain(value: Any) -> Any:
     if value is None or isinstance(value, bool | int | str):
         return value
-    if settings.is_number(value):
+    if is_number(value):
         return value.item() if hasattr(value, "item") else float(value)
     return re.sub(r" at 0x\w+", "", " ".join(repr(value).split()))

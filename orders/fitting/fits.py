@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from orders.fitting.containment import watched
 from orders.fitting.settings import fresh_copy, is_function
 
 _NOT_CONVERGED = re.compile(r"converge|inaccurate|max(imum)?[ _](number of )?iter", re.IGNORECASE)
@@ -64,7 +65,7 @@ class Fit:
         X = np.array(X, dtype=float)
         if self.weights is not None:
             return X @ self.weights + (0 if self.intercept is None else self.intercept)
-        return _guarded(lambda: self._call_method(X))[0]
+        return guarded(lambda: self._call_method(X), X.size)[0]
 
     def _call_method(self, X: np.ndarray) -> np.ndarray:
         predictions = getattr(self.result, str(self.method))(X.copy())
@@ -84,16 +85,17 @@ def fit_copy(model: Any, X: Any, y: Any) -> Fit:
         returned = copy.fit(X.copy(), y.copy())
         return _read(returned if _is_fitted_model(returned) else copy, X, y.shape[1:])
 
-    fit, warned = _guarded(work)
+    fit, warned = guarded(work, X.size)
     return replace(fit, warnings=warned)
 
 
-def _guarded(work: Callable[[], Any]) -> tuple[Any, tuple[str, ...]]:
+def guarded(work: Callable[[], Any], cells: int) -> tuple[Any, tuple[str, ...]]:
     """Run the user's code, collecting what it warns of and dropping what it prints."""
     with warnings.catch_warnings(record=True) as caught, contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("always")
         try:
-            result = work()
+            with watched(cells):
+                result = work()
         except FitFailed:
             raise
         except (Exception, SystemExit) as error:

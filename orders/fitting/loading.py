@@ -7,48 +7,81 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from orders import catalog
-from orders.fitting.options import Refinements
+from orders.fitting.arguments import estimator_from_options
+from orders.fitting.estimator import Estimator, default_name
+from orders.fitting.options import NO_OPTIONS, Options
 from orders.objective import Objective
-from orders.support.errors import InputError, require, shorten, suggestion
+from orders.support.errors import InputError, UnknownParameter, require, shorten, suggestion
 from orders.support.isolation import Deadline, OutOfTime
 
+_loading = threading.RLock()  # loading swaps globals, which threads could restore out of turn
 _REFERENCE = re.compile(r"(?P<module>.+\.py|[\w.]+):(?P<name>[\w.]+)")
 
 
-def load_algorithm(text: str, refinements: Refinements, deadline: Deadline | None = None) -> Any:
-    """An `Objective` or an `Estimator`. Only `module:name` and `file.py:name` run user code."""
-    reference = _REFERENCE.fullmatch(text)
-    if reference:
+def load(
+    algorithm: Any, options: Options = NO_OPTIONS, deadline: Deadline | None = None
+) -> Objective | Estimator:
+    """Of all text, only `module:name` and `file.py:name` run the user's code."""
+    found, text = algorithm, algorithm if isinstance(algorithm, str) else ""
+    if reference := _REFERENCE.fullmatch(text):
         with _within(deadline, reference["module"]):
             found = load_reference(reference["module"], reference["name"])
-        if isinstance(found, str):
-            found = objective_from_text(found, refinements)
-        elif isinstance(found, Objective):
-            found = _refine(found, refinements)
-        else:
-            from orders.fitting.arguments import estimator_from_options
+    if isinstance(found, str | Objective):
+        if options.objective is not None:
+            raise InputError(
+                "--objective is for estimators. This is an objective already: drop it."
+            )
+        return (
+            objective_from_text(found, options)
+            if isinstance(found, str)
+            else _refine(found, options)
+        )
+    if not text and options == NO_OPTIONS:
+        return found if isinstance(found, Estimator) else Estimator(found)
+    with _quietly():
+        name = text or (found.name if isinstance(found, Estimator) else default_name(found))
+        return estimator_from_options(found, name, options)
 
-            return estimator_from_options(found, text, refinements)
-    else:
-        found = objective_from_text(text, refinements)
-    if refinements.objective is not None:
-        raise InputError("--objective is for estimators. This is an objective already: drop it.")
-    return found
+
+def load_all(
+    algorithms: Sequence[Any], options: Options, deadline: Deadline | None = None
+) -> list[Objective | Estimator]:
+    """Each takes the parameters that it has. One that none of them has is refused."""
+    if len(algorithms) == 1:
+        return [load(algorithms[0], options, deadline)]
+    loaded, lacking = zip(
+        *(_load_some(each, options, deadline) for each in algorithms), strict=True
+    )
+    for name in sorted(set.intersection(*lacking)):
+        raise InputError(f"None of these algorithms has a parameter {name}. Check its spelling.")
+    return list(loaded)
 
 
-def objective_from_text(text: str, refinements: Refinements | None = None) -> Objective:
-    """A catalog name or a formula."""
-    refinements = refinements or Refinements()
+def _load_some(algorithm: Any, options: Options, deadline: Deadline | None) -> tuple[Any, set[str]]:
+    """The algorithm, and the parameters that it lacks."""
+    lacking: set[str] = set()
+    while True:
+        try:
+            return load(algorithm, options.without(lacking), deadline), lacking
+        except UnknownParameter as error:
+            if error.name in lacking:
+                raise
+            lacking.add(error.name)
+
+
+def objective_from_text(text: str, options: Options = NO_OPTIONS) -> Objective:
+    """A catalog name or a formula. It runs no code, and so may come from a saved file."""
     if _looks_like_a_name(text):
-        return _refine(catalog.get(text.strip()), refinements)
-    return Objective(text.strip(), params=refinements.params, **refinements.changes())
+        return _refine(catalog.get(text.strip()), options)
+    return Objective(text.strip(), params=options.params, **options.changes())
 
 
 def _looks_like_a_name(text: str) -> bool:
@@ -56,9 +89,11 @@ def _looks_like_a_name(text: str) -> bool:
     return bool(words) and not set(text.strip().split("-")) & {"w", "y", "n", "m", "X"}
 
 
-def _refine(objective: Objective, refinements: Refinements) -> Objective:
-    changes = refinements.changes(objective.subject_to)
-    return objective.replace(params=refinements.params, **changes)
+def _refine(objective: Objective, options: Options) -> Objective:
+    if options == NO_OPTIONS:
+        return objective
+    changes = options.changes(objective.subject_to)
+    return objective.replace(params=options.params, **changes)
 
 
 def load_reference(location: str, name: str) -> Any:
@@ -66,25 +101,37 @@ def load_reference(location: str, name: str) -> Any:
     if location.startswith("sklearn."):
         require("sklearn", "data")
     try:
-        # What the user's code prints must not spoil --json.
-        with contextlib.redirect_stdout(sys.stderr):
+        with _quietly():
             module = _import_file(location) if location.endswith(".py") else _import(location)
     except (InputError, OutOfTime):
         raise
     except (Exception, SystemExit) as error:
-        raise InputError(f"Cannot import {location}: {type(error).__name__}: {error}") from error
+        raise InputError(
+            f"Cannot import {location}: {type(error).__name__}: {error}{_clash(location)}"
+        ) from error
     try:
         return reduce(getattr, name.split("."), module)
     except AttributeError:
-        hint = suggestion(name, dir(module))
+        hint = _clash(location) or suggestion(name, dir(module))
         raise InputError(f"{location} has nothing called {shorten(name)}.{hint}") from None
+
+
+def _clash(location: str) -> str:
+    folder = Path(location).resolve().parent if location.endswith(".py") else Path.cwd()
+    for name in ("orders", "proofs"):
+        is_there = (folder / name).is_dir() or (folder / f"{name}.py").is_file()
+        if is_there and folder != Path(__file__).resolve().parents[2]:
+            return (
+                f" Your {name} clashes with nofreelunch's own package of that name, which is the "
+                "one that gets imported. Rename yours, or name its file as file.py:name."
+            )
+    return ""
 
 
 def _import(module: str) -> ModuleType:
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
-    with _without_bytecode():
-        return importlib.import_module(module)
+    return importlib.import_module(module)
 
 
 def _import_file(location: str) -> ModuleType:
@@ -95,25 +142,28 @@ def _import_file(location: str) -> ModuleType:
     module = importlib.util.module_from_spec(specification)
     sys.path.append(str(path.parent))
     sys.modules.setdefault(path.stem, module)
-    with _without_bytecode():
-        specification.loader.exec_module(module)
+    specification.loader.exec_module(module)
     return module
 
 
 @contextlib.contextmanager
-def _without_bytecode() -> Iterator[None]:
-    """Leave no __pycache__ in the user's folder."""
-    previous, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    try:
-        yield
-    finally:
-        sys.dont_write_bytecode = previous
+def _quietly() -> Iterator[None]:
+    """What the user's code prints must not spoil --json, nor may it leave a __pycache__."""
+    with _loading, contextlib.redirect_stdout(sys.stderr):
+        previous, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        try:
+            yield
+        finally:
+            sys.dont_write_bytecode = previous
 
 
 @contextlib.contextmanager
 def _within(deadline: Deadline | None, location: str) -> Iterator[None]:
     """An import must happen in this process, so a signal, and not a kill, enforces the limit."""
-    if deadline is None or deadline.remaining > 86_400 or not hasattr(signal, "setitimer"):
+    can_signal = (
+        hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+    )
+    if deadline is None or deadline.remaining > 86_400 or not can_signal:
         yield
         return
 

@@ -4,11 +4,11 @@ import contextlib
 import copy
 import functools
 import inspect
-import math
-import numbers
 import sys
 from collections.abc import Mapping
 from typing import Any
+
+from orders.support.rationals import is_number
 
 TIGHT_TOLERANCE = 1e-10
 _MANY_ITERATIONS = 100_000
@@ -74,10 +74,6 @@ def with_settings(model: Any, changes: Mapping[str, Any]) -> Any:
 def named(settings: Mapping[str, Any], *names: str) -> dict[str, Any]:
     """The settings with one of these names, at any depth."""
     return {key: value for key, value in settings.items() if key.rpartition("__")[2] in names}
-
-
-def is_number(value: object) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
 def longer_settings(model: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """One face for whatever can be fitted: an estimator, or an objective that cvxpy solves."""
 
+import random
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,22 +9,25 @@ import numpy as np
 
 from orders.fitting import estimator as estimators
 from orders.fitting import settings
-from orders.fitting.estimator import Estimator
+from orders.fitting.estimator import Estimator, objective_of
 from orders.fitting.fits import Fit, Unusable
-from orders.fitting.loading import load_algorithm
-from orders.fitting.options import Refinements
+from orders.fitting.loading import load
+from orders.fitting.options import NO_OPTIONS, Options
+from orders.formula.floating import evaluate
 from orders.objective import Objective, problem_of
-from orders.stability import numeric
 from orders.support.errors import InputError, require
-from orders.support.rationals import rational
+from orders.support.rationals import is_number, rational
 
 _MOST_CELL_VISITS = 10**9  # iterations times cells, in a tightened fit: a few seconds
 _USUAL_ITERATIONS = 1000
 
 
 @dataclass(frozen=True)
-class Learner:
+class Solver:
+    """Fit it inside `orders.fitting.containment`: a fit seeds the global generators."""
+
     algorithm: Objective | Estimator
+    seed: int = 0
     tightened: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -42,13 +46,14 @@ class Learner:
 
     @cached_property
     def loss(self) -> "Loss":
-        algorithm = self.algorithm
-        claim = algorithm if isinstance(algorithm, Objective) else algorithm.objective
-        return Loss(algorithm.loss, claim.params if claim else {}, self.tasks)
+        claim = objective_of(self.algorithm)
+        return Loss(self.algorithm.loss, claim.params if claim else {}, self.tasks)
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Fit:
         """Raises `FitFailed`."""
         if isinstance(self.algorithm, Estimator):
+            random.seed(self.seed)
+            np.random.seed(self.seed % 2**32)
             return estimators.fit(self.algorithm, X, y)
         require("cvxpy", "data")
         from orders.fitting.convex_solver import solve
@@ -63,32 +68,35 @@ class Learner:
         own = self.algorithm.settings
         for parameter in settings.parameters_of(type(self.algorithm.model)):
             value, default = own.get(parameter.name, np.nan), parameter.default
-            if not settings.is_number(value):
+            if not is_number(value):
                 continue
-            if parameter.name == "tol" and settings.is_number(default) and value > default:
+            if parameter.name == "tol" and is_number(default) and value > default:
                 return True
             if parameter.name == "max_iter" and 0 < value < _iteration_limit(default):
                 return True
         return False
 
-    def tighter(self, cells: int) -> "Learner | None":
-        """A copy with tight tolerances, and as many iterations as data of this size affords."""
-        if isinstance(self.algorithm, Objective) or self.stops_early:
-            return None
+    def tighter(self, cells: int = 1) -> "Solver":
+        """A copy with tight tolerances, and as many iterations as data of this size affords.
+
+        It shows what a solver is meant to return. To measure one that `stops_early`, keep that.
+        """
+        if isinstance(self.algorithm, Objective):
+            return self
         old = self.algorithm.settings
         changes = settings.tighter_settings(self.algorithm.model)
         for key in changes.keys() - settings.named(changes, "tol", "tolerance").keys():
             changes[key] = max(old[key], min(changes[key], _MOST_CELL_VISITS // cells))
         changes = {key: value for key, value in changes.items() if value != old[key]}
-        return Learner(estimators.adjusted(self.algorithm, changes), changes) if changes else None
+        return Solver(estimators.adjusted(self.algorithm, changes), self.seed, changes)
 
-    def seeded(self, seed: int) -> "Learner":
+    def seeded(self, seed: int) -> "Solver":
         """Fix the seeds left open, so that chance is not mistaken for a row's influence."""
         if isinstance(self.algorithm, Objective):
             return self
         seeds = settings.named(self.algorithm.settings, "random_state")
         changes = {key: seed % 2**32 for key, value in seeds.items() if value is None}
-        return replace(self, algorithm=estimators.adjusted(self.algorithm, changes))
+        return replace(self, algorithm=estimators.adjusted(self.algorithm, changes), seed=seed)
 
     def to_json(self) -> dict[str, Any]:
         """An objective in full; an estimator by name and settings."""
@@ -105,19 +113,16 @@ class Learner:
 
 def _iteration_limit(default: Any) -> float:
     """A default of None or -1 leaves the limit to the solver."""
-    return default if settings.is_number(default) and default > 0 else _USUAL_ITERATIONS
+    return default if is_number(default) and default > 0 else _USUAL_ITERATIONS
 
 
-def as_learner(algorithm: Any) -> Learner:
-    """From anything that ALGORITHM can name, or from that text."""
-    if isinstance(algorithm, str):
-        algorithm = load_algorithm(algorithm, Refinements())
-    if not isinstance(algorithm, Objective | Estimator):
-        algorithm = Estimator(algorithm)
+def as_solver(given: Any, options: Options = NO_OPTIONS) -> Solver:
+    """From anything that `load` takes."""
+    algorithm = load(given, options)
     if isinstance(algorithm, Objective):
         for name in problem_of(algorithm).ranges:
             raise InputError(f"{name} is a range, and a fit needs one value: --param {name}=1.")
-    return Learner(algorithm)
+    return Solver(algorithm)
 
 
 class Loss:
@@ -125,14 +130,15 @@ class Loss:
 
     def __init__(self, formula: str, params: dict[str, str], tasks: int) -> None:
         self._holder = Objective("0", loss=formula, params=params, tasks=tasks)
-        self.formula, self.params = formula, self._holder.params
-        for name in problem_of(self._holder).ranges:
+        self.formula, self.params = self._holder.loss, self._holder.params
+        self.problem = problem_of(self._holder)
+        for name in self.problem.ranges:
             raise InputError(f"{name} is a range, and the loss needs one value: --param {name}=1.")
 
     def __call__(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
         shape = (len(labels), self._holder.tasks)
         leaves = {"label": labels.reshape(shape), "p": predictions.reshape(shape)}
-        losses = numeric.evaluate(problem_of(self._holder).loss, leaves) + np.zeros(len(labels))
+        losses = evaluate(self.problem.written.loss, leaves) + np.zeros(len(labels))
         if not np.isfinite(losses).all():
             raise Unusable("the loss is undefined or infinite at one of its predictions")
         return losses

@@ -1,7 +1,7 @@
-"""An objective's core trees as a cvxpy problem.
+"""An objective's trees as a cvxpy problem.
 
-The trees are desugared, and cvxpy's rules cannot see that the root of a sum of squares is convex.
-So norms, huber, the logistic loss and sorted sums are recognised and put back together.
+Each atom gives its own form. This adds what depends on several nodes at once: matrix products,
+sorted sums, and norms, since cvxpy cannot see that the root of a sum of squares is convex.
 """
 
 from fractions import Fraction
@@ -11,14 +11,10 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from orders.formula.functions import FUNCTIONS
+from orders.formula.atoms import ALONG_AXIS, ATOMS, details
+from orders.formula.floating import data_leaves, evaluate
 from orders.formula.problem import Problem
-from orders.formula.tree import SCALAR, Node, constant
-from orders.formula.values import single
-from orders.stability import numeric
-from orders.stability.numeric import array_axis, has_unknowns
-
-_FINEST_EXPONENT = 1024  # cvxpy would round an exponent with a larger denominator
+from orders.formula.tree import FEATURES, SAMPLES, SCALAR, Node, constant, has_unknowns
 
 
 class NotConvex(Exception):
@@ -31,10 +27,12 @@ class ConvexProgram:
     def __init__(self, problem: Problem, X: np.ndarray, y: np.ndarray) -> None:
         self.w = cp.Variable((X.shape[1], problem.tasks))
         self.intercept = cp.Variable(problem.tasks)
-        self._leaves = numeric.data_leaves(X, y)
+        self._leaves = data_leaves(X, y)
         self._known: dict[Node, Any] = {}
-        self.cost = self._expression(problem.cost)
-        self.constraints = [part for tree in problem.constraints for part in self._require(tree)]
+        self.cost = self._expression(problem.written.cost)
+        self.constraints = [
+            part for tree in problem.written.constraints for part in self._require(tree)
+        ]
         if not self.cost.is_convex():
             raise NotConvex("its formula is not convex by cvxpy's rules")
         if not all(constraint.is_dcp() for constraint in self.constraints):
@@ -61,7 +59,7 @@ class ConvexProgram:
         return 0 in self._shape(tree)
 
     def _constant(self, tree: Node) -> np.ndarray:
-        value = numeric.evaluate(tree, self._leaves)
+        value = evaluate(tree, self._leaves).reshape(self._shape(tree))
         if not np.isfinite(value).all():
             raise ArithmeticError("the objective is undefined on this data")
         return value
@@ -77,34 +75,21 @@ class ConvexProgram:
         return self._known[tree]
 
     def _spread(self, tree: Node, like: Node) -> Any:
-        return self._expression(tree) + np.zeros(self._shape(like))
+        value = self._expression(tree)
+        return value if tree.axes == like.axes else value + np.zeros(self._shape(like))
 
     def _build(self, tree: Node) -> Any:
         if not tree.arguments:
             return self.w[:, tree.detail] if tree.operation == "w" else self.intercept[tree.detail]
-        special = {
-            "multiply": self._product,
-            "sum": self._sum,
-            "power": lambda tree: self._power(tree.arguments[0], tree.detail),
-            "inverse": lambda tree: self._power(tree.arguments[0], Fraction(-1)),
-            "where": self._where,
-            "log": self._log,
-            "hypot": self._hypot,
-        }
+        special = {"multiply": self._product, "sum": self._sum, "where": self._where}
         if tree.operation in special:
             return special[tree.operation](tree)
-        plain = {
-            "add": lambda *terms: reduce(lambda a, b: a + b, terms),
-            "abs": cp.abs,
-            "exp": cp.exp,
-            "maximum": cp.maximum,
-            "max": lambda v: cp.max(v, axis=array_axis(tree)),
-            "norm_inf": lambda v: cp.max(cp.abs(v), axis=array_axis(tree)),
-            "diff": lambda v: v[1:] - v[:-1],
-        }
-        if tree.operation not in plain:
-            raise NotConvex("it compares, sorts or takes the sign of terms that hold weights")
-        return plain[tree.operation](*map(self._expression, tree.arguments))
+        if tree.operation == "power":
+            return self._power(tree.arguments[0], tree.detail)
+        if tree.operation in ALONG_AXIS:
+            return _form(tree.operation, self._expression(*tree.arguments), _axis(tree))
+        arguments = (self._spread(argument, tree) for argument in tree.arguments)
+        return _form(tree.operation, *arguments, *details(tree.detail))
 
     def _factors(self, tree: Node) -> tuple[np.ndarray, list[Node]]:
         """The product of the known factors, and the others."""
@@ -127,7 +112,7 @@ class ConvexProgram:
             matrix, vector = terms.arguments
             if None in vector.axes and vector.axes != SCALAR and not has_unknowns(matrix):
                 values = self._constant(matrix)
-                return (values if array_axis(tree) else values.T) @ self._expression(vector)
+                return (values if _axis(tree) else values.T) @ self._expression(vector)
             if vector.axes != matrix.axes and SCALAR not in (vector.axes, matrix.axes):
                 raise NotConvex("it has weights in a matrix to the left of @")
         if tree.axes == SCALAR and terms.operation == "power" and terms.detail == 2:
@@ -140,28 +125,16 @@ class ConvexProgram:
             if (np.diff(weights) > 0).any():
                 raise NotConvex("the factors of a sorted sum must not rise")
             return cp.dotsort(self._expression(unknown[0].arguments[0]), weights)
-        return cp.sum(self._expression(terms), axis=array_axis(tree))
+        return cp.sum(self._expression(terms), axis=_axis(tree))
 
     def _power(self, base: Node, exponent: Fraction) -> Any:
         if exponent == 1:
             return self._expression(base)
-        if max(exponent.denominator, abs(exponent.numerator)) > _FINEST_EXPONENT:
-            raise NotConvex(f"the exponent {exponent} has too many digits")
         if 0 < exponent < 1 and base.axes == SCALAR:
             entries = self._norm_entries(base, 1 / exponent)
-            if entries:
+            if entries and max(exponent.as_integer_ratio()) <= 1024:
                 return cp.pnorm(cp.hstack(entries), 1 / exponent)
-        value = self._expression(base)
-        if exponent == 0:
-            return cp.Constant(np.ones(value.shape))
-        if exponent == 2:
-            return cp.square(value)
-        if exponent > 0 and exponent % 2 == 0:
-            return cp.power(cp.abs(value), exponent)
-        if exponent.denominator == 1 and not value.is_nonneg():
-            # cvxpy would silently constrain the base to be positive.
-            raise NotConvex("it divides by, or takes an odd power of, a term of either sign")
-        return cp.power(value, exponent)
+        return _form("power", self._expression(base), exponent)
 
     def _norm_entries(self, tree: Node, order: Fraction) -> list[Any] | None:
         """Vectors whose entries, in size and raised to `order`, add up to the tree's."""
@@ -186,21 +159,6 @@ class ConvexProgram:
         factor = float(known) ** float(1 / order)
         return [factor * entry for some in found for entry in some or ()] if all(found) else None
 
-    def _hypot(self, tree: Node) -> Any:
-        sides = [self._spread(side, tree) for side in tree.arguments]
-        if tree.axes == SCALAR:
-            return cp.norm(cp.hstack(sides), 2)
-        return cp.norm(cp.vstack(sides), 2, axis=0)
-
-    def _log(self, tree: Node) -> Any:
-        (inner,) = tree.arguments
-        if exponent := numeric.softplus_argument(tree):
-            return cp.logistic(self._expression(exponent))
-        if inner.operation == "sum" and inner.arguments[0].operation == "exp":
-            exponents = self._expression(inner.arguments[0].arguments[0])
-            return cp.log_sum_exp(exponents, axis=array_axis(inner))
-        return cp.log(self._expression(inner))
-
     def _where(self, tree: Node) -> Any:
         condition, if_true, if_false = tree.arguments
         if not has_unknowns(condition):
@@ -208,12 +166,6 @@ class ConvexProgram:
             branches = [(taken, if_true), (1 - taken, if_false)]
             parts = [self._branch(mask, branch) for mask, branch in branches if mask.any()]
             return sum(parts) + np.zeros(self._shape(tree))
-        if condition.operation == "at_most" and condition.arguments[0].operation == "abs":
-            x, delta = condition.arguments[0].arguments[0], condition.arguments[1]
-            is_huber = FUNCTIONS["huber"](single(x), single(delta)).parts[0] is tree
-            is_number = delta.axes == SCALAR and not has_unknowns(delta)
-            if is_huber and is_number and self._constant(delta) >= 0:
-                return cp.huber(self._expression(x), float(self._constant(delta)))
         raise NotConvex("it counts or branches on the weights, with norm0 or where")
 
     def _branch(self, mask: np.ndarray, branch: Node) -> Any:
@@ -221,3 +173,23 @@ class ConvexProgram:
         if not mask.all() and value.domain:
             raise NotConvex("a branch of where would restrict weights that do not take it")
         return cp.multiply(mask, value)
+
+
+def _form(operation: str, *arguments: Any) -> Any:
+    build = ATOMS[operation].cvxpy
+    if build is None:
+        raise NotConvex("it compares, sorts or takes the sign of terms that hold weights")
+    form = build(cp, *arguments)
+    if form is None and operation in ("power", "inverse"):
+        raise NotConvex(
+            "it divides by, or takes an odd power of, a term of either sign, or an exponent has "
+            "too many digits"
+        )
+    if form is None:
+        raise NotConvex(f"cvxpy has no {operation} with such arguments")
+    return form
+
+
+def _axis(along: Node) -> int:
+    """The axis of its argument's array that a reduction or a rearrangement runs along."""
+    return int(along.detail == FEATURES and along.arguments[0].axes[SAMPLES] is not None)

@@ -1,13 +1,12 @@
 """The exact value of a tree on concrete data. This is what a formula means."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
-from itertools import pairwise, repeat
-from operator import add, mul
+from itertools import repeat
 from typing import Any
 
 from orders.formula import reals
+from orders.formula.atoms import ALONG_AXIS, PER_ENTRY, details
 from orders.formula.reals import Real, Undefined
 from orders.formula.tree import FEATURES, SAMPLES, Node, in_order
 from orders.samples import Point, per_task
@@ -15,29 +14,6 @@ from orders.samples import Point, per_task
 # Rows are samples and columns are features; an axis that the node lacks has length 1.
 # None marks an undefined entry, which matters only if `where` takes it.
 Table = list[list[Any]]
-ZERO, ONE = Fraction(0), Fraction(1)
-
-_PER_ENTRY: dict[str, Callable[..., Real]] = {
-    "add": lambda *terms: reduce(add, terms),
-    "multiply": lambda *factors: reals.checked_size(reduce(mul, factors)),
-    "inverse": lambda x: reals.power(x, -ONE),
-    "abs": lambda x: -x if reals.sign(x) < 0 else x,
-    "exp": reals.exp,
-    "log": reals.log,
-    "sign": lambda x: Fraction(reals.sign(x)),
-    "maximum": max,
-    "hypot": lambda *sides: reals.power(sum((x * x for x in sides), ZERO), ONE / 2),
-    "less": lambda a, b: ONE if a < b else ZERO,
-    "at_most": lambda a, b: ONE if a <= b else ZERO,
-    "equal": lambda a, b: ONE if reals.sign(a - b) == 0 else ZERO,
-}
-
-_ALONG_AXIS: dict[str, Callable[[list[Any]], list[Any]]] = {
-    "sum": lambda line: [reduce(add, line) if line else ZERO],
-    "max": lambda line: [max(line, default=None)],
-    "norm_inf": lambda line: [max(map(_PER_ENTRY["abs"], line), default=ZERO)],
-    "descending": lambda line: sorted(line, reverse=True),
-}
 
 
 def apply(operation: str, detail: Any, values: Sequence[Any]) -> Real | None:
@@ -49,15 +25,13 @@ def apply(operation: str, detail: Any, values: Sequence[Any]) -> Real | None:
         if value is None:
             return None
     try:
-        if operation == "power":
-            return reals.power(values[0], detail)
-        return _PER_ENTRY[operation](*values)
+        return PER_ENTRY[operation].exact(*values, *details(detail))  # type: ignore[misc]
     except Undefined:
         return None
 
 
 class Program:
-    """Some trees, ready to be evaluated at many points."""
+    """Some trees of primitives, ready to be evaluated at many points."""
 
     def __init__(self, *roots: Node) -> None:
         self.roots = roots
@@ -72,7 +46,7 @@ class Program:
             arguments = [tables[argument] for argument in current.arguments]
             if not arguments:
                 tables[current] = _leaf(current, point, parameters, prediction)
-            elif current.operation == "diff" or current.operation in _ALONG_AXIS:
+            elif current.operation in ALONG_AXIS:
                 tables[current] = _along_axis(current, arguments[0], point)
             else:
                 tables[current] = _per_entry(current, arguments, point)
@@ -130,8 +104,6 @@ def _along_axis(current: Node, table: Table, point: Point) -> Table:
 
 
 def _line(operation: str, line: list[Any]) -> list[Any]:
-    if operation == "diff":
-        return [None if a is None or b is None else b - a for a, b in pairwise(line)]
-    if any(entry is None for entry in line):
+    if operation != "diff" and any(entry is None for entry in line):
         return [None] * (len(line) if operation == "descending" else 1)
-    return _ALONG_AXIS[operation](line)
+    return ALONG_AXIS[operation].exact(line)  # type: ignore[misc]

@@ -1,120 +1,84 @@
-"""A formula in floating point, for many candidates at once, and as numpy source.
+"""A formula in floating point, at many points at once, and as numpy source.
 
-Every array ends in the axes (samples, features), of length 1 where a node lacks one.
+Every array ends in the axes (samples, features), of length 1 where a node lacks one. Leaves that
+have tasks hold them on one more axis, at the end. An undefined entry is NaN.
 """
 
-from collections.abc import Callable, Sequence
-from functools import reduce
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import numpy as np
 
+from orders.formula.atoms import ALONG_AXIS, ATOMS
 from orders.formula.tree import COMPARISONS, SAMPLES, Node, in_order
 
-# Each operation as a function and as source. Those of two arguments fold over any number.
-_UNARY: dict[str, tuple[Callable[..., Any], str]] = {
-    "inverse": (lambda a: 1 / a, "1 / {}"),
-    "abs": (np.abs, "np.abs({})"),
-    "exp": (np.exp, "np.exp({})"),
-    "log": (np.log, "np.log({})"),
-    "sign": (np.sign, "np.sign({})"),
-}
-_BINARY: dict[str, tuple[Callable[..., Any], str]] = {
-    "add": (np.add, "{} + {}"),
-    "multiply": (np.multiply, "{} * {}"),
-    "maximum": (np.maximum, "np.maximum({}, {})"),
-    "hypot": (np.hypot, "np.hypot({}, {})"),
-    "less": (lambda a, b: 1.0 * (a < b), "1.0 * ({} < {})"),
-    "at_most": (lambda a, b: 1.0 * (a <= b), "1.0 * ({} <= {})"),
-    "equal": (lambda a, b: 1.0 * (a == b), "1.0 * ({} == {})"),
-}
-_ALONG_AXIS: dict[str, tuple[Callable[..., Any], str]] = {
-    "sum": (lambda a, axis: a.sum(axis, keepdims=True), "{}.sum({}, keepdims=True)"),
-    "max": (
-        lambda a, axis: a.max(axis, keepdims=True, initial=-np.inf),
-        "{}.max({}, keepdims=True, initial=-np.inf)",
-    ),
-    "norm_inf": (
-        lambda a, axis: np.abs(a).max(axis, keepdims=True, initial=0),
-        "np.abs({}).max({}, keepdims=True, initial=0)",
-    ),
-    "diff": (lambda a, axis: np.diff(a, axis=axis), "np.diff({}, axis={})"),
-    "descending": (lambda a, axis: -np.sort(-a, axis), "-np.sort(-{}, {})"),
-}
+Leaves = Mapping[str, Any]
+
 _LEAF_SOURCE = {
-    "X": "X",
     "y": "y.reshape(n, -1)[:, [{}]]",
     "w": "w.reshape(m, -1).T[[{}]]",
     "intercept": "np.ravel(intercept)[{}]",
     "j": "np.arange(1.0, m + 1)[None]",
-    "n": "n",
-    "m": "m",
 }
 
 
-def evaluate(
-    roots: Sequence[Node],
-    X: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    intercepts: np.ndarray,
-    slack: float = 0.0,
-) -> list[np.ndarray]:
-    """For each root, one row of entries a candidate. An undefined entry is NaN or infinite.
+def size_leaves(height: Any, width: int) -> dict[str, Any]:
+    return {
+        "n": 1.0 * np.asarray(height),
+        "m": np.float64(width),
+        "j": np.arange(1.0, width + 1)[None],
+    }
 
-    y is (n, tasks), weights (candidates, m, tasks) and intercepts (candidates, tasks).
-    A comparison may be off by `slack`, relative to its sides.
+
+def data_leaves(X: np.ndarray, y: np.ndarray) -> dict[str, Any]:
+    return {"X": X, "y": y.reshape(len(X), 1, -1), **size_leaves(*X.shape)}
+
+
+def candidate_leaves(weights: np.ndarray, intercepts: np.ndarray) -> dict[str, Any]:
+    """From the shapes (..., m, tasks) and (..., tasks)."""
+    return {"w": weights[..., None, :, :], "intercept": intercepts[..., None, None, :]}
+
+
+def evaluate(root: Node, leaves: Leaves, slack: float = 0.0) -> np.ndarray:
+    """A comparison may be off by `slack`, relative to its sides.
+
+    With a leaf "copies", each sample counts that many times in a sum.
     """
     values: dict[Node, Any] = {}
     with np.errstate(all="ignore"):
-        for current in in_order(roots):
+        for current, function in _program(root, slack):
             arguments = [values[argument] for argument in current.arguments]
-            if arguments:
-                values[current] = _apply(current, arguments, slack)
-            else:
-                values[current] = _leaf(current, X, y, weights, intercepts)
-    spread = np.zeros((len(weights), 1, 1))
-    return [(values[root] + spread).reshape(len(weights), -1) for root in roots]
+            if (current.operation, current.detail) == ("sum", SAMPLES) and "copies" in leaves:
+                arguments = [arguments[0] * leaves["copies"]]
+            values[current] = function(*arguments) if function else _leaf(current, leaves)
+    return np.asarray(values[root], dtype=float)
 
 
-def _leaf(
-    leaf: Node, X: np.ndarray, y: np.ndarray, weights: np.ndarray, intercepts: np.ndarray
-) -> Any:
-    match leaf.operation:
-        case "X":
-            return X
-        case "y":
-            return y[:, leaf.detail, None]
-        case "w":
-            return weights[:, None, :, leaf.detail]
-        case "intercept":
-            return intercepts[:, leaf.detail, None, None]
-        case "j":
-            return np.arange(1.0, X.shape[1] + 1)[None]
-        case "n" | "m":
-            return np.float64(X.shape["nm".index(leaf.operation)])
-    return np.float64(leaf.detail)
+def _leaf(leaf: Node, leaves: Leaves) -> Any:
+    if leaf.operation == "constant":
+        return np.float64(leaf.detail if abs(leaf.detail) < 1e308 else np.nan)
+    value = leaves[leaf.operation]
+    return value if leaf.detail is None else value[..., leaf.detail]
 
 
-def _apply(current: Node, arguments: list[Any], slack: float) -> Any:
-    operation = current.operation
-    if operation in _ALONG_AXIS:
-        return _ALONG_AXIS[operation][0](arguments[0], _axis(current))
-    if operation == "power":
-        return arguments[0] ** float(current.detail)
-    if operation == "where":
-        return np.where(np.isnan(arguments[0]), np.nan, np.where(*arguments))
-    if operation in COMPARISONS and slack:
-        a, b = arguments
-        excess = abs(a - b) if operation == "equal" else a - b
-        return 1.0 * (excess <= slack * (1 + abs(a) + abs(b)))
-    if operation in _UNARY:
-        return _UNARY[operation][0](*arguments)
-    return reduce(_BINARY[operation][0], arguments)
+@lru_cache(256)
+def _program(root: Node, slack: float) -> list[tuple[Node, Callable[..., Any] | None]]:
+    def function(current: Node) -> Callable[..., Any] | None:
+        if not current.arguments:
+            return None
+        if ATOMS[current.operation].folds:
+            pair = _compiled(_source(current, ["a", "b"], slack))
+            return lambda *arguments: reduce(pair, arguments)
+        return _compiled(_source(current, ["a", "b", "c"], slack))
+
+    return [(current, function(current)) for current in in_order([root])]
 
 
-def _axis(current: Node) -> int:
-    return -2 if current.detail == SAMPLES else -1
+@cache
+def _compiled(source: str) -> Callable[..., Any]:
+    """The atoms' own source, so that a search and a printed script cannot differ."""
+    return eval(f"lambda a, b=None, c=None: {source}", {"np": np})
 
 
 def source_lines(roots: Sequence[Node], slack: float = 0.0) -> tuple[list[str], list[str]]:
@@ -137,19 +101,15 @@ def source_lines(roots: Sequence[Node], slack: float = 0.0) -> tuple[list[str], 
 
 
 def _source(current: Node, arguments: list[str], slack: float) -> str:
-    operation = current.operation
+    operation, detail = current.operation, current.detail
     if operation in _LEAF_SOURCE:
-        return _LEAF_SOURCE[operation].format(current.detail)
-    if operation in _ALONG_AXIS:
-        return _ALONG_AXIS[operation][1].format(arguments[0], _axis(current))
-    if operation == "power":
-        return f"{arguments[0]} ** {float(current.detail)!r}"
-    if operation == "where":
-        return f"np.where({', '.join(arguments)})"
+        return _LEAF_SOURCE[operation].format(detail)
     if operation in COMPARISONS and slack:
-        a, b = arguments
+        a, b = arguments[:2]
         excess = f"abs({a} - {b})" if operation == "equal" else f"{a} - {b}"
         return f"1.0 * ({excess} <= {slack!r} * (1 + abs({a}) + abs({b})))"
-    if operation in _UNARY:
-        return _UNARY[operation][1].format(*arguments)
-    return reduce(_BINARY[operation][1].format, arguments)
+    atom = ATOMS[operation]
+    if atom.folds:
+        return reduce(atom.numpy.format, arguments)
+    detail = detail - 2 if operation in ALONG_AXIS else float(detail or 0)
+    return atom.numpy.format(*arguments, detail=detail)

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from fractions import Fraction
 
+from orders.formula.atoms import PER_ENTRY
+from orders.formula.building import ShapeError, logarithm, make
 from orders.formula.tree import FEATURES, SAMPLES, SCALAR, node
 from orders.formula.values import (
-    ShapeError,
     Value,
     along,
     constant_of,
     each,
-    fold,
     negate,
     number,
     raise_to,
@@ -19,6 +19,14 @@ from orders.formula.values import (
 )
 
 ZERO, ONE, TWO = number(0), number(1), number(2)
+
+
+def _called(operation: str) -> Callable[[Value], Value]:
+    return lambda x: each(operation, x)
+
+
+def _log(x: Value) -> Value:
+    return Value(tuple(map(logarithm, x.parts)), is_transposed=x.is_transposed)
 
 
 def _sqrt(x: Value) -> Value:
@@ -34,9 +42,7 @@ def _minimum(a: Value, b: Value, *more: Value) -> Value:
 
 
 def _huber(x: Value, delta: Value = ONE) -> Value:
-    size = each("abs", x)
-    linear = each("add", each("multiply", TWO, delta, size), negate(_square(delta)))
-    return each("where", each("at_most", size, delta), _square(x), linear)
+    return each("huber", x, delta)
 
 
 def _reduce(operation: str, across_tasks: str, v: Value) -> Value:
@@ -44,7 +50,7 @@ def _reduce(operation: str, across_tasks: str, v: Value) -> Value:
         v = Value(v.parts)
     for axis in v.present_axes:
         v = along(operation, v, axis)
-    return single(fold(across_tasks, *v.parts))
+    return single(make(across_tasks, *v.parts))
 
 
 def _sum(v: Value) -> Value:
@@ -67,7 +73,7 @@ def _mean(v: Value) -> Value:
 
 def _norm2(v: Value) -> Value:
     if v.axes == SCALAR:
-        return single(fold("hypot" if v.has_tasks else "abs", *v.parts))
+        return single(make("hypot" if v.has_tasks else "abs", *v.parts))
     return _sqrt(_sum(_square(v)))
 
 
@@ -101,7 +107,7 @@ def _row_norms(v: Value) -> Value:
     if len(v.present_axes) == 2:
         return _sqrt(along("sum", _square(v), FEATURES))
     _only_axis(v, "row_norms")
-    return single(fold("hypot" if v.has_tasks else "abs", *v.parts))
+    return single(make("hypot" if v.has_tasks else "abs", *v.parts))
 
 
 def column_norms() -> Value:
@@ -109,11 +115,9 @@ def column_norms() -> Value:
 
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
-    "abs": lambda x: each("abs", x),
+    **{name: _called(name) for name, atom in PER_ENTRY.items() if atom.is_public},
     "sqrt": _sqrt,
-    "exp": lambda x: each("exp", x),
-    "log": lambda x: each("log", x),
-    "sign": lambda x: each("sign", x),
+    "log": _log,
     "pos": lambda x: each("maximum", x, ZERO),
     "maximum": lambda a, b, *more: each("maximum", a, b, *more),
     "minimum": _minimum,

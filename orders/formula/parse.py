@@ -8,11 +8,12 @@ from dataclasses import replace
 from functools import reduce
 
 from orders.formula import values
+from orders.formula.building import ShapeError
 from orders.formula.functions import FUNCTIONS, ONE, ZERO, column_norms
 from orders.formula.parameters import Parameter
 from orders.formula.syntax import DEEPEST, NAME, TOO_DEEP, Source
 from orders.formula.tree import Node, node
-from orders.formula.values import ShapeError, Value, each, negate, number, single
+from orders.formula.values import Value, each, negate, number, single
 from orders.support.errors import InputError, shorten, suggestion
 from orders.support.rationals import rational
 

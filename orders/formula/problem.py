@@ -3,16 +3,25 @@
 import math
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
+from orders.formula.building import expanded
 from orders.formula.evaluate import Program
 from orders.formula.parameters import Parameter
 from orders.formula.reals import Real, Undefined
 from orders.formula.tree import Node, in_order
 from orders.samples import Comparison, Point
 
-Settings = Mapping[str, Fraction]
+ParameterValues = Mapping[str, Fraction]
 Score = Real | float  # the only float is +∞, for an infeasible candidate
+
+
+class Written(NamedTuple):
+    """The trees with their compounds, which floats and rules of convexity need."""
+
+    cost: Node
+    constraints: tuple[Node, ...]
+    loss: Node
 
 
 class Problem:
@@ -28,7 +37,9 @@ class Problem:
         tasks: int,
         terms: Mapping[Node, str],
     ) -> None:
-        self.terms = terms
+        self.written = Written(cost, constraints, loss)
+        cost, constraints, loss = expanded(cost), tuple(map(expanded, constraints)), expanded(loss)
+        self.terms = {expanded(term): text for term, text in terms.items()}
         self.cost, self.constraints, self.loss = cost, constraints, loss
         self.ranges, self.labels, self.tasks = ranges, labels, tasks
         self.nodes = in_order([cost, *constraints])
@@ -44,7 +55,7 @@ class Problem:
         numbers = {abs(current.detail) for current in self.nodes if current.operation == "constant"}
         return sorted(number for number in numbers if 0 < number < 1e30 > number.denominator)
 
-    def score(self, point: Point, settings: Settings) -> Score:
+    def score(self, point: Point, settings: ParameterValues) -> Score:
         """J at the point. Raises `Undefined` or `Undecided` where it has no known value."""
         met = [entry for table in self._constraints.run(point, settings) for entry in table]
         if any(entry == 0 for entry in met):
@@ -56,12 +67,12 @@ class Problem:
             raise Undefined("the objective is undefined at this point")
         return value
 
-    def holds(self, comparison: Comparison, settings: Settings) -> bool:
+    def holds(self, comparison: Comparison, settings: ParameterValues) -> bool:
         """Whether w1 ⪯ w2, that is J(w2) ≤ J(w1). Infeasible candidates tie."""
         first, second = comparison.points
         return self.score(second, settings) <= self.score(first, settings)
 
-    def loss_of(self, label: Any, prediction: Any, settings: Settings) -> Real:
+    def loss_of(self, label: Any, prediction: Any, settings: ParameterValues) -> Real:
         ((value,),) = self._loss.run(Point((), (label,), ()), settings, prediction)
         if value is None:
             raise Undefined("the loss is undefined at this point")

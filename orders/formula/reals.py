@@ -8,7 +8,7 @@ raises `Undecided`. It is never guessed.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache, lru_cache
@@ -242,10 +242,3 @@ def _floor_root(number: int, degree: int) -> int:
         if (root | 1 << bit) ** degree <= number:
             root |= 1 << bit
     return root
-
-
-def function(operation: str, exponent: Fraction | None = None) -> Callable[[Real], Real]:
-    """The function that a `power`, `exp` or `log` node applies."""
-    if exponent is not None:
-        return lambda base: power(base, exponent)
-    return {"exp": exp, "log": log}[operation]

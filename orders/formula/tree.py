@@ -1,12 +1,8 @@
 """The small core language that every formula is rewritten into.
 
 A node stands for a table with up to two axes, samples and features. Tasks are unrolled, so they
-are no axis. The operations are:
-
-    leaves       constant parameter X y w intercept n m j, and in a loss label and p
-    per entry    add multiply inverse power abs exp log sign maximum hypot where
-                 less at_most equal        (1 where true, else 0)
-    along an axis    sum max norm_inf diff descending
+are no axis. The leaves are constant, parameter, X, y, w, intercept, n, m and j, and in a loss label
+and p. The operations are those of `orders.formula.atoms`.
 
 Equal nodes are one object, so a shared subformula is evaluated once.
 """
@@ -15,10 +11,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 SAMPLES, FEATURES = 0, 1
-REDUCTIONS = ("sum", "max", "norm_inf")
+REDUCTIONS = ("sum", "max", "norm_inf", "log_sum_exp")
 REARRANGEMENTS = ("diff", "descending")
 COMPARISONS = ("less", "at_most", "equal")
 
@@ -39,6 +35,7 @@ class Node:
 
 
 _known: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
+_leaves: WeakKeyDictionary[Node, frozenset[str]] = WeakKeyDictionary()
 
 
 def node(operation: str, *arguments: Node, detail: Any = None) -> Node:
@@ -77,3 +74,18 @@ def in_order(roots: Iterable[Node]) -> list[Node]:
             pending.append((current, True))
             pending.extend((argument, False) for argument in current.arguments)
     return list(ordered)
+
+
+def leaves_of(tree: Node) -> frozenset[str]:
+    """The kinds of leaf under the tree."""
+    if tree not in _leaves:
+        for current in in_order([tree]):
+            below = (_leaves[argument] for argument in current.arguments)
+            own = () if current.arguments else (current.operation,)
+            _leaves[current] = frozenset(own).union(*below)
+    return _leaves[tree]
+
+
+def has_unknowns(tree: Node) -> bool:
+    """Whether it depends on the candidate."""
+    return not leaves_of(tree).isdisjoint(("w", "intercept", "p"))

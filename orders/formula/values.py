@@ -5,16 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from orders.formula.evaluate import apply
-from orders.formula.reals import Undecided
+from orders.formula.building import ShapeError, make
 from orders.formula.tree import FEATURES, SAMPLES, SCALAR, Axes, Node, constant, node
 
 LARGEST_EXPONENT = 64
-_LARGEST_COMPUTED = 10**1000
-
-
-class ShapeError(Exception):
-    """A fault in a formula. The parser adds the place."""
 
 
 @dataclass(frozen=True)
@@ -59,23 +53,6 @@ def number(value: int | Fraction) -> Value:
     return single(constant(value))
 
 
-def fold(operation: str, *arguments: Node, detail: Any = None) -> Node:
-    """A per-entry node, computed at once where it is a rational constant."""
-    if operation in ("add", "multiply", "maximum") and len(arguments) == 1:
-        return arguments[0]
-    if all(argument.operation == "constant" for argument in arguments):
-        too_large = ShapeError("This number is far past the limit of 100 digits. Scale it down.")
-        try:
-            result = apply(operation, detail, [argument.detail for argument in arguments])
-        except Undecided:
-            raise too_large from None
-        if isinstance(result, Fraction):
-            if max(abs(result.numerator), result.denominator) >= _LARGEST_COMPUTED:
-                raise too_large
-            return constant(result)
-    return node(operation, *arguments, detail=detail)
-
-
 def each(operation: str, *operands: Value, detail: Any = None) -> Value:
     """Apply an operation entry by entry. Scalars spread over vectors; axes must agree."""
     shaped = [operand for operand in operands if operand.axes != SCALAR]
@@ -88,7 +65,7 @@ def each(operation: str, *operands: Value, detail: Any = None) -> Value:
     is_transposed = any(operand.is_transposed for operand in operands)
     if is_transposed and all(operand.is_transposed or operand.is_scalar for operand in operands):
         operands = tuple(Value(operand.parts) for operand in operands)
-    result = spread(lambda *parts: fold(operation, *parts, detail=detail), *operands)
+    result = spread(lambda *parts: make(operation, *parts, detail=detail), *operands)
     return Value(result.parts, is_transposed=is_transposed)
 
 

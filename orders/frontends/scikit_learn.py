@@ -9,11 +9,11 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from orders.fitting.settings import is_number
 from orders.objective import Objective
 from orders.support.errors import InputError
+from orders.support.rationals import is_number
 
-Settings = Mapping[str, Any]
+ParameterValues = Mapping[str, Any]
 
 # Either read below, or without effect on what is minimised.
 _UNDERSTOOD = {
@@ -30,44 +30,44 @@ _NEUTRAL: dict[str, list[Any]] = {
 }
 
 
-def _prediction(settings: Settings) -> str:
+def _prediction(settings: ParameterValues) -> str:
     return "X@w + intercept" if settings["fit_intercept"] else "X@w"
 
 
-def _squares(settings: Settings) -> str:
+def _squares(settings: ParameterValues) -> str:
     return f"sum_squares({_prediction(settings)} - y)"
 
 
-def _least_squares(settings: Settings) -> str | None:
+def _least_squares(settings: ParameterValues) -> str | None:
     # Its tol discards small singular values, so a large one is a regulariser.
     return _squares(settings) if settings.get("tol", 0) <= 1e-4 else None
 
 
-def _ridge(settings: Settings) -> str:
+def _ridge(settings: ParameterValues) -> str:
     return f"{_squares(settings)} + alpha*sum_squares(w)"
 
 
-def _lasso(settings: Settings) -> str:
+def _lasso(settings: ParameterValues) -> str:
     return f"{_squares(settings)}/(2*n) + alpha*norm1(w)"
 
 
-def _lasso_lars(settings: Settings) -> str | None:
+def _lasso_lars(settings: ParameterValues) -> str | None:
     # Its documentation says that with positive=True it may miss the optimum.
     return None if settings["positive"] else _lasso(settings)
 
 
-def _elastic_net(settings: Settings) -> str:
+def _elastic_net(settings: ParameterValues) -> str:
     if settings["l1_ratio"] == 1:
         return _lasso(settings)
     penalty = "alpha*l1_ratio*norm1(w) + alpha*(1 - l1_ratio)*sum_squares(w)/2"
     return f"{_squares(settings)}/(2*n) + {penalty}"
 
 
-def _multi_task_lasso(settings: Settings) -> str:
+def _multi_task_lasso(settings: ParameterValues) -> str:
     return f"{_squares(settings)}/(2*n) + alpha*sum(row_norms(w))"
 
 
-def _quantile(settings: Settings) -> str:
+def _quantile(settings: ParameterValues) -> str:
     p = _prediction(settings)
     pinball = f"quantile*pos(y - ({p})) + (1 - quantile)*pos({p} - y)"
     return f"mean({pinball}) + alpha*norm1(w)"
@@ -83,7 +83,7 @@ def _penalty(kind: str, penalises_intercept: bool) -> str | None:
     }.get(kind)
 
 
-def _logistic(settings: Settings) -> str | None:
+def _logistic(settings: ParameterValues) -> str | None:
     loss = f"sum(log(1 + exp(-y*({_prediction(settings)}))))"
     kind = settings.get("penalty", "deprecated")
     if kind is None or settings["C"] == math.inf:
@@ -94,14 +94,14 @@ def _logistic(settings: Settings) -> str | None:
     return penalty and f"C*{loss} + {penalty}"
 
 
-def _linear_svc(settings: Settings) -> str | None:
+def _linear_svc(settings: ParameterValues) -> str | None:
     reduction = {"hinge": "sum", "squared_hinge": "sum_squares"}.get(settings["loss"])
     penalty = _penalty(settings["penalty"], bool(settings["fit_intercept"]))
     loss = f"{reduction}(pos(1 - y*({_prediction(settings)})))"
     return reduction and penalty and f"C*{loss} + {penalty}"
 
 
-_FORMULAS: dict[str, Callable[[Settings], str | None]] = {
+_FORMULAS: dict[str, Callable[[ParameterValues], str | None]] = {
     "linear_model.ElasticNet": _elastic_net,
     "linear_model.Lasso": _lasso,
     "linear_model.LassoLars": _lasso_lars,
@@ -142,7 +142,7 @@ def known_objective(
         return None
 
 
-def _formula_writer(kind: type) -> Callable[[Settings], str | None] | None:
+def _formula_writer(kind: type) -> Callable[[ParameterValues], str | None] | None:
     for path, write_formula in _FORMULAS.items():
         module, _, name = path.partition(".")
         if getattr(sys.modules.get(f"sklearn.{module}"), name, None) is kind:
@@ -150,7 +150,7 @@ def _formula_writer(kind: type) -> Callable[[Settings], str | None] | None:
     return None
 
 
-def _is_modelled(settings: Settings) -> bool:
+def _is_modelled(settings: ParameterValues) -> bool:
     has_own_gram_matrix = hasattr(settings.get("precompute"), "shape")
     return not has_own_gram_matrix and all(
         key in _UNDERSTOOD or value in _NEUTRAL.get(key, ()) for key, value in settings.items()

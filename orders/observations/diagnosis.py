@@ -12,6 +12,7 @@ from orders.objective import problem_of
 from orders.observations.measuring import Measurement, measure, prediction_gap
 from orders.observations.scoring import Scorer
 from orders.observations.subject import Subject
+from orders.support.rationals import is_number
 
 _PENALTY_STRENGTH = re.compile(r"(.*__)?(alpha|lam|lambda_?|lmbda|lambd|reg|penalty|λ)")
 _AFTER = {
@@ -56,7 +57,7 @@ def cause(subject: Subject, name: str, seen: Measurement) -> str:
 
 def _tuned_penalty(subject: Subject, name: str, seen: Measurement) -> str:
     first, last = (getattr(seen.runs[at].fit.result, "alpha_", None) for at in (0, -1))
-    if settings.is_number(first) and settings.is_number(last) and first != last:
+    if is_number(first) and is_number(last) and first != last:
         return f"it tunes alpha on the data, and chose {first:.4g}, then {last:.4g}"
     return ""
 
@@ -66,7 +67,7 @@ def _averaged_loss(subject: Subject, name: str, seen: Measurement) -> str:
         return ""
     n = len(seen.trial.X)
     for key, value in subject.estimator.settings.items():
-        is_strength = _PENALTY_STRENGTH.fullmatch(key) and settings.is_number(value)
+        is_strength = _PENALTY_STRENGTH.fullmatch(key) and is_number(value)
         if is_strength and _holds_with(subject, seen, key, value * n / (n + 1)):
             return f"holds once {key} is scaled by n/(n + 1): the loss is averaged"
     # Where the penalty is out of reach, scaled data weigh a squared or absolute loss up as much.

@@ -15,7 +15,6 @@ from orders.support.isolation import Deadline, Stopped
 from orders.verdicts import Status, Verdict
 
 if TYPE_CHECKING:
-    from orders.fitting.containment import Step, Watchdog
     from orders.fitting.estimator import Estimator
 
 MEANINGS = {
@@ -27,7 +26,6 @@ MEANINGS = {
     "optimal": "no other candidate scores clearly better",
 }
 OBSERVATIONS = tuple(MEANINGS)
-NOT_APPLICABLE = "does not apply"
 
 
 def observe(
@@ -41,8 +39,8 @@ def observe(
 ) -> dict[str, Verdict]:
     """A verdict for each name. Whatever the estimator does, this returns by the deadline."""
     # Imported before the fork, so that no later worker has to.
-    from orders.estimators import search  # noqa: F401
-    from orders.fitting.containment import run_contained
+    from orders.fitting.containment import stream_contained
+    from orders.observations import search  # noqa: F401
 
     wanted = list(dict.fromkeys(canonical_name(name, OBSERVATIONS) for name in names))
     verdicts: dict[str, Verdict] = {}
@@ -52,7 +50,7 @@ def observe(
         has_fitted = False
         progress(f"Fitting {estimator.name}")
         try:
-            for verdict in run_contained(steps, deadline):
+            for verdict in stream_contained(steps, deadline):
                 has_fitted = True
                 if verdict is not None:
                     verdicts[wanted[len(verdicts)]] = verdict
@@ -60,7 +58,7 @@ def observe(
                     progress(f"Observing {wanted[len(verdicts)]}")
         except Stopped as stop:
             lost = wanted[len(verdicts) :][: 1 if has_fitted else None]
-            verdicts |= dict.fromkeys(lost, Verdict(Status.UNKNOWN, str(stop)))
+            verdicts |= dict.fromkeys(lost, Verdict.stopped(stop))
     return verdicts
 
 
@@ -70,31 +68,23 @@ def _steps(
     seed: int,
     examples: int | None,
     deadline: Deadline,
-    watchdog: Watchdog,
-) -> Iterator[Step[Verdict | None]]:
+) -> Iterator[Verdict | None]:
     """First None, once the estimator has been tried, and then a verdict for each name."""
     from orders.fitting.fits import FitFailed
     from orders.observations.search import search
-    from orders.observations.subject import Subject, prepare
+    from orders.observations.subject import prepare
 
-    subject: Subject | FitFailed
-
-    def get_to_know() -> None:
-        nonlocal subject
-        try:
-            subject = prepare(estimator, watchdog.feed)
-        except FitFailed as failure:
-            subject = failure
-
-    def decide(name: str) -> Verdict:
-        if isinstance(subject, FitFailed):
-            return Verdict(Status.UNKNOWN, f"no usable fit on any data set tried: {subject}")
+    try:
+        subject = prepare(estimator)
+    except FitFailed as failure:
+        verdict = Verdict(Status.UNKNOWN, f"no usable fit on any data set tried: {failure}")
+        yield from [verdict] * len(names)
+        return
+    yield None
+    for name in names:
         # The search stops a little early, to report what it has found.
         early = deadline.part(share=0.9)
         try:
-            return search(subject, name, seed=seed, examples=examples, deadline=early)
+            yield search(subject, name, seed=seed, examples=examples, deadline=early)
         except FitFailed as failure:
-            return Verdict(Status.UNKNOWN, f"no usable fit when a case was repeated: {failure}")
-
-    yield get_to_know
-    yield from (partial(decide, name) for name in names)
+            yield Verdict(Status.UNKNOWN, f"no usable fit when a case was repeated: {failure}")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from orders.axioms import canonical_name
-from orders.fitting.containment import Watchdog, run_contained
+from orders.fitting.containment import run_contained
 from orders.fitting.estimator import Estimator
 from orders.fitting.fits import FitFailed
 from orders.observations.changes import NEEDS
@@ -21,6 +21,7 @@ from orders.observations.trials import Trial
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline, Stopped
 from orders.support.rationals import rational
+from orders.verdicts import Replay, Verdict
 
 _MEANINGS: dict[Outcome, tuple[bool | None, str]] = {
     Outcome.HOLDS: (False, "the observation holds on this data set"),
@@ -37,7 +38,7 @@ _MEANINGS: dict[Outcome, tuple[bool | None, str]] = {
 
 def replay_observation(
     estimator: Estimator, name: str, counterexample: Any, deadline: Deadline
-) -> tuple[bool | None, str]:
+) -> Replay:
     """Whether the violation recurs (None if undecided), and a sentence on what was seen.
 
     Only the data are read: the saved fits are not trusted, and the saved script is never run.
@@ -45,28 +46,24 @@ def replay_observation(
     name = canonical_name(name, OBSERVATIONS)
     trial = read_trial(counterexample, NEEDS.get(name, ()), estimator.tasks)
     try:
-        (result,) = run_contained(
-            lambda watchdog: [lambda: _replay(estimator, name, trial, watchdog)], deadline
-        )
+        return run_contained(lambda: _replay(estimator, name, trial), deadline)
     except Stopped as stop:
-        return None, str(stop)
-    return result
+        return Replay.undecided(Verdict.stopped(stop))
 
 
-def _replay(
-    estimator: Estimator, name: str, trial: Trial, watchdog: Watchdog
-) -> tuple[bool | None, str]:
+def _replay(estimator: Estimator, name: str, trial: Trial) -> Replay:
     try:
-        subject = prepare(estimator, watchdog.feed)
-        if reason := why_not_applicable(subject, name):
-            return None, reason
+        subject = prepare(estimator)
+        if obstacle := why_not_applicable(subject, name):
+            return Replay(None, obstacle.reason)
         outcome, seen, detail = judge(subject, name, trial)
         if seen and outcome is Outcome.VIOLATED:
-            return True, symptom(name, measure(subject.tight, name, trial, polish=True) or seen)
+            polished = measure(subject.tight, name, trial, polish=True)
+            return Replay(True, symptom(name, polished or seen))
     except FitFailed as failure:
-        return None, f"no usable fit: {failure}"
+        return Replay(None, f"no usable fit: {failure}")
     recurs, meaning = _MEANINGS[outcome]
-    return recurs, f"{meaning}: {detail}" if detail else meaning
+    return Replay(recurs, f"{meaning}: {detail}" if detail else meaning)
 
 
 def read_trial(fields: Any, needs: tuple[str, ...], tasks: int) -> Trial:

@@ -7,8 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
-from orders.formula.floating import evaluate
+from orders.formula.floating import candidate_leaves, data_leaves, evaluate
 from orders.formula.problem import Problem
+from orders.formula.tree import Node
 
 # A solver meets constraints roughly. A fit is blamed only for a clear breach, and a candidate is
 # held against it only if that one has none.
@@ -23,6 +24,7 @@ _MOST_COLUMNS_FOR_SUBSETS = 5
 class Scorer:
     def __init__(self, problem: Problem, X: np.ndarray, y: np.ndarray) -> None:
         self.problem, self.X, self.y = problem, X, y.reshape(len(X), -1)
+        self._data = data_leaves(X, y)
         self.weight_count = X.shape[1] * problem.tasks
         self.size = self.weight_count + problem.tasks
         self._weight_shape = (X.shape[1], *y.shape[1:])
@@ -109,16 +111,18 @@ class Scorer:
         if not self.problem.constraints:
             return scores
         # Slack tightens a negated comparison, so meeting a constraint without it counts too.
-        data = self._arguments(candidates)
-        rough, exact = (evaluate(self.problem.constraints, *data, each) for each in (slack, 0))
-        met = np.hstack(rough).astype(bool) | np.hstack(exact).astype(bool)
-        return np.where(met.all(axis=1), scores, np.inf)
+        is_met = np.ones(len(candidates), dtype=bool)
+        for constraint in self.problem.written.constraints:
+            rough, exact = (self._values(constraint, candidates, each) for each in (slack, 0))
+            is_met &= ((rough > 0) | (exact > 0)).all(axis=1)
+        return np.where(is_met, scores, np.inf)
 
     def _costs(self, candidates: np.ndarray) -> np.ndarray:
-        return evaluate([self.problem.cost], *self._arguments(candidates))[0][:, 0]
+        return self._values(self.problem.written.cost, candidates)[:, 0]
 
-    def _arguments(
-        self, candidates: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        weights = candidates[:, : self.weight_count].reshape(len(candidates), self.X.shape[1], -1)
-        return self.X, self.y, weights, candidates[:, self.weight_count :]
+    def _values(self, tree: Node, candidates: np.ndarray, slack: float = 0) -> np.ndarray:
+        """One row of entries a candidate."""
+        count = len(candidates)
+        weights = candidates[:, : self.weight_count].reshape(count, self.X.shape[1], -1)
+        leaves = self._data | candidate_leaves(weights, candidates[:, self.weight_count :])
+        return (evaluate(tree, leaves, slack) + np.zeros((count, 1, 1))).reshape(count, -1)

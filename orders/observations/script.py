@@ -124,12 +124,12 @@ def _objective_function(subject: Subject, problem: Problem) -> str:
     values = "".join(f", {key} = {value}" for key, value in objective.params.items())
     limits = "".join(f", subject to {constraint}" for constraint in objective.subject_to)
     body = ["n, m = X.shape"]
-    for constraint in problem.constraints:
+    for constraint in problem.written.constraints:
         lines, (met,) = source_lines([constraint], LENIENT)
         exact_lines, (exactly,) = source_lines([constraint])
         body += [*lines, f"met = {met}", *exact_lines]
-        body += [f"if not np.all(met + {exactly}):", "    return np.inf"]
-    lines, (cost,) = source_lines([problem.cost])
+        body += [f"if not np.all((met > 0) | ({exactly} > 0)):", "    return np.inf"]
+    lines, (cost,) = source_lines([problem.written.cost])
     body += [*lines, f"return np.ravel({cost})[0]"]
     described = _comment(f"{objective.formula}{limits}{values}", "    ")
     return f"def objective(X, y, w, intercept):\n{described}\n    " + "\n    ".join(body)

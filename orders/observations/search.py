@@ -13,8 +13,8 @@ from orders.observations.judging import CLEAR, RERUNS, ROUGH_NOISE, Judgement, O
 from orders.observations.measuring import measure
 from orders.observations.subject import Subject, is_constant
 from orders.observations.trials import Trial, one_line_smaller, trials
-from orders.support.isolation import Deadline
-from orders.verdicts import Status, Verdict
+from orders.support.isolation import Deadline, OutOfTime
+from orders.verdicts import Status, Verdict, not_applicable
 
 EXAMPLES = 100
 EXAMPLES_FOR_OPTIMAL = 300
@@ -29,21 +29,21 @@ class _Hopeless(Exception):
     """So many cases are undecided that more would only cost time."""
 
 
-def why_not_applicable(subject: Subject, name: str) -> str:
+def why_not_applicable(subject: Subject, name: str) -> Verdict | None:
     if name == "optimal":
         return subject.no_problem
     if name in ("unused-column", "duplicates") and not subject.is_linear:
-        return "does not apply: the model has no linear weights"
+        return not_applicable("the model has no linear weights")
     if name == "perfect-row" and subject.domain.labels is not None:
-        return "does not apply: a classifier's score is no label, so no row is predicted exactly"
-    return ""
+        return not_applicable("a classifier's score is no label, so no row is predicted exactly")
+    return None
 
 
 def search(
     subject: Subject, name: str, *, seed: int, examples: int | None, deadline: Deadline
 ) -> Verdict:
-    if reason := why_not_applicable(subject, name):
-        return Verdict(Status.UNKNOWN, reason)
+    if obstacle := why_not_applicable(subject, name):
+        return obstacle
     examples = examples or (EXAMPLES_FOR_OPTIMAL if name == "optimal" else EXAMPLES)
     tally = _Tally(subject, name)
     strategy = trials(subject.domain, NEEDS.get(name, ()))
@@ -56,9 +56,7 @@ def search(
         tally.drop_idle_lines(deadline)
         return _replayed(subject, name, tally.violations, tally.cases)
     if deadline.expired:
-        return Verdict(
-            Status.UNKNOWN, f"out of time after {_cases(tally.cases)}", cases=tally.cases
-        )
+        return Verdict.stopped(OutOfTime(f"out of time after {_cases(tally.cases)}"), tally.cases)
     return tally.verdict()
 
 
@@ -94,7 +92,6 @@ class _Tally:
         return self.count(Outcome.HOLDS, Outcome.HOLDS_WHEN_TIGHT, Outcome.VIOLATED)
 
     def is_violation(self, trial: Trial) -> bool:
-        self.subject.keep_alive()
         key = trial.key
         if key not in self._judged:
             self._judged[key] = self._judge(trial)
@@ -144,11 +141,18 @@ class _Tally:
 
     def verdict(self) -> Verdict:
         """For a search that finished and found no violation."""
+        if self._never_applied:
+            return not_applicable("no two fits left a column unused")
         if reason := self._why_undecided():
             return Verdict(Status.UNKNOWN, reason, cases=self.cases)
         compared = "objective values" if self.subject.problem else "predictions"
         notes = [f"no violation in {_cases(self.cases)}, by {compared}", *self._notes()]
         return Verdict(Status.UNREFUTED, "; ".join(notes), cases=self.cases)
+
+    @property
+    def _never_applied(self) -> bool:
+        is_ample = self.count(Outcome.NO_PREMISE) == len(self._judged) >= EXAMPLES // 2
+        return self.name == "unused-column" and is_ample
 
     def _why_undecided(self) -> str:
         if self.count(Outcome.UNUSABLE):
@@ -174,8 +178,6 @@ class _Tally:
             return "the fits differ, perhaps by ties. Declare an objective to tell"
         if self.cases:
             return ""
-        if self.name == "unused-column" and len(self._judged) >= EXAMPLES // 2:
-            return "does not apply: no two fits left a column unused"
         return f"no applicable case among {len(self._judged)} data sets"
 
     def _notes(self) -> list[str]:

@@ -3,8 +3,7 @@
 Use it inside `orders.fitting.containment`: it runs the user's code and seeds global generators.
 """
 
-import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -14,11 +13,13 @@ from typing import Any
 import numpy as np
 
 from orders.fitting import settings
-from orders.fitting.estimator import Estimator, adjusted, fit
+from orders.fitting.estimator import Estimator, adjusted
 from orders.fitting.fits import Fit, FitFailed, Refused
+from orders.fitting.solver import Solver
 from orders.formula.problem import Problem
 from orders.objective import problem_of
 from orders.observations.trials import Domain, sample
+from orders.verdicts import Status, Verdict, not_applicable
 
 _LEAST_ROWS = (1, 2, 3, 5, 10, 20, 40)
 _LEAST_COLUMNS = (1, 2, 4, 8)
@@ -31,22 +32,18 @@ class Subject:
     """Fits are scored by `problem`. If there is none, `no_problem` says why."""
 
     estimator: Estimator
-    keep_alive: Callable[[], None]
     domain: Domain = field(default_factory=Domain)
     is_linear: bool = False
     problem: Problem | None = None
-    no_problem: str = ""
+    no_problem: Verdict | None = None
     seed: int = 0
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Fit:
-        self.keep_alive()
         key = (X.shape, X.tobytes(), y.tobytes())
         if key not in self._fits:
             if len(self._fits) >= _REMEMBERED_FITS:
                 self._fits.clear()
-            random.seed(self.seed)
-            np.random.seed(self.seed)
-            self._fits[key] = fit(self.estimator, X, y)
+            self._fits[key] = Solver(self.estimator, self.seed).fit(X, y)
         return self._fits[key]
 
     @cached_property
@@ -73,21 +70,21 @@ class Subject:
         return replace(self.with_settings(changes), seed=seed)
 
 
-def prepare(estimator: Estimator, keep_alive: Callable[[], None]) -> Subject:
+def prepare(estimator: Estimator) -> Subject:
     """Find out by trying what the estimator accepts and returns. Raises `FitFailed`."""
-    subject = Subject(estimator, keep_alive)
-    domain = _lively(subject, _least_domain(subject))
-    trial = sample(_roomy(domain))
+    subject = Subject(estimator)
+    domain = _with_nonzero_weights(subject, _least_domain(subject))
+    trial = sample(_enlarged(domain))
     probe = subject.fit(trial.X, trial.y)
     no_problem = _why_no_problem(estimator, probe)
     problem = problem_of(estimator.objective) if estimator.objective and not no_problem else None
     if problem is None:
         # On one or two rows a tie can survive any perturbation, and only an objective shows it.
         domain = replace(domain, rows=max(domain.rows, 3))
-    return Subject(estimator, keep_alive, domain, probe.weights is not None, problem, no_problem)
+    return Subject(estimator, domain, probe.weights is not None, problem, no_problem)
 
 
-def _roomy(domain: Domain) -> Domain:
+def _enlarged(domain: Domain) -> Domain:
     return replace(domain, rows=max(domain.rows, 5), columns=max(domain.columns, 3))
 
 
@@ -102,7 +99,7 @@ def _least_domain(subject: Subject) -> Domain:
     failures: dict[Domain, FitFailed] = {}
     for domain in _domains(subject.estimator):
         try:
-            for trial in (sample(domain), sample(_roomy(domain))):
+            for trial in (sample(domain), sample(_enlarged(domain))):
                 subject.fit(trial.X, trial.y).predict(trial.X)
         except FitFailed as failure:
             failures[domain] = failure
@@ -112,11 +109,11 @@ def _least_domain(subject: Subject) -> Domain:
     raise next(failures[each] for each in failures if each.rows >= 10 and each.columns >= 4)
 
 
-def _lively(subject: Subject, domain: Domain) -> Domain:
+def _with_nonzero_weights(subject: Subject, domain: Domain) -> Domain:
     """Units in which a strong penalty does not set every weight to 0."""
     for entry_unit, label_unit in _UNITS:
         scaled = replace(domain, entry_unit=entry_unit, label_unit=label_unit)
-        trial = sample(_roomy(scaled))
+        trial = sample(_enlarged(scaled))
         y = trial.y if domain.labels else trial.y / 3  # Drawn data have a weaker signal.
         try:
             if not is_constant(subject.fit(trial.X, y), trial.X):
@@ -132,12 +129,16 @@ def is_constant(fitted: Fit, X: np.ndarray) -> bool:
     return bool(np.ptp(fitted.predict(X), axis=0).max() <= 1e-6)
 
 
-def _why_no_problem(estimator: Estimator, probe: Fit) -> str:
+def _why_no_problem(estimator: Estimator, probe: Fit) -> Verdict | None:
     if probe.weights is None:
-        return "does not apply: the model has no linear weights"
+        return not_applicable("the model has no linear weights")
     if estimator.objective is None:
-        return "does not apply: no objective is known. Declare one with --objective or objective="
-    problem = problem_of(estimator.objective)
+        return not_applicable("no objective is known. Declare one with --objective or objective=")
+    mismatch = _mismatch(problem_of(estimator.objective), probe)
+    return Verdict(Status.UNKNOWN, mismatch) if mismatch else None
+
+
+def _mismatch(problem: Problem, probe: Fit) -> str:
     if problem.ranges:
         return f"the objective needs one value for {', '.join(problem.ranges)}, not a range"
     if problem.has_intercept and probe.intercept is None:

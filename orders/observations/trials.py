@@ -83,7 +83,7 @@ def data_sets(
     label_set = None if labels is None else [float(each) for each in rationals(labels, "labels")]
 
     table = _Table(rows, columns, tasks, label_set, positive)
-    return _dice(table.rolls).map(table.roll)
+    return _random_rolls(table.rolls).map(table.roll)
 
 
 def trials(domain: Domain, needs: tuple[str, ...]) -> st.SearchStrategy[Trial]:
@@ -107,10 +107,10 @@ def trials(domain: Domain, needs: tuple[str, ...]) -> st.SearchStrategy[Trial]:
             return replace(trial, order=tuple(order[::-1] if order == sorted(order) else order))
         return trial
 
-    return _dice(table.rolls + max(rows[1], columns[1]) + 2).map(roll)
+    return _random_rolls(table.rolls + max(rows[1], columns[1]) + 2).map(roll)
 
 
-def _dice(rolls: int) -> st.SearchStrategy[Dice]:
+def _random_rolls(rolls: int) -> st.SearchStrategy[Dice]:
     """All of an example's choices as one string of bytes, of which smaller means simpler.
 
     Given a choice for each entry, Hypothesis spends most examples on near copies of earlier ones.

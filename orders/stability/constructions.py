@@ -33,7 +33,7 @@ class Family(NamedTuple):
     constructions: list[Construction]
 
 
-class Blueprint:
+class BaseFit:
     """Chooses z from the fit w* on (X, y). Only predictions are used, so any model will do."""
 
     def __init__(self, X: np.ndarray, y: np.ndarray, fit: Fit, labels: np.ndarray | None) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 
 from orders.data.dataset import Dataset
 from orders.fitting.estimator import Estimator
-from orders.fitting.fits import Fit, FitFailed, Refused
-from orders.fitting.solver import Learner
+from orders.fitting.fits import Fit, FitFailed, Refused, guarded
+from orders.fitting.solver import Solver
 from orders.stability.labels import Labels, labels_for
 from orders.support.errors import InputError
 
@@ -39,16 +39,16 @@ class Influence:
 class Study:
     """One algorithm on one data set. It pickles, to travel to joblib's workers."""
 
-    def __init__(self, learner: Learner, data: Dataset) -> None:
-        self.learner, self.X = learner, data.X
-        own = _own_classes(learner, data)
+    def __init__(self, solver: Solver, data: Dataset) -> None:
+        self.solver, self.X = solver, data.X
+        own = _own_classes(solver, data)
         self.is_multiclass = own is not None and len(np.unique(own)) > 2
-        labels = Labels(data.y) if self.is_multiclass else labels_for(learner, data)
+        labels = Labels(data.y) if self.is_multiclass else labels_for(solver, data)
         self.y, self.notes = labels.values, labels.notes
         self._fitted_labels = self.y if own is None else own
-        self.loss_text = learner.loss.formula
+        self.loss_text = solver.loss.formula
         if self.is_multiclass:
-            self.loss_text = _multiclass_loss(learner)
+            self.loss_text = _multiclass_loss(solver)
         spread = np.ptp(self.y) or np.abs(self.y).max() or 1.0
         sizes = np.ptp(data.X, axis=0)
         self._units = np.where(sizes > 0, sizes, np.abs(data.X[0])) / spread
@@ -56,12 +56,13 @@ class Study:
     def fit(self, without: int | None = None) -> Fit:
         kept = np.ones(len(self.y), dtype=bool)
         kept[[] if without is None else without] = False
-        return self.learner.fit(self.X[kept], self._fitted_labels[kept])
+        return self.solver.fit(self.X[kept], self._fitted_labels[kept])
 
     def losses(self, fit: Fit, rows: slice) -> np.ndarray:
         if self.is_multiclass:
-            return _misses(fit.result, self.X[rows], self._fitted_labels[rows])
-        return self.learner.loss(self.y[rows], fit.predict(self.X[rows]))
+            classes = self._fitted_labels[rows]
+            return guarded(lambda: _misses(fit.result, self.X[rows], classes), self.X.size)[0]
+        return self.solver.loss(self.y[rows], fit.predict(self.X[rows]))
 
     def weights(self, fit: Fit) -> np.ndarray | None:
         """One size a feature, or None for a model without linear weights."""
@@ -84,28 +85,22 @@ class Study:
                 flips.setdefault(row, ([], []))[side].append(feature)
         return flips
 
-    def refit(self, rows: Sequence[int], baseline: Baseline) -> Influence:
-        gaps: dict[int, float] = {}
-        found = Influence()
-        for row in rows:
-            try:
-                fit = self.fit(without=row)
-                gaps[row] = abs(self.losses(fit, slice(row, row + 1))[0] - baseline.losses[row])
-            except FitFailed as failure:
-                found.failures[row] = str(failure)
-                continue
-            weights = self.weights(fit)
-            if weights is not None and baseline.weights is not None:
-                found.flips |= self.flips([row], baseline.weights, weights[None])
-            if not fit.converged:
-                found.unconverged.append(row)
-        found.rows, found.gaps = list(gaps), list(gaps.values())
+    def refit(self, row: int, baseline: Baseline) -> Influence:
+        try:
+            fit = self.fit(without=row)
+            gap = abs(self.losses(fit, slice(row, row + 1))[0] - baseline.losses[row])
+        except FitFailed as failure:
+            return Influence(failures={row: str(failure)})
+        found = Influence([row], [gap], unconverged=[] if fit.converged else [row])
+        weights = self.weights(fit)
+        if weights is not None and baseline.weights is not None:
+            found.flips = self.flips([row], baseline.weights, weights[None])
         return found
 
 
-def _own_classes(learner: Learner, data: Dataset) -> np.ndarray | None:
+def _own_classes(solver: Solver, data: Dataset) -> np.ndarray | None:
     """A classifier is fitted on the data's own labels, which its settings may name."""
-    algorithm = learner.algorithm
+    algorithm = solver.algorithm
     if not (isinstance(algorithm, Estimator) and hasattr(algorithm.model, "predict")):
         return None
     if algorithm.labels is None or data.y.ndim > 1 or Estimator(algorithm.model).labels is None:
@@ -116,9 +111,9 @@ def _own_classes(learner: Learner, data: Dataset) -> np.ndarray | None:
     return data.y.astype(int) if is_whole else None
 
 
-def _multiclass_loss(learner: Learner) -> str:
-    model = getattr(learner.algorithm, "model", None)
-    if learner.algorithm.loss != Estimator(model).loss:
+def _multiclass_loss(solver: Solver) -> str:
+    model = getattr(solver.algorithm, "model", None)
+    if solver.algorithm.loss != Estimator(model).loss:
         raise InputError("--loss needs one score, and so at most two classes. Drop it.")
     if hasattr(model, "predict_proba"):
         return "1 - the probability of the row's class"
@@ -126,13 +121,10 @@ def _multiclass_loss(learner: Learner) -> str:
 
 
 def _misses(model: Any, X: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    try:
-        if not hasattr(model, "predict_proba"):
-            return (model.predict(X) != classes).astype(float)
-        is_own = np.asarray(model.classes_) == classes[:, None]
-        misses = 1 - (model.predict_proba(X) * is_own).sum(axis=1)
-    except Exception as error:
-        raise Refused(f"it raised {type(error).__name__} when predicting: {error}") from error
+    if not hasattr(model, "predict_proba"):
+        return (model.predict(X) != classes).astype(float)
+    is_own = np.asarray(model.classes_) == classes[:, None]
+    misses = 1 - (model.predict_proba(X) * is_own).sum(axis=1)
     if not np.isfinite(misses).all():
         raise Refused("it predicted NaN")
     return misses

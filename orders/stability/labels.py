@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orders.data.dataset import Dataset, listing
-from orders.fitting.solver import Learner
+from orders.fitting.solver import Solver
 from orders.support.errors import InputError, shorten
 
 
@@ -14,23 +14,23 @@ class Labels(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def labels_for(learner: Learner, data: Dataset) -> Labels:
+def labels_for(solver: Solver, data: Dataset) -> Labels:
     """Classes that are not in the algorithm's label set are mapped onto it, in order."""
-    if len(data.targets) != learner.tasks:
+    if len(data.targets) != solver.tasks:
         raise InputError(
-            f"{learner.name} has {learner.tasks} task(s), and the data has {len(data.targets)} "
+            f"{solver.name} has {solver.tasks} task(s), and the data has {len(data.targets)} "
             "target(s). Give --target once for each task, and set their number with --tasks."
         )
-    allowed = learner.labels
+    allowed = solver.labels
     if not data.classes and (allowed is None or np.isin(data.y, allowed).all()):
         return Labels(data.y)
     allowed = np.array([-1.0, 1.0]) if allowed is None else allowed
     present, codes = np.unique(data.y, return_inverse=True)
     names = [data.classes[int(code)] if data.classes else f"{code:g}" for code in present]
     if len(present) != len(allowed):
-        wanted = "numbers or 2" if learner.labels is None else len(allowed)
+        wanted = "numbers or 2" if solver.labels is None else len(allowed)
         raise InputError(
-            f"{learner.name} needs {wanted} classes here, and {shorten(data.targets[0])} has "
+            f"{solver.name} needs {wanted} classes here, and {shorten(data.targets[0])} has "
             f"{len(present)}: {listing(names)}. Choose another target, or merge or drop classes."
         )
     pairs = [f"{name[:30]} as {label:g}" for name, label in zip(names, allowed, strict=True)]

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from orders.fitting.containment import run_contained
 from orders.fitting.fits import FitFailed
 from orders.stability.influence import Baseline, Influence, Study
 from orders.stability.refits import refit_rows
-from orders.stability.workers import within
 from orders.support.errors import require
-from orders.support.isolation import Deadline, Stopped
+from orders.support.isolation import Deadline, Stopped, run_within
 
 Progress = Callable[[str], None]
 
@@ -51,15 +51,15 @@ def leave_one_out(
         exact = None if refit else _exactly(study, deadline, progress)
         if exact is None:
             progress("Fitting all rows")
-            fitted = within(deadline, lambda: _fit_all_rows(study))
+            fitted = run_contained(lambda: _fit_all_rows(study), deadline)
             baseline, seconds, outcome.baseline_converged = fitted
         else:
             (outcome, baseline), seconds = exact, study.X.size * 1e-7
             study = copy.copy(study)
-            study.learner = study.learner.tighter(study.X.size) or study.learner
+            study.solver = study.solver.tighter(study.X.size)
         outcome.has_weights = baseline.weights is not None
         if rows := outcome.open_rows:
-            outcome.refitted, outcome.tightened = rows, study.learner.tightened
+            outcome.refitted, outcome.tightened = rows, study.solver.tightened
             for found in refit_rows(study, baseline, rows, seconds, jobs, deadline):
                 outcome.add(found)
                 _show(outcome, progress)
@@ -93,7 +93,7 @@ def _exactly(
     from orders.stability.exact import ExactPath
     from orders.stability.quadratic import quadratic_form
 
-    model = quadratic_form(study.learner, *study.X.shape)
+    model = quadratic_form(study.solver, *study.X.shape)
     if model is None:
         return None
 
@@ -102,12 +102,12 @@ def _exactly(
             path = ExactPath(model, study.X, study.y)
         except (ArithmeticError, np.linalg.LinAlgError):
             return None
-        losses = study.learner.loss(study.y, path.predictions)
+        losses = study.solver.loss(study.y, path.predictions)
         outcome = Outcome(np.full(len(study.y), np.nan), method="exact")
         for rows, weights, predictions in path.leave_out_each():
-            gaps = np.abs(study.learner.loss(study.y[rows], predictions) - losses[rows])
+            gaps = np.abs(study.solver.loss(study.y[rows], predictions) - losses[rows])
             outcome.add(Influence(rows, gaps, study.flips(rows, path.weights, weights)))
             _show(outcome, progress)
         return outcome, Baseline(losses, path.weights)
 
-    return within(deadline, work)
+    return run_within(work, deadline)

@@ -2,36 +2,38 @@
 
 import sys
 
-from orders.fitting.solver import Learner
-from orders.formula.tree import Node
+import numpy as np
+
+from orders.fitting.solver import Solver
+from orders.formula.floating import Leaves, evaluate, size_leaves
+from orders.formula.tree import Node, leaves_of
 from orders.frontends.scikit_learn import known_objective
 from orders.objective import Objective, problem_of
 from orders.stability.elastic_net import Penalty
 from orders.stability.exact import Quadratic
-from orders.stability.numeric import linear_terms
 
 _EXACT_SOLVERS = ("Lasso", "ElasticNet", "Ridge")
 
 
-def quadratic_form(learner: Learner, height: int, width: int) -> Quadratic | None:
+def quadratic_form(solver: Solver, height: int, width: int) -> Quadratic | None:
     """Read off the objective's trees, so that any spelling and scaling of the formula counts."""
-    objective = _trusted_objective(learner)
+    objective = _trusted_objective(solver)
     if objective is None or objective.subject_to or objective.tasks > 1:
         return None
     problem = problem_of(objective)
-    full, reduced = (_penalty(problem.cost, {"n": n, "m": width}) for n in (height, height - 1))
+    full, reduced = (_penalty(problem.cost, size_leaves(n, width)) for n in (height, height - 1))
     if full is None or reduced is None or (full.l1 == 0) != (reduced.l1 == 0):
         return None
     return Quadratic(full, reduced, problem.has_intercept)
 
 
-def _trusted_objective(learner: Learner) -> Objective | None:
+def _trusted_objective(solver: Solver) -> Objective | None:
     """Never a claimed objective, nor that of a solver told to stop early: refits show those."""
-    algorithm, library = learner.algorithm, sys.modules.get("sklearn.linear_model")
+    algorithm, library = solver.algorithm, sys.modules.get("sklearn.linear_model")
     if isinstance(algorithm, Objective):
         return algorithm
     is_exact = any(type(algorithm.model) is getattr(library, name, None) for name in _EXACT_SOLVERS)
-    if not is_exact or learner.stops_early:
+    if not is_exact or solver.stops_early:
         return None
     return known_objective(algorithm.model, algorithm.name, algorithm.tasks)
 
@@ -44,8 +46,8 @@ _L1, _L2, _INTERCEPT = map(_tree, ("norm1(w)", "sum_squares(w)", "intercept"))
 _PRODUCT, _LABELS = (_tree(f"sum({vector})").arguments[0] for vector in ("X@w", "y"))
 
 
-def _penalty(cost: Node, sizes: dict[str, int]) -> Penalty | None:
-    terms = linear_terms(cost, sizes)
+def _penalty(cost: Node, sizes: Leaves) -> Penalty | None:
+    terms = _linear_terms(cost, sizes)
     l1, l2 = terms.pop(_L1, 0.0), terms.pop(_L2, 0.0)
     if len(terms) != 1:
         return None
@@ -55,14 +57,37 @@ def _penalty(cost: Node, sizes: dict[str, int]) -> Penalty | None:
     return Penalty(l1 / scale, 2 * l2 / scale) if is_convex and 0 < l1 + l2 < 1e300 else None
 
 
-def _residual_factor(tree: Node, sizes: dict[str, int]) -> float:
+def _residual_factor(tree: Node, sizes: Leaves) -> float:
     """The a of sum_squares(a*(X@w + intercept - y)), and 0 for any other tree."""
     if tree.operation != "sum":
         return 0.0
     (square,) = tree.arguments
     if square.operation != "power" or square.detail != 2:
         return 0.0
-    terms = linear_terms(square.arguments[0], sizes)
+    terms = _linear_terms(square.arguments[0], sizes)
     has_free_intercept = terms.pop(_INTERCEPT, 1.0) != 0
     factor = terms.get(_PRODUCT, 0.0)
     return factor if has_free_intercept and terms == {_PRODUCT: factor, _LABELS: -factor} else 0.0
+
+
+def _linear_terms(tree: Node, leaves: Leaves) -> dict[Node, float]:
+    """The tree as a sum of other trees, each times a number that the sizes alone decide."""
+    if tree.operation == "add":
+        terms: dict[Node, float] = {}
+        for argument in tree.arguments:
+            for term, factor in _linear_terms(argument, leaves).items():
+                terms[term] = terms.get(term, 0.0) + factor
+        return terms
+    if tree.operation == "multiply":
+        others = [part for part in tree.arguments if not _is_number(part)]
+        if len(others) == 1:
+            numbers = [evaluate(part, leaves) for part in tree.arguments if _is_number(part)]
+            scale = float(np.prod(numbers))
+            return {
+                term: scale * factor for term, factor in _linear_terms(others[0], leaves).items()
+            }
+    return {tree: 1.0}
+
+
+def _is_number(tree: Node) -> bool:
+    return leaves_of(tree) <= {"constant", "n", "m"}

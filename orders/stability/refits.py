@@ -1,25 +1,23 @@
 """Leave-one-out by refitting, on whatever backend joblib is configured with."""
 
-import contextlib
 import math
 import os
 import pickle
-import sys
 import threading
 import time
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from functools import cache
-from typing import Any
+from functools import cache, partial
 
+from orders.fitting.containment import stream_contained
 from orders.stability.influence import Baseline, Influence, Study
-from orders.stability.workers import within
 from orders.support.errors import require
-from orders.support.isolation import Deadline, OutOfTime, Stopped
+from orders.support.isolation import Deadline, Stopped
 
-_WORTH_WORKERS = 1.0  # seconds of fitting; starting processes costs about as much
-_BATCH_SECONDS = 0.5
+_WORTH_WORKERS = 0.2  # seconds of fitting
+_BATCHES_A_WORKER = 4
+
+Batch = tuple[list[Influence], Stopped | None]  # the finished rows, and why there are no more
 
 
 def refit_rows(
@@ -32,49 +30,50 @@ def refit_rows(
 ) -> Iterator[Influence]:
     """Results as they come. Raises `Stopped`."""
     joblib = require("joblib", "data")
-    backend, configured_jobs = joblib.parallel.get_active_backend()
+    # Each batch forks a worker of its own, so by default threads are enough to start them.
+    backend, _ = joblib.parallel.get_active_backend(prefer="threads")
+    is_threaded = isinstance(backend, joblib.parallel.ThreadingBackend)
+    is_brief = seconds_a_fit * len(rows) < _WORTH_WORKERS
     if jobs is None:
-        is_local = isinstance(backend, joblib.parallel.LokyBackend)
-        is_small = is_local and seconds_a_fit * len(rows) < _WORTH_WORKERS
-        jobs = configured_jobs or (1 if is_small else -1)
-    per_worker = math.ceil(len(rows) / joblib.effective_n_jobs(jobs) / 4)
-    size = max(1, min(per_worker, int(_BATCH_SECONDS / max(seconds_a_fit, 1e-4))))
-    batches = [rows[start : start + size] for start in range(0, len(rows), size)]
+        chosen = joblib.parallel.get_active_backend()[1]
+        jobs = chosen or (1 if is_threaded and is_brief else -1)
+    count = 1 if is_brief and jobs == 1 else joblib.effective_n_jobs(jobs) * _BATCHES_A_WORKER
+    size = math.ceil(len(rows) / count)
+    end = time.time() + deadline.remaining  # a monotonic clock means nothing on another machine
+    batches = [
+        joblib.delayed(_batch)(study, baseline, rows[start : start + size], end, os.getpid())
+        for start in range(0, len(rows), size)
+    ]
+    form = "generator" if backend.supports_return_generator else "list"
+    run = partial(joblib.Parallel, return_as=form, batch_size=1, prefer="threads")
     try:
-        yield from _run(joblib, jobs, study, baseline, batches, deadline)
-    except pickle.PicklingError:  # the model cannot travel, so no batch has run
-        yield from _run(joblib, 1, study, baseline, batches, deadline)
+        yield from _unpacked(run(jobs)(batches))
+    except (pickle.PicklingError, AttributeError, TypeError):  # the model cannot travel
+        yield from _unpacked(run(1)(batches))
     except BrokenExecutor:
         raise Stopped("a worker process died, or could not load the model; try --jobs 1") from None
 
 
-def _run(
-    joblib: Any,
-    jobs: int,
-    study: Study,
-    baseline: Baseline,
-    batches: list[Sequence[int]],
-    deadline: Deadline,
-) -> Iterator[Influence]:
-    streams = joblib.parallel.get_active_backend()[0].supports_return_generator
-    parallel = joblib.Parallel(jobs, return_as="generator" if streams else "list", batch_size=1)
-    end = time.time() + deadline.remaining  # a monotonic clock means nothing on another machine
-    # Each fit swaps these globals, and on a threading backend fits may restore them out of turn.
-    with contextlib.redirect_stdout(sys.stdout), warnings.catch_warnings():
-        yield from parallel(
-            joblib.delayed(_batch)(study, baseline, rows, end, os.getpid()) for rows in batches
-        )
+def _unpacked(batches: Iterable[Batch]) -> Iterator[Influence]:
+    first_stop = None
+    for found, stop in batches:
+        yield from found
+        first_stop = first_stop or stop
+    if first_stop:
+        raise first_stop
 
 
-def _batch(
-    study: Study, baseline: Baseline, rows: Sequence[int], end: float, caller: int
-) -> Influence:
+def _batch(study: Study, baseline: Baseline, rows: Sequence[int], end: float, caller: int) -> Batch:
     if os.getppid() == caller:
         _end_with(caller)
-    remaining = end - time.time()
-    if remaining <= 0:
-        raise OutOfTime
-    return within(Deadline(remaining), lambda: study.refit(rows, baseline))
+    found: list[Influence] = []
+    try:
+        deadline = Deadline(max(end - time.time(), 1e-9))
+        for each in stream_contained(lambda: (study.refit(i, baseline) for i in rows), deadline):
+            found.append(each)
+    except Stopped as stop:
+        return found, stop
+    return found, None
 
 
 @cache

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from orders.fitting.fits import Fit, FitFailed
-from orders.fitting.solver import Learner, Loss
-from orders.stability.constructions import MIRRORED_ROWS, Blueprint, Construction, Family
+from orders.fitting.solver import Loss, Solver
+from orders.stability.constructions import MIRRORED_ROWS, BaseFit, Construction, Family
 
 FORMAT = 1
 _DRAWS = 4  # samples to try, where the fit on the first selects nothing
@@ -49,7 +49,7 @@ class Witness:
 
 
 def measure_gap(
-    learner: Learner,
+    solver: Solver,
     loss: Loss,
     X: np.ndarray,
     y: np.ndarray,
@@ -57,8 +57,8 @@ def measure_gap(
     test: tuple[np.ndarray, np.ndarray],
 ) -> float:
     """The definition itself, from two fresh fits. Raises `FitFailed`."""
-    without = learner.fit(np.delete(X, removed, axis=0), np.delete(y, removed, axis=0))
-    return _gap(loss, learner.fit(X, y), without, *test)
+    without = solver.fit(np.delete(X, removed, axis=0), np.delete(y, removed, axis=0))
+    return _gap(loss, solver.fit(X, y), without, *test)
 
 
 def same_gap(first: float, second: float, labels: np.ndarray) -> bool:
@@ -70,24 +70,25 @@ def _gap(loss: Loss, one: Fit, other: Fit, row: np.ndarray, label: np.ndarray) -
     return float(abs(first - second))
 
 
-def best_witness(learner: Learner, sample: Sampler) -> Witness:
+def best_witness(solver: Solver, sample: Sampler) -> Witness:
     """`sample` gives the rows to build on, for each draw. Raises `FitFailed`."""
     for draw in range(_DRAWS):
         X, y = sample(draw)
-        blueprint = Blueprint(X, y, learner.fit(X, y), learner.labels)
-        if not blueprint.is_trivial:
+        base = BaseFit(X, y, solver.fit(X, y), solver.labels)
+        if not base.is_trivial:
             break
-    best = _best(learner, blueprint.families(), y, blueprint.scale)
-    if blueprint.is_trivial:
+    best = _best(solver, base.families(), y, base.scale)
+    tighter = solver.tighter(best.X.size)
+    if base.is_trivial:
         best = _noted(best, "the fit ignores every feature, so z·w* is 0. Try a smaller penalty")
-    elif not _is_convincing(best) and (tighter := learner.tighter(best.X.size)):
+    elif not _is_convincing(best) and tighter.tightened and not solver.stops_early:
         # Tight fits are slow, and on exact twins one of these rows moves any exact solver.
         with contextlib.suppress(FitFailed):
-            rival = _best(tighter, [blueprint.twins(*MIRRORED_ROWS)], y, blueprint.scale)
+            rival = _best(tighter, [base.twins(*MIRRORED_ROWS)], y, base.scale)
             if _merit(rival) > _merit(best):
                 note = "at its own settings a fit had not converged"
-                learner, best = tighter, rival if best.converged else _noted(rival, note)
-    return _replayed(learner, best)
+                solver, best = tighter, rival if best.converged else _noted(rival, note)
+    return _replayed(solver, best)
 
 
 def _is_convincing(witness: Witness) -> bool:
@@ -104,16 +105,16 @@ def _noted(witness: Witness, note: str) -> Witness:
     return replace(witness, notes=(*witness.notes, note))
 
 
-def _best(learner: Learner, families: Iterable[Family], y: np.ndarray, scale: float) -> Witness:
+def _best(solver: Solver, families: Iterable[Family], y: np.ndarray, scale: float) -> Witness:
     failures: list[FitFailed] = []
-    best = max(_candidates(learner, families, y, scale, failures), key=_merit, default=None)
+    best = max(_candidates(solver, families, y, scale, failures), key=_merit, default=None)
     if best is None:
         raise failures[0]
     return _noted(best, f"some constructions gave no fit: {failures[0]}") if failures else best
 
 
 def _candidates(
-    learner: Learner,
+    solver: Solver,
     families: Iterable[Family],
     y: np.ndarray,
     scale: float,
@@ -123,29 +124,30 @@ def _candidates(
         without = None
         for construction in constructions:
             try:
-                without = without or learner.fit(X, y)
-                yield _witness(learner, X, y, without, construction, scale)
+                without = without or solver.fit(X, y)
+                yield _witness(solver, X, y, without, construction, scale)
             except FitFailed as failure:
                 failures.append(failure)
 
 
 def _witness(
-    learner: Learner, X: np.ndarray, y: np.ndarray, without: Fit, added: Construction, scale: float
+    solver: Solver, X: np.ndarray, y: np.ndarray, without: Fit, added: Construction, scale: float
 ) -> Witness:
     X, y = np.vstack([X, added.row]), np.concatenate([y, added.label[None]])
-    fit = learner.fit(X, y)
-    gap = _gap(learner.loss, fit, without, added.row, added.label)
+    fit = solver.fit(X, y)
+    gap = _gap(solver.loss, fit, without, added.row, added.label)
     converged = fit.converged and without.converged
-    found = Witness(learner.to_json(), X, y, gap, scale, added.name, converged, learner.tightened)
+    described = {**solver.to_json(), "seed": solver.seed}
+    found = Witness(described, X, y, gap, scale, added.name, converged, solver.tightened)
     if added.is_clipped:
         return _noted(found, "the proof's label is outside the data's range, so it was clipped")
     return found
 
 
-def _replayed(learner: Learner, witness: Witness) -> Witness:
+def _replayed(solver: Solver, witness: Witness) -> Witness:
     """A gap that does not come out the same twice is chance, and no witness."""
     X, y = witness.X, witness.y
-    again = measure_gap(learner, learner.loss, X, y, len(y) - 1, (X[-1], y[-1]))
+    again = measure_gap(solver, solver.loss, X, y, len(y) - 1, (X[-1], y[-1]))
     if not same_gap(again, witness.gap, y):
         raise FitFailed(
             f"the same data gave gaps of {witness.gap:.3g} and {again:.3g}, so the solver is "

@@ -2,12 +2,26 @@
 
 import difflib
 import importlib
+import sys
 from collections.abc import Iterable
 from types import ModuleType
+
+_SPELLINGS = {
+    **{"β": "beta", "κ": "kappa", "λ": "lambda", "μ": "mu", "ρ": "rho", "Σ": "sum", "ₙ": "_n"},
+    **{"≤": "<=", "≥": ">=", "≠": "!=", "⪯": "=<", "⟹": "==>", "→": "->", "∈": "in", "≈": "~"},
+    **{"∧": "and", "∨": "or", "¬": "not ", "−": "-", "·": "*", "×": "x", "‖": "||", "∞": "inf"},
+    **{"²": "^2", "₂": "_2", "√": "sqrt", "′": "'", "ℤ": "Z", "ℝ": "R"},
+}
 
 
 class InputError(ValueError):
     """The input cannot be used. The message names the cause and the remedy."""
+
+
+class UnknownParameter(InputError):
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
@@ -33,3 +47,11 @@ def require(module: str, extra: str) -> ModuleType:
             f'Run pip install ".[{extra}]" in a clone of nofreelunch, or put the path of its wheel '
             "in place of the dot."
         ) from error
+
+
+def encodable(text: str) -> str:
+    """The text as standard output can print it: signs that it lacks are spelled in ASCII."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    lacking = {sign for sign in set(text) if not sign.encode(encoding, "ignore")}
+    spelled = text.translate({ord(sign): _SPELLINGS.get(sign, sign) for sign in lacking})
+    return spelled.encode(encoding, "backslashreplace").decode(encoding)

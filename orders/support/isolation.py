@@ -13,6 +13,7 @@ import os
 import pickle
 import signal
 import sys
+import threading
 import time
 import traceback
 import warnings
@@ -25,6 +26,8 @@ from orders.support.errors import InputError, shorten
 Result = TypeVar("Result")
 _PR_SET_PDEATHSIG = 1
 _LONGEST_WAIT = 86_400.0  # poll() and timers overflow on very large values
+# Or another thread's worker could inherit our end of the pipe, and hide this worker's death.
+_forking = threading.Lock()
 
 
 class Stopped(Exception):
@@ -69,6 +72,11 @@ def run_isolated(work: Callable[[], Result], deadline: Deadline) -> Result:
     return result
 
 
+def run_within(work: Callable[[], Result], deadline: Deadline) -> Result:
+    """For our own numerical code, which may take less than a fork: isolated only if it must be."""
+    return work() if deadline.remaining == math.inf else run_isolated(work, deadline)
+
+
 def stream_isolated(
     work: Callable[[], Iterable[Result]], deadline: Deadline
 ) -> Generator[Result, None, None]:
@@ -77,17 +85,18 @@ def stream_isolated(
     if not hasattr(os, "fork"):
         yield from work()
         return
-    receiver, sender = Pipe(duplex=False)
     parent = os.getpid()
     _flush()
-    with warnings.catch_warnings():
+    with _forking, warnings.catch_warnings():
         # Python warns of forking beside threads. A child that deadlocks is killed on time.
         warnings.simplefilter("ignore", DeprecationWarning)
+        receiver, sender = Pipe(duplex=False)
         child = os.fork()
+        if child:
+            sender.close()
     if child == 0:
         _serve(work, sender, deadline, parent)
     try:
-        sender.close()
         yield from _receive(receiver, deadline)
     finally:
         _kill(child)

@@ -1,5 +1,6 @@
 """Exact numbers as users write them: 0.1 is 1/10."""
 
+import math
 import numbers
 import re
 from decimal import Decimal
@@ -48,3 +49,7 @@ def rationals(values: object, what: str) -> tuple[Fraction, ...]:
     if not found:
         raise InputError(f"The set of {what} is empty. Give at least one number, such as 0,1.")
     return found
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)

@@ -32,13 +32,13 @@ def check_bounds(
 
     deadline = Deadline(timeout)  # before the imports, which take time too
 
-    from orders.bounds.attack import check_search_options
+    from orders.support.inputs import read_cases, read_seed
     from proofs.bounds.examining import Examiner, chosen_examples
     from proofs.bounds.report import BoundsReport
-    from proofs.smt.export import check_export_folder, write_export
+    from proofs.export.folder import check_export_folder, write_export
 
     chosen = chosen_examples(examples)
-    check_search_options(seed, cases)
+    seed, cases = read_seed(seed), read_cases(cases)
     if export is not None:
         check_export_folder(export)
     examiner = Examiner(cases, seed, deadline, progress or (lambda _: None))

@@ -6,11 +6,12 @@ from typing import Any
 
 from orders.bounds.attack import BoundVerdict, attack
 from orders.bounds.examples import EXAMPLES, Example, find
+from orders.objective import problem_of
 from orders.support.isolation import Deadline
 from orders.verdicts import Status, Verdict
 from proofs.bounds.proving import prove_bound
-from proofs.bounds.report import BoundResult, ExampleResult
-from proofs.checking import check
+from proofs.bounds.results import BoundResult, ExampleResult
+from proofs.conditions.deciding import Decider
 from proofs.smt.obligations import Obligation
 
 _CASES_IF_UNPROVED = 4000  # a search stops at its first violation, so this is seldom all spent
@@ -69,11 +70,9 @@ class Examiner:
         if example.objective is None:
             return None
         self.progress(f"Example {example.number} IRF")
-        seconds = self.deadline.remaining
-        if seconds == 0:
-            return Verdict(Status.UNKNOWN, "out of time")
-        timeout = seconds if seconds < float("inf") else None
-        return check(example.objective, conditions=["irf"], seed=self.seed, timeout=timeout)["irf"]
+        problem = problem_of(example.objective)
+        decider = Decider(problem, seed=self.seed, examples=None, deadline=self.deadline)
+        return decider.decide(["irf"])["irf"]
 
 
 def _combine(bound: Any, proof: Verdict, search: BoundVerdict, needs_proof: bool) -> BoundResult:
@@ -82,4 +81,6 @@ def _combine(bound: Any, proof: Verdict, search: BoundVerdict, needs_proof: bool
     if search.status == Status.REFUTED or not (needs_proof or proof.status == Status.PROVED):
         return result
     reason = f"{proof.reason}; search: {search.reason}"
-    return replace(result, status=proof.status, reason=reason, assumes=proof.assumes)
+    return replace(
+        result, status=proof.status, reason=reason, assumes=proof.assumes, cause=proof.cause
+    )

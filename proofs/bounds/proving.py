@@ -33,7 +33,7 @@ def prove_bound(
     try:
         return run_isolated(work, deadline)
     except Stopped as stop:
-        return Proof(Verdict(Status.UNKNOWN, str(stop)))
+        return Proof(Verdict.stopped(stop))
 
 
 def _prove(number: int, variant: str | None, bound: Any, frozen: bool) -> Proof:

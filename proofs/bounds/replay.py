@@ -1,4 +1,4 @@
-"""Replaying the counterexamples in a saved `bounds` report.
+"""Replaying the counterexamples and the proofs of a saved `bounds` report.
 
 The report names an example and a convention. The algorithm and the bound are the toolkit's own.
 """
@@ -11,13 +11,16 @@ from orders.bounds.attack import replay
 from orders.bounds.examples import Example, find
 from orders.support.errors import InputError, shorten
 from orders.support.isolation import Deadline, Stopped, run_isolated
-from orders.verdicts import Status
-from proofs.check_replay import replay_condition
+from orders.verdicts import Replay, Status, Verdict
+from proofs.bounds.proving import prove_bound
+from proofs.conditions.replay import as_replay_of_proof, derive_again, replay_condition
 
-Replayed = tuple[str, bool | None, str]
+Replayed = tuple[str, Replay]
 
 
-def replay_report(report: dict, algorithm: Any | None, deadline: Deadline) -> list[Replayed]:
+def replay_report(
+    report: dict, algorithm: Any | None, deadline: Deadline
+) -> list[tuple[str, bool | None, str]]:
     """What each counterexample is to, whether it is confirmed (None is undecided), and why."""
     if algorithm is not None:
         raise InputError("A bounds report is about the paper's own examples. Drop --algorithm.")
@@ -28,11 +31,15 @@ def replay_report(report: dict, algorithm: Any | None, deadline: Deadline) -> li
     for entry in entries:
         example = find(_object(entry, "each example").get("example"))
         found += _replay_example(f"Example {example.number}", example, entry, deadline)
-    return found
+    return [(name, outcome.stands, outcome.detail) for name, outcome in found]
 
 
 def _replay_example(
-    name: str, example: Example, entry: Mapping[str, Any], deadline: Deadline
+    name: str,
+    example: Example,
+    entry: Mapping[str, Any],
+    deadline: Deadline,
+    variant: str | None = None,
 ) -> Iterator[Replayed]:
     for key, (bound, frozen) in example.bounds.items():
         saved = _counterexample(entry, key)
@@ -42,20 +49,38 @@ def _replay_example(
                 confirmed, detail = run_isolated(work, deadline)
             except Stopped as stop:
                 confirmed, detail = None, str(stop)
-            yield f"{name}, {key}: βₙ ≤ {bound}", confirmed, detail
+            yield f"{name}, {key}: βₙ ≤ {bound}", Replay(confirmed, detail)
+        if _is_proved(entry, key):
+            proof, _ = prove_bound(example.number, variant, bound, frozen=frozen, deadline=deadline)
+            yield f"{name}, {key}, proved", _same_proof(proof, entry[key].get("bound"), bound)
+    if _is_proved(entry, "irf") and example.objective is not None:
+        fresh = derive_again(example.objective, ["irf"], deadline)["irf"]
+        yield f"{name}, IRF, proved", as_replay_of_proof(fresh)
     if (saved := _counterexample(entry, "irf")) is not None:
         yield _replay_irf(name, example, saved, deadline)
-    for variant, saved in _object(entry.get("variants", {}), "variants").items():
-        if variant not in example.variants:
-            raise InputError(f"{name} has no variant {shorten(variant)}. Run bounds again.")
-        other = example.variants[variant]
-        yield from _replay_example(f"{name} ({variant})", other, _object(saved, variant), deadline)
+    for title, saved in _object(entry.get("variants", {}), "variants").items():
+        if title not in example.variants:
+            raise InputError(f"{name} has no variant {shorten(title)}. Run bounds again.")
+        other, fields = example.variants[title], _object(saved, title)
+        yield from _replay_example(f"{name} ({title})", other, fields, deadline, title)
+
+
+def _is_proved(entry: Mapping[str, Any], key: str) -> bool:
+    return _object(entry.get(key) or {}, key).get("status") == Status.PROVED
+
+
+def _same_proof(proof: Verdict, saved_bound: Any, bound: Any) -> Replay:
+    if saved_bound != str(bound):
+        return Replay(False, f"the bound is {bound}, not {shorten(saved_bound)}")
+    if proof.status == Status.UNKNOWN:
+        return Replay.undecided(proof)
+    return Replay(proof.status == Status.PROVED, proof.reason)
 
 
 def _replay_irf(name: str, example: Example, saved: Any, deadline: Deadline) -> Replayed:
     if example.objective is None:
         raise InputError(f"{name} has no formula, and so no IRF verdict. Run bounds again.")
-    return f"{name}, IRF", *replay_condition(example.objective, "irf", saved, deadline)
+    return f"{name}, IRF", replay_condition(example.objective, "irf", saved, deadline)
 
 
 def _counterexample(entry: Mapping[str, Any], key: str) -> Any:

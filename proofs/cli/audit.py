@@ -32,14 +32,15 @@ def command(
     as_json: common.Json = False,
 ) -> None:
     """Leave out each row of your data, and see which matter most."""
-    with data_options.measuring(data, timeout) as deadline, common.progress() as progress:
-        from orders.fitting.loading import load_algorithm
-        from orders.fitting.options import Refinements
-        from proofs.auditing import audit
+    deadline = data_options.start_measuring(data, timeout)
+    with common.progress() as progress:
+        from orders.fitting.loading import load
+        from orders.fitting.options import Options
+        from proofs.commands.audit.auditing import audit
 
-        refinements = Refinements(params or (), subject_to or (), loss, labels, tasks, objective)
+        options = Options(params or (), subject_to or (), loss, labels, tasks, objective)
         report = audit(
-            load_algorithm(algorithm, refinements, deadline),
+            load(algorithm, options, deadline),
             data,
             target,
             plot=plot,

@@ -38,15 +38,15 @@ def command(
     nofreelunch check "sum_squares(X@w - y) + lam*norm1(w)" --param "lam>0"
     nofreelunch check "norm1(w)" --subject-to "X@w == y"
     """
-    from orders.fitting.loading import load_algorithm
-    from orders.fitting.options import Refinements
+    from orders.fitting.loading import load
+    from orders.fitting.options import Options
     from orders.support.isolation import Deadline
 
     deadline, expectations = Deadline(timeout), _expectations(expect or [])
-    refinements = Refinements(param or (), subject_to or (), loss, labels, tasks, objective)
-    loaded = load_algorithm(algorithm, refinements, deadline)
+    options = Options(param or (), subject_to or (), loss, labels, tasks, objective)
+    loaded = load(algorithm, options, deadline)
 
-    from proofs.checking import check
+    from proofs.commands.check.checking import check
 
     with common.progress() as show:
         report = check(

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from proofs.reports import Report, json_text
+from proofs.report.base import Report, json_text
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Seed = Annotated[int, typer.Option(help="Seed for the search.")]
@@ -36,7 +36,10 @@ SubjectTo = Annotated[
 ]
 Loss = Annotated[
     str | None,
-    typer.Option(metavar="FORMULA", help="In label y and prediction p. Default: abs(y - p)."),
+    typer.Option(
+        metavar="FORMULA",
+        help="In label y and prediction p, or hinge, epsilon or zero-one. Default: abs(y - p).",
+    ),
 ]
 Labels = Annotated[
     str | None, typer.Option(metavar="LIST", help="Such as --labels=-1,1. Default: all reals.")
@@ -72,7 +75,7 @@ def finish(report: Report, as_json: bool, exit_status: int | None = None) -> NoR
     if as_json:
         print(json_text(report.to_json()))
     else:
-        from proofs.rendering.text import console, plain_text
+        from proofs.report.text import console, plain_text
 
         if sys.stdout.isatty():
             console().print(report, crop=False)

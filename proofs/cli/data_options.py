@@ -1,9 +1,5 @@
 """What `witness` and `audit` share on the command line."""
 
-import contextlib
-import os
-import sys
-from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -25,33 +21,16 @@ Decimal = Annotated[
 Plot = Annotated[str | None, typer.Option(metavar="FILE", help="Draw to a .png, .svg or .pdf.")]
 
 
-@contextlib.contextmanager
-def measuring(data: str | None, timeout: float | None) -> Iterator[Deadline]:
-    """Prepare to run the user's solver. Gives the whole command's deadline."""
+def start_measuring(data: str | None, timeout: float | None) -> Deadline:
+    """Refuse a file that is too large before anything is imported. Gives the command's deadline."""
     deadline = Deadline(timeout)
     if data is not None:
         from orders.data.raw import check_size
 
         check_size(data)
-    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # joblib's workers import the user's file too
-    with _output_to_standard_error():
-        yield deadline
+    return deadline
 
 
 def time_left(deadline: Deadline) -> float:
     """A timeout must be above 0, even once it has passed."""
     return max(deadline.remaining, 1e-9)
-
-
-@contextlib.contextmanager
-def _output_to_standard_error() -> Iterator[None]:
-    """What compiled solvers and workers print must not spoil the report."""
-    sys.stdout.flush()
-    original = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(original, 1)
-        os.close(original)

@@ -28,7 +28,7 @@ def command(
         str,
         typer.Option(
             metavar="NAME",
-            help="For theorem2 and sharp2: absolute, epsilon, hinge, zero-one or any.",
+            help="For theorem2 and sharp2: absolute, epsilon, hinge, zero-one, any, or a formula.",
         ),
     ] = "absolute",
     without: Annotated[

@@ -1,6 +1,9 @@
 """The entry point. Command modules import heavy packages only when they run."""
 
+import contextlib
+import errno
 import io
+import os
 import re
 import signal
 import sys
@@ -11,7 +14,9 @@ import typer
 from orders.support.errors import InputError
 from orders.support.isolation import Stopped
 from proofs.cli import audit, bounds, check, finite, listing, prove, recheck, witness
-from proofs.reports import Exit, header, json_text, versions
+from proofs.report.base import Exit, header, json_text, versions
+
+_WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
 
 app = typer.Typer(
     add_completion=False,
@@ -64,10 +69,26 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")  # ⪯ and β on an ASCII terminal
     # Unwinding, unlike dying at once, stops workers and removes partial files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if hasattr(signal, "SIGPIPE"):  # A closed pipe ends us as it ends any filter: not with 1.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        try:
+            _run()
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in _WRITE_ERRORS:
+            raise
+        with contextlib.suppress(OSError):
+            print(f"Error: Cannot write the output: {error.strerror}.", file=sys.stderr, flush=True)
+        os._exit(Exit.BAD_INPUT)  # or Python would try the write again
+
+
+def _run() -> None:
     try:
         app(list(map(_shielded, sys.argv[1:])), prog_name="nofreelunch")
     except (InputError, Stopped) as error:
-        from proofs.rendering.text import printable
+        from proofs.report.text import printable
 
         print(f"Error: {printable(error)}", file=sys.stderr)
         if isinstance(error, InputError):

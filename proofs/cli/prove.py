@@ -23,6 +23,6 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Prove the theorems for all sizes, or run your own proof script."""
-    from proofs.proving import prove
+    from proofs.commands.prove.proving import prove
 
     finish(prove(targets or [], export=export, seed=seed, timeout=timeout), as_json)

@@ -41,16 +41,16 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Prove an export again with cvc5, or replay a saved report."""
-    from proofs.rechecking import recheck
+    from proofs.commands.recheck.rechecking import recheck
 
     loaded = None
     if algorithm is not None:
-        from orders.fitting.loading import load_algorithm
-        from orders.fitting.options import Refinements
+        from orders.fitting.loading import load
+        from orders.fitting.options import Options
         from orders.support.isolation import Deadline
 
-        refinements = Refinements(params or (), subject_to or (), loss, labels, tasks, objective)
-        loaded = load_algorithm(algorithm, refinements, Deadline(timeout))
+        options = Options(params or (), subject_to or (), loss, labels, tasks, objective)
+        loaded = load(algorithm, options, Deadline(timeout))
     elif params or subject_to or {loss, labels, tasks, objective} != {None}:
         raise InputError("Those options refine an algorithm. Add --algorithm, or drop them.")
     with progress() as show:

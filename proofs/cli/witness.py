@@ -42,14 +42,15 @@ def command(
     With several algorithms, each --param goes to those that have that parameter.
     """
     row_counts = _read_sizes(sizes)
-    with data_options.measuring(data, timeout) as deadline, common.progress() as progress:
-        from orders.fitting.options import Refinements
-        from orders.stability.loading import load_algorithms
-        from proofs.witnessing import find_witness
+    deadline = data_options.start_measuring(data, timeout)
+    with common.progress() as progress:
+        from orders.fitting.loading import load_all
+        from orders.fitting.options import Options
+        from proofs.commands.witness.witnessing import find_witness
 
-        refinements = Refinements(params or (), subject_to or (), loss, labels, tasks, objective)
+        options = Options(params or (), subject_to or (), loss, labels, tasks, objective)
         report = find_witness(
-            load_algorithms(algorithms, refinements, deadline),
+            load_all(algorithms, options, deadline),
             data,
             target or None,
             sizes=row_counts,

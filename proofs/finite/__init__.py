@@ -1,16 +1,15 @@
 """The theorems over every preference order on a finite set of data sets and weight vectors."""
 
-import numbers
 import os
 from collections.abc import Callable, Iterable
 
-from orders.support.errors import InputError, shorten
+from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline, Stopped, run_isolated
 from orders.verdicts import Status
+from proofs.export.folder import check_export_folder, write_export
 from proofs.finite.limits import check_size
-from proofs.finite.question import Axioms, ask, read_scope
+from proofs.finite.question import Axioms, ask, read_loss, read_scope
 from proofs.finite.report import Finding, ScopeReport
-from proofs.smt.export import check_export_folder, write_export
 
 __all__ = ["ScopeReport", "check_scope"]
 
@@ -43,11 +42,11 @@ def check_scope(
     Bad input raises `InputError`; running out of time gives the status `unknown`.
     """
     deadline = Deadline(timeout)
+    loss = read_loss(loss)
     values = {"entries": entries, "labels": labels, "weights": weights}
     scope = read_scope(theorem, loss, {"features": features, "samples": samples, **values})
     question = ask(theorem, scope, loss, optimal, without, with_, axioms)
-    if not isinstance(seed, numbers.Integral):
-        raise InputError(f"The seed must be a whole number, not {shorten(seed)}.")
+    seed = read_seed(seed)
     check_size(question)
     if export is not None:
         check_export_folder(export)
@@ -57,7 +56,7 @@ def check_scope(
     from proofs.smt.obligations import Obligation
 
     def work() -> Finding:
-        decider = Decider(question, deadline, int(seed), progress or (lambda _: None))
+        decider = Decider(question, deadline, seed, progress or (lambda _: None))
         return decider.decide(minimal, exports=export is not None)
 
     try:

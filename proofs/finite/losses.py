@@ -1,25 +1,22 @@
 """The loss of every weight vector on every sample of a scope, exactly."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
+from functools import cache
 from math import lcm
 from typing import Any
 
 import numpy as np
 
+from orders.objective import loss_problem
 from orders.samples import Vector
+from orders.support.errors import InputError
 from proofs.finite.space import Array, Space
 
 # By conditions (a) and (b), a loss depends only on the label and on the non-zero products
 # xⱼ·wⱼ, in any order. A term is such a pair: (label, sorted products).
 Term = tuple[Any, Vector]
-
-FORMULAS: dict[str, Callable[[Any, Any], Any]] = {
-    "absolute": lambda y, p: abs(y - p),
-    "epsilon": lambda y, p: max(abs(y - p) - Fraction(1, 2), 0),
-    "hinge": lambda y, p: max(1 - y * p, 0),
-    "zero-one": lambda y, p: int(y != (1 if p >= 0 else -1)),
-}
 
 
 class Terms:
@@ -40,7 +37,19 @@ class Terms:
         return self._numbers.setdefault((label, tuple(products)), len(self._numbers))
 
     def evaluate(self, loss: str) -> "Loss":
-        formula = FORMULAS[loss]
+        problem = loss_problem(loss)
+
+        @cache
+        def formula(label: Any, prediction: Any) -> Fraction:
+            with suppress(ArithmeticError):
+                value = problem.loss_of(Fraction(label), Fraction(prediction), {})
+                if isinstance(value, Fraction):
+                    return value
+            raise InputError(
+                f"A finite scope needs a rational loss, and at y = {label}, p = {prediction} this "
+                "one is not. The loss 'any' covers every loss at once."
+            )
+
         return Loss({(y, products): formula(y, sum(products)) for y, products in self.all}, self)
 
 

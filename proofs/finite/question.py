@@ -1,12 +1,15 @@
 """What is asked: a theorem, a finite scope and the hypotheses. Checks every input."""
 
 import numbers
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from orders.axioms import TITLES, canonical_name
+from orders.formula.losses import NAMED_LOSSES
+from orders.objective import loss_problem
 from orders.samples import Comparison
 from orders.support.errors import InputError, shorten, suggestion
 from orders.support.rationals import rationals
@@ -14,7 +17,7 @@ from orders.support.rationals import rationals
 Move = Callable[[Comparison], Comparison | Iterable[Comparison | None] | None]
 Axioms = Mapping[str, Move] | Iterable[Move] | Move
 
-LOSSES = ("absolute", "epsilon", "hinge", "zero-one", "any")
+LOSSES = (*NAMED_LOSSES, "any")
 EXTRAS = ("antisymmetric", "total")
 BUILT_IN = (*TITLES, "transitive", "reflexive", *EXTRAS)
 
@@ -91,10 +94,18 @@ class Question:
         return [Shape(n, m) for n in range(1, rows + 1) for m in range(1, width + 1)]
 
 
+def read_loss(loss: Any) -> str:
+    """A name, or else a formula that has none."""
+    if not isinstance(loss, str) or re.fullmatch(r"[A-Za-z-]{2,}", loss):
+        return one_of(loss, LOSSES, "loss")
+    tree = loss_problem(loss).loss
+    return next((name for name in NAMED_LOSSES if loss_problem(name).loss is tree), loss)
+
+
 def read_scope(theorem: str, loss: str, given: Mapping[str, Any]) -> Scope:
     """The scope from the fields that are not None, with the defaults for the rest."""
     kind = THEOREMS[one_of(theorem, THEOREMS, "theorem")]
-    classifies = one_of(loss, LOSSES, "loss") in ("hinge", "zero-one")
+    classifies = loss in ("hinge", "zero-one")
     if loss != "absolute" and not kind.any_loss:
         raise InputError(
             f"{theorem} is about the absolute loss. For the loss '{loss}', use {theorem[:-1]}2."

@@ -12,7 +12,16 @@ from proofs.finite.grounding import Grounding
 from proofs.finite.limits import check_size
 from proofs.finite.measuring import measure, optima
 from proofs.finite.models import Model, read_exact, read_model
-from proofs.finite.question import BUILT_IN, EXTRAS, THEOREMS, Question, Shape, ask, read_scope
+from proofs.finite.question import (
+    BUILT_IN,
+    EXTRAS,
+    THEOREMS,
+    Question,
+    Shape,
+    ask,
+    read_loss,
+    read_scope,
+)
 from proofs.finite.verification import first_fault
 
 _SAVED_ORDERS = {
@@ -54,7 +63,7 @@ def _reading() -> Iterator[None]:
 
 
 def _read_question(report: Mapping[str, Any]) -> tuple[Question, list[str]]:
-    theorem, loss, names = report["theorem"], report["loss"], list(report["hypotheses"])
+    theorem, loss, names = report["theorem"], read_loss(report["loss"]), list(report["hypotheses"])
     scope = read_scope(theorem, loss, report["scope"])
     own = [name for name in names if name in report["own_axioms"] and name not in BUILT_IN]
     names = [name for name in names if name not in own]

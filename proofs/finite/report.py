@@ -1,18 +1,32 @@
 """The result of checking a theorem in a finite scope."""
 
-from __future__ import annotations
-
 import copy
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from rich.console import Group, RenderableType
+
+from orders.axioms import TITLES
 from orders.verdicts import Status
-from proofs.reports import Exit, Report
+from proofs.finite.question import THEOREMS, Question
+from proofs.report.base import Exit, Report
+from proofs.report.text import indented, status_text, table, text, vector
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from proofs.finite.question import Question
+_MOST_SHOWN = 12
+_LOSSES = {
+    "absolute": "absolute, |y - p|",
+    "epsilon": "ε-insensitive, max(|y - p| - 1/2, 0)",
+    "hinge": "hinge, max(1 - y·p, 0)",
+    "zero-one": "0-1, where the sign of 0 is +1",
+    "any": "any that meets conditions (a) and (b)",
+}
+_ROLES = {
+    "pme": "attains the PME",
+    "doubled": "its columns twice",
+    "beta": "attains β",
+    "row-removed": "less one row",
+}
 
 
 @dataclass
@@ -63,6 +77,109 @@ class ScopeReport(Report):
         return copy.deepcopy(fields)
 
     def __rich__(self) -> RenderableType:
-        from proofs.rendering.finite import render
-
         return render(self)
+
+
+def render(report: ScopeReport) -> RenderableType:
+    parts: list[RenderableType] = [
+        text(f"{report.theorem}: ", "bold") + status_text(report.status),
+        indented(_question(report)),
+        text(""),
+        text(f"{report.reason[0].upper()}{report.reason[1:]}."),
+    ]
+    if report.countermodel:
+        parts += _countermodel(report, report.countermodel)
+    if report.example:
+        parts += _example(report.example)
+    if report.status == "vacuous":
+        parts.append(text("So the bound says nothing here. Change the scope or the hypotheses."))
+    if report.minimal is not None:
+        parts += _minimal(report, report.minimal)
+    return Group(*parts, *map(text, report.notes))
+
+
+def _question(report: ScopeReport) -> RenderableType:
+    scope, theorem = report.scope, THEOREMS[report.theorem]
+    rows = scope.samples + theorem.adds_row
+    values = (
+        f"{name} {{{', '.join(map(str, getattr(scope, name)))}}}"
+        for name in ("entries", "labels", "weights")
+    )
+    lines = {
+        "claim": f"β at {_size(rows, 2 * scope.features)} ≥ "
+        f"PME at {_size(scope.samples, scope.features)}",
+        "scope": ", ".join(values),
+        "loss": _LOSSES.get(report.loss, report.loss),
+        "hypotheses": _titles(report.hypotheses),
+        "without": _titles([name for name in theorem.hypotheses if name not in report.hypotheses]),
+        "optimal": f"{report.optimal} elements",
+    }
+    grid = table("", "")
+    for name, line in lines.items():
+        if line:
+            grid.add_row(text(name), text(line))
+    return grid
+
+
+def _size(samples: int, features: int) -> str:
+    return f"{samples} sample{'s' * (samples > 1)}, {features} feature{'s' * (features > 1)}"
+
+
+def _titles(names: Sequence[str]) -> str:
+    return ", ".join(TITLES.get(name, name) for name in names)
+
+
+def _example(example: Mapping[str, Any]) -> Iterator[RenderableType]:
+    beta, pme = example["beta"], example["pme"]
+    figures = f"β = PME = {pme}, so the bound is attained" if beta == pme else None
+    yield text(f"Not vacuous: one order has {figures or f'PME = {pme} and β = {beta}'}.")
+
+
+def _countermodel(report: ScopeReport, model: Mapping[str, Any]) -> Iterator[RenderableType]:
+    yield text("")
+    yield text(f"Countermodel: β = {model['beta']} < PME = {model['pme']}", "bold")
+    grid = table("data set", "X, by rows", "y", "optimal vectors")
+    for shown in model["data_sets"]:
+        rows, labels = "\n".join(map(vector, shown["X"])), "\n".join(shown["y"])
+        cells = (_ROLES[shown["role"]], rows, labels, _few([*map(vector, shown["optimal"])], ", "))
+        grid.add_row(*map(text, cells))
+    yield indented(grid)
+    yield text("")
+    test = model["test"]
+    yield text(
+        f"At x = {vector(test['x'])}, y = {test['y']}, the optimum w = {vector(model['w'])} "
+        f"has a loss {model['pme']} above that of w = 0. Yet removing a row never changes the "
+        f"loss of an optimum by more than {model['beta']}."
+    )
+    if all(len(orders["relations"]) == 1 for orders in model["order"]):
+        yield text("The order is the same on all data sets of one size.")
+    if model["loss_table"]:
+        yield text("The loss that z3 chose, as f(label; non-zero products x·w):")
+        yield indented(text(_few([*map(_loss_entry, model["loss_table"])], ", ")))
+    yield text(
+        "The order was checked against every axiom instance, without a solver. It is a "
+        "countermodel in this scope only: instances that leave the scope are dropped. "
+        "--json gives the whole order."
+    )
+
+
+def _loss_entry(entry: Mapping[str, Any]) -> str:
+    return f"f({entry['y']}; {', '.join(entry['products']) or 'none'}) = {entry['loss']}"
+
+
+def _few(items: Sequence[str], separator: str) -> str:
+    more = f" and {len(items) - _MOST_SHOWN} more" if len(items) > _MOST_SHOWN else ""
+    return separator.join(items[:_MOST_SHOWN]) + more if items else "none"
+
+
+def _minimal(report: ScopeReport, sets: Sequence[Sequence[str]]) -> Iterator[RenderableType]:
+    yield text("")
+    if not sets:
+        yield text("No subset of these hypotheses gives the bound.")
+        return
+    yield text("Minimal sets of hypotheses that give the bound in this scope:", "bold")
+    for names in sets:
+        yield indented(text(_titles(names) or "none at all"))
+    unneeded = [name for name in report.hypotheses if not any(name in names for names in sets)]
+    if unneeded:
+        yield text(f"Not needed: {_titles(unneeded)}.")

@@ -13,7 +13,7 @@ that it rests on. Real algebra from named assumptions looks like this:
     bound = deduce("the bound", gap <= 1, [lipschitz, positive, close])
 
     [hypothesis.name for hypothesis in bound.hypotheses]   # what it rests on
-    bound.obligations                                      # for proofs.smt.export.write_export
+    bound.obligations                                      # for proofs.export.folder.write_export
 
 Terms are the kernel's own, not z3's: + - * /, ** with a whole exponent, abs, comparisons, And, Or,
 Not, Implies and If, over terms, `int` and `Fraction`. `/` is always real division, and x/0 is some

@@ -52,7 +52,7 @@ def _like(w: Term, size: Term, entry: Term) -> Array:
 # One weight or label
 
 
-@definition("0")
+@definition("0^tasks")
 def zero_row() -> Array:
     return Array(TASK_ROW, [], [j], 0)
 
@@ -98,7 +98,7 @@ def magnitude(t: Term) -> Term:
 # Vectors
 
 
-@definition("0")
+@definition("0^{0}")
 def zeros(m: Term) -> Array:
     return Array(VECTOR, [m], [j], 0)
 

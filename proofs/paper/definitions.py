@@ -65,12 +65,12 @@ def X(x: Term) -> Unknown:
     return Unknown(BOOL)
 
 
-@definition("{0} ∈ X")
+@definition("{0} ∈ X[{1}]")
 def in_X(x: Term, m: Term) -> Term:
     return And(length(x) == m, X(x))
 
 
-@definition("{0} ∈ X×X")
+@definition("{0} ∈ (X×X)[{1}]")
 def in_X_twice(x: Term, m: Term) -> Term:
     return And(length(x) == 2 * m, X(part(x, 0, m)), X(part(x, m, m)))
 
@@ -96,7 +96,7 @@ def data_set(b: Term, A: Term) -> Term:
     return And(rows(A) >= 1, columns(A) >= 1, length(b) == rows(A), labels_in_Y(b))
 
 
-@definition(lambda space: f"({{0}}, {{1}}) ∈ {space.name}^{{2}}")
+@definition(lambda space: f"({{0}}, {{1}}) ∈ {space.name}[{{3}}]^{{2}}")
 def sample(space: Space, b: Term, A: Term, n: Term, m: Term) -> ForAll:
     """n samples from the space, where X has m features."""
     sizes = And(data_set(b, A), rows(A) == n, columns(A) == space.copies * m)
@@ -171,7 +171,7 @@ def excess_loss(f: Loss, w: Term, y: Term, x: Term) -> Term:
 # Definitions 1 to 4. Each "max" is a supremum, so we define what it is to be an upper bound.
 
 
-@definition(lambda L, f, space: f"β[{{1}}, {space.name}] ≤ {{0}}", bound=REAL)
+@definition(lambda L, f, space: f"β[{{1}}, {space.name}[{{2}}]] ≤ {{0}}", bound=REAL)
 def stable(L: Algorithm, f: Loss, space: Space, bound: Term, n: Term, m: Term) -> ForAll:
     """Definition 1, for every optimum u with sample i and every optimum v without it."""
     b, y, u, v = L.b, L.y, L.u, L.v
@@ -187,7 +187,7 @@ def stable(L: Algorithm, f: Loss, space: Space, bound: Term, n: Term, m: Term) -
     return ForAll([b, A, i, u, v, y, x], Implies(situation, change <= bound))
 
 
-@definition("PME[{1}] ≤ {0}", bound=REAL)
+@definition("PME[{1}, Z[{2}]] ≤ {0}", bound=REAL)
 def pme_at_most(L: Algorithm, bound: Term, n: Term, m: Term) -> ForAll:
     """Definition 2."""
     b, w = L.b, L.w
@@ -210,7 +210,7 @@ def some_optimum_identifies(L: Algorithm, b: Term, A: Term) -> Exists:
     return Exists([L.w], And(L.optimal(b, A, L.w), identifies(A, L.w)))
 
 
-@definition("PME[{1}] ≤ {0}", bound=REAL)
+@definition("PME[{1}, Z[{2}]] ≤ {0}", bound=REAL)
 def general_pme_at_most(L: Algorithm, f: Loss, bound: Term, n: Term, m: Term) -> ForAll:
     """Definition 4."""
     b, y, w = L.b, L.y, L.w

@@ -76,7 +76,7 @@ def filled(m: Term, value: Term) -> Array:
     return Array(VECTOR, [m], [j], value)
 
 
-@definition("{0} = 0")
+@definition("{0} is all zeros")
 def is_zero(w: Term) -> ForAll:
     return ForAll([j], Implies(below(j, length(w)), w[j] == 0))
 

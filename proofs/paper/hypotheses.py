@@ -7,7 +7,6 @@ its new sample (b', z) is (y, z). Nothing is assumed of an empty data set or of 
 from collections.abc import Callable
 from functools import cache
 
-from proofs.kernel import Hypothesis
 from proofs.paper.arrays import (
     A,
     a,
@@ -46,6 +45,8 @@ from proofs.paper.definitions import (
     some_optimum_identifies,
 )
 from proofs.scripts import And, Implies, Term, Theorem, assume
+from proofs.scripts.registry import is_the_papers as is_the_papers
+from proofs.scripts.registry import papers_hypotheses
 
 
 def compared(L: Algorithm, u: Term, v: Term) -> Term:
@@ -129,7 +130,6 @@ STATEMENTS: dict[str, Callable[..., Term]] = {
     "loss-a": symmetric_loss,
     "loss-b": dummy_feature,
 }
-_assumed: list[Hypothesis] = []
 
 
 @cache
@@ -138,10 +138,5 @@ def hypothesis(name: str, L: Algorithm, /, *f: Loss) -> Theorem:
     statement = STATEMENTS[name](L, *f)
     assumed = assume(name, statement, for_all=[each() for each in statement.variables])
     if L in (ALGORITHM, GROUP_ALGORITHM, INTERCEPT_ALGORITHM) and set(f) <= {any_loss, regression}:
-        _assumed.extend(assumed.hypotheses)
+        papers_hypotheses.extend(assumed.hypotheses)
     return assumed
-
-
-def is_the_papers(candidate: Hypothesis) -> bool:
-    """By identity: a script's own assumption cannot pass for one of these by taking its name."""
-    return any(candidate is each for each in _assumed)

@@ -46,7 +46,7 @@ from proofs.scripts.tactics import all_of
 (width,) = constants("m", INT)  # the number of features at which the bound fails: any
 
 
-@definition("{0} = e₁")
+@definition("{0} is the first unit vector")
 def is_first_unit(w: Term) -> ForAll:
     return ForAll([j], Implies(below(j, length(w)), w[j] == If(j == 0, 1, 0)))
 

@@ -115,7 +115,9 @@ def definition(
             parameters = [each for each in arguments if isinstance(each, Term)]
             context = [each for each in arguments if not isinstance(each, Term)]
             symbol = new_symbol(function.__name__, parameters, function(*arguments), opaque)
-            return written(symbol, notation(*context) if callable(notation) else notation)
+            template = notation(*context) if callable(notation) else notation
+            is_standard = function.__module__.startswith("proofs.")
+            return written(symbol, template, is_standard=is_standard)
 
         @functools.wraps(function)
         def apply(*arguments: Any) -> Term:

@@ -1,13 +1,13 @@
-"""Terms in mathematical notation. Nothing here affects what is proved."""
+"""Terms in mathematical notation. It affects no proof, but it must determine what was proved."""
 
 import re
-from collections.abc import Iterable
-from weakref import WeakKeyDictionary
+from collections.abc import Hashable, Iterable
+from weakref import WeakKeyDictionary, WeakSet
 
-from proofs.kernel import BOOL, Symbol, Term
+from proofs.kernel import BOOL, INT, REAL, Symbol, Term
 from proofs.kernel.terms import subterms
 
-_IMPLIES, _OR, _AND, _NOT, _RELATION, _SUM, _PRODUCT, _SIGN, _ATOM = range(9)
+_IMPLIES, _OR, _AND, _NOT, _RELATION, _OPEN, _SUM, _PRODUCT, _SIGN, _ATOM = range(10)
 _INFIX = {
     "=>": (" ⟹ ", _IMPLIES),
     "or": (" ∨ ", _OR),
@@ -23,13 +23,25 @@ _INFIX = {
     "*": ("·", _PRODUCT),
     "/": ("/", _PRODUCT),
 }
+_SLOT = re.compile(r"\{(\d+)\}")
+_SETS = {INT: "ℤ", REAL: "ℝ", BOOL: "{true, false}"}
+
 _templates: WeakKeyDictionary[Symbol, str] = WeakKeyDictionary()
+_explained: WeakSet[Symbol] = WeakSet()
+
+Shown = tuple[str, int]  # the text, and how tightly it binds
 
 
-def written(symbol: Symbol, template: str | None) -> Symbol:
-    """Have the symbol shown by a template such as "{0}·{1}", which numbers its arguments."""
-    if template is not None:
+def written(symbol: Symbol, template: str | None, *, is_standard: bool = True) -> Symbol:
+    """Have the symbol shown by a template such as "{0}·{1}", which numbers its arguments.
+
+    One that hides an argument is not used. One that is not standard goes in the legend.
+    """
+    slots = {int(slot) for slot in _SLOT.findall(template or "")}
+    if template is not None and slots == set(range(len(symbol.domain))):
         _templates[symbol] = template
+        if not is_standard:
+            _explained.add(symbol)
     return symbol
 
 
@@ -39,26 +51,110 @@ def show(term: Term) -> str:
 
 
 def show_together(terms: Iterable[Term]) -> list[str]:
-    """Like `show`. Different variables and constants that share a name are told apart by primes."""
+    """Like `show`. Different things that would look alike are told apart by primes."""
     terms = list(terms)
-    shown: dict[Term, tuple[str, int]] = {}
-    taken: set[str] = set()
-    for each in subterms(terms):
-        if isinstance(each.head, Symbol) and not each.arguments and each.head not in _templates:
-            name = each.head.name
-            while name in taken:
-                name += "′"
-            taken.add(name)
-            shown[each] = name, _ATOM
+    page = Page(terms)
+    return [page.text(each) for each in terms]
+
+
+class Page:
+    """Terms that are read together. No two look alike, but for an integer and its real."""
+
+    def __init__(self, terms: Iterable[Term]) -> None:
+        self._shown: dict[Term, Shown] = {}
+        self._forms: dict[Symbol, str] = {}
+        self._meanings: dict[Term, Hashable] = {}
+        self._meaning_of_text: dict[str, Hashable] = {}
+        self._claimed: set[Hashable] = set()
+        for each in subterms(terms):
+            self._add(each)
+
+    def text(self, term: Term) -> str:
+        return self._shown[term][0]
+
+    def legend(self, term: Term) -> str:
+        """The sorts of the term's names, and what its own notations stand for."""
+        parts = subterms([term])
+        names = [each for each in parts if isinstance(each.head, Symbol) and not each.arguments]
+        free = [each for each in names if each.variables]
+        fixed = [each for each in names if not each.variables and each.head not in _templates]
+        own = dict.fromkeys(each.head for each in parts if isinstance(each.head, Symbol))
+        notations = [
+            f"‘{_SLOT.sub('_', self._forms[head])}’ is {_name(head)}"
+            for head in own
+            if head in _explained
+        ]
+        clauses = {
+            "for all": self._by_sort(free),
+            "with fixed": self._by_sort(fixed),
+            "where": "; ".join(notations),
+        }
+        return ", ".join(f"{start} {rest}" for start, rest in clauses.items() if rest)
+
+    def _by_sort(self, names: list[Term]) -> str:
+        return "; ".join(
+            f"{', '.join(self.text(each) for each in names if each.sort is sort)} ∈ "
+            f"{_SETS.get(sort) or _quoted(sort.name + '′' * (sort.name in 'ℤℝ'))}"
+            for sort in dict.fromkeys(each.sort for each in names)
+        )
+
+    def _add(self, term: Term) -> None:
+        parts = [self._shown[argument] for argument in term.arguments]
+        below = tuple(self._meanings[argument] for argument in term.arguments)
+        meaning = below[0] if term.head == "to_real" else (term.head, below)
+        if isinstance(term.head, Symbol):
+            text, level = _filled(self._form(term.head), parts, term.sort is BOOL)
         else:
-            shown[each] = _compound(each, [shown[argument] for argument in each.arguments])
-    return [shown[each][0] for each in terms]
+            text, level = _compound(term, parts)
+        while self._meaning_of_text.setdefault(text, meaning) != meaning:
+            text, level = _within((text, level), _ATOM) + "′", _ATOM
+        self._shown[term], self._meanings[term] = (text, level), meaning
+
+    def _form(self, symbol: Symbol) -> str:
+        """Its template or its name, unless another symbol on such arguments has that."""
+        if symbol not in self._forms:
+            slots = [f"{{{index}}}" for index in range(len(symbol.domain))]
+            name, brackets = _name(symbol), f"({', '.join(slots)})" if slots else ""
+            form = _templates.get(symbol, name + brackets)
+            if slots and symbol is getattr(symbol.domain[0], "entry", None):
+                form = f"{{0}}[{', '.join(slots[1:])}]"
+            # Numbers look alike whatever their sort.
+            sorts = tuple(REAL if sort is INT else sort for sort in symbol.domain)
+            while (form, sorts) in self._claimed:
+                name += "′"
+                form = name + brackets
+            self._claimed.add((form, sorts))
+            self._forms[symbol] = form
+        return self._forms[symbol]
+
+
+def _name(symbol: Symbol) -> str:
+    return _quoted(symbol.name)
+
+
+def _quoted(name: str) -> str:
+    """A name such as "0" or "x + 1" must not pass for what it spells."""
+    is_plain = name.rstrip("′").isidentifier() and name not in ("true", "false")
+    return name if is_plain else f"‹{re.sub('[{}‹›]', '_', name)}›"
+
+
+def _filled(form: str, parts: list[Shown], is_claim: bool) -> Shown:
+    def fill(slot: re.Match[str]) -> str:
+        before, after = form[: slot.start()], form[slot.end() :]
+        is_enclosed = before.endswith(("(", "[", ", ", "; ")) and after.startswith(tuple(")],;"))
+        is_spaced = is_claim and before[-1:] in " " and after[:1] in " "
+        is_spaced &= not set(before[-2:] + after[:2]) & set("+−-·*/^")
+        return _within(parts[int(slot[1])], 0 if is_enclosed else _OPEN if is_spaced else _ATOM)
+
+    outside = form
+    while (shorter := re.sub(r"\([^()]*\)|\[[^\[\]]*\]|‖[^‖]*‖|‹[^‹›]*›", "", outside)) != outside:
+        outside = shorter
+    is_closed = re.fullmatch(r"[\w′√]*", outside) or (form.startswith("{0}[") and outside == "{0}")
+    return _SLOT.sub(fill, form), _ATOM if is_closed else _RELATION if is_claim else _OPEN
 
 
 def _compound(term: Term, parts: list[tuple[str, int]]) -> tuple[str, int]:
     head, texts = term.head, [text for text, _ in parts]
-    if isinstance(head, Symbol):
-        return _application(term, texts)
     if not parts:
         return str(head).replace("-", "−"), _ATOM if str(head).isalnum() else _PRODUCT
     if head == "to_real":
@@ -71,19 +167,9 @@ def _compound(term: Term, parts: list[tuple[str, int]]) -> tuple[str, int]:
     if len(parts) == 1:
         return ("¬" if head == "not" else "−") + _within(parts[0], _ATOM), _SIGN
     sign, level = _INFIX[head]
-    first = level if level in (_SUM, _PRODUCT, _AND, _OR) else level + 1
-    rest = level if level in (_AND, _OR) else level + 1
+    first = level if level in (_SUM, _PRODUCT) else level + 1
+    rest = level + 1
     return sign.join([_within(parts[0], first), *(_within(p, rest) for p in parts[1:])]), level
-
-
-def _application(term: Term, texts: list[str]) -> tuple[str, int]:
-    if term.head in _templates:
-        text = re.sub(r"\{(\d)\}", lambda slot: texts[int(slot[1])], _templates[term.head])
-        return text, _RELATION if term.sort is BOOL and not text.endswith(")") else _ATOM
-    owner = term.arguments[0].sort
-    if owner.element is not None and term.head is owner.entry:
-        return f"{texts[0]}[{', '.join(texts[1:])}]", _ATOM
-    return f"{term.head.name}({', '.join(texts)})", _ATOM
 
 
 def _within(part: tuple[str, int], level: int) -> str:

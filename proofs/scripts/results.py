@@ -4,9 +4,17 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from orders.axioms import TITLES
 from orders.verdicts import Status
+from proofs.report.text import code, indented, plain_text, status_text, text
 from proofs.scripts.failures import Failure
 from proofs.smt.obligations import Obligation
+
+LEGEND = "  —  "  # between a statement and the sorts of its names
+_TITLES = {**TITLES, "loss-a": "loss condition (a)", "loss-b": "loss condition (b)"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +49,31 @@ class Result:
         }
 
     def __repr__(self) -> str:
-        from proofs.rendering.proving import render_result
-        from proofs.rendering.text import plain_text
-
         return plain_text(render_result(self))
+
+
+def render_result(result: Result) -> RenderableType:
+    heading = Text.assemble(text(result.name, "bold"), ": ", status_text(result.status))
+    lines = [result.description]
+    if result.statement:
+        papers = [name for name in result.hypotheses if name not in result.assumptions]
+        used = [_TITLES.get(name, name) for name in papers] + list(result.assumptions)
+        heading.append(f", {result.obligations} obligation{'s' * (result.obligations != 1)}")
+        lines += [*_statement(result.statement), f"Hypotheses: {', '.join(used) or 'none'}"]
+        lines += [f"Assumes {name}: {claim}" for name, claim in result.assumptions.items()]
+    if result.reason and not result.failure:
+        lines.append(f"{result.reason[0].upper()}{result.reason[1:]}.")
+    parts: list[RenderableType] = [indented(text(line)) for line in lines if line]
+    if result.failure:
+        place, *details = str(result.failure).splitlines()
+        parts += [code(f"  {place}"), *(indented(text(line)) for line in details)]
+    return Group(heading, *parts)
+
+
+def _statement(statement: str) -> list[str]:
+    """Too long for one line, it breaks before its conclusion."""
+    if len(statement) <= 78:
+        return [statement]
+    claim, _, legend = statement.partition(LEGEND)
+    premise, arrow, conclusion = claim.rpartition(" ⟹ ")
+    return [premise, f"⟹ {conclusion}", legend] if arrow and len(claim) > 78 else [claim, legend]

@@ -25,7 +25,7 @@ def solve_reals(
             used = time.process_time() - start
             if answer.outcome != "unknown":
                 return answer
-            if answer.reason != "out of time" or used > 0.7 * allowed:
+            if not answer.is_late or used > 0.7 * allowed:
                 break
             allowed *= min(_MOST_SLOWDOWN, 1.2 * allowed / max(used, 1e-6))
     return answer

@@ -7,7 +7,7 @@ from typing import Any
 
 import z3
 
-from proofs.smt.solving import Answer, rational_value
+from proofs.smt.solving import LATE, Answer, rational_value
 
 _MOST_MILLISECONDS = 2_000_000_000
 _TRUE_VARIABLE = re.compile(r"\(define-fun (?:k!|p)(\d+) \(\) Bool\s+true\)")
@@ -36,7 +36,7 @@ def solve_script(script: str, seconds: float, *, seed: int = 0) -> Answer:
         return Answer("sat", (true_variables, _reals(script, model, context)))
     reason = solver.reason_unknown()
     is_late = reason.removeprefix("sat.") in ("timeout", "canceled")
-    return Answer("unknown", reason="out of time" if is_late else f"z3 gave up: {reason}")
+    return LATE if is_late else Answer("unknown", reason=f"z3 gave up: {reason}")
 
 
 @cache

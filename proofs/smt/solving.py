@@ -1,12 +1,13 @@
-"""One question to z3, with a time limit. Callers run inside `orders.support.isolation` for a hard one."""
+"""One question to z3, with a time limit. For a hard one, call it in an isolated worker."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
 
 import z3
 
+_DENOMINATORS = (1, 2, 4, 10, 100, 10**4, 10**8, 10**30)
 _LONGEST_SECONDS = 2_000_000  # z3 takes milliseconds as a 32-bit number
 
 
@@ -17,6 +18,10 @@ class Answer:
     outcome: Literal["sat", "unsat", "unknown"]
     model: Any = None
     reason: str = ""
+    is_late: bool = False
+
+
+LATE = Answer("unknown", reason="out of time", is_late=True)
 
 
 def solve(
@@ -30,7 +35,7 @@ def solve(
 
 def run_solver(solver: z3.Solver, assertions: Iterable[z3.BoolRef], seconds: float) -> Answer:
     if seconds <= 0:
-        return Answer("unknown", reason="out of time")
+        return LATE
     solver.set("timeout", max(1, int(min(seconds, _LONGEST_SECONDS) * 1000)))
     for assertion in assertions:
         z3.Z3_solver_assert(solver.ctx.ref(), solver.solver, assertion.as_ast())
@@ -40,7 +45,7 @@ def run_solver(solver: z3.Solver, assertions: Iterable[z3.BoolRef], seconds: flo
     if result == z3.sat:
         return Answer("sat", solver.model())
     reason = solver.reason_unknown()
-    return Answer("unknown", reason="out of time" if reason in ("timeout", "canceled") else reason)
+    return LATE if reason in ("timeout", "canceled") else Answer("unknown", reason=reason)
 
 
 def rational_value(model: Any, term: z3.ArithRef) -> Fraction:
@@ -49,3 +54,12 @@ def rational_value(model: Any, term: z3.ArithRef) -> Fraction:
     if z3.is_algebraic_value(value):
         value = value.approx(20)
     return Fraction(value.as_long()) if z3.is_int_value(value) else value.as_fraction()
+
+
+def readers(model: Any) -> list[Callable[[Any], Fraction]]:
+    """Ways to read a model, from the roundest numbers to the most exact."""
+
+    def reader(denominator: int) -> Callable[[Any], Fraction]:
+        return lambda term: rational_value(model, term).limit_denominator(denominator)
+
+    return [reader(denominator) for denominator in _DENOMINATORS]

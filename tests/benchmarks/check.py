@@ -13,8 +13,8 @@ from orders.axioms import ORDER_AXIOMS
 from orders.falsify.order import falsify
 from orders.objective import problem_of
 from orders.support.isolation import Deadline
-from proofs.decide import redundancy
-from proofs.decide.conditions import attempt
+from proofs.conditions import redundancy
+from proofs.conditions.deciding import attempt
 
 COMMAND = str(Path(sys.executable).with_name("nofreelunch"))
 EXPECTED = Path(__file__).parents[1] / "proofs" / "decide" / "expected_failures.json"

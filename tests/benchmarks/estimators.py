@@ -11,10 +11,10 @@ import time
 from collections import Counter
 
 from sklearn.linear_model import ElasticNet, Lasso, LassoLars, QuantileRegressor, Ridge
-from tests.orders.estimators import solvers
 
 from orders.fitting.estimator import Estimator
-from proofs.checking import check
+from proofs.commands.check.checking import check
+from tests.orders.observations import solvers
 from tests.orders.observations.solvers import LASSO, observed
 
 

@@ -11,7 +11,7 @@ from collections import Counter
 from random import Random
 
 from orders import InputError, Objective
-from tests.proofs.decide.grammar import random_objective
+from tests.proofs.conditions.grammar import random_objective
 
 PIECES = [
     *"()[]{},.@*/+-^<>=!&|~%:;'\"\\#\n\t\0",

@@ -45,18 +45,22 @@ TARGETS = {
     "orders/formula/evaluate.py": (20, VALUES, ""),
     "orders/formula/reals.py": (25, VALUES, ""),
     "proofs/finite/verification.py": (12, ORDERS, "not malformed"),
-    "proofs/decide/chords.py": (15, decide("function_facts", "rules"), "chords or tightening"),
-    "proofs/decide/existence.py": (25, decide("existence", "traps"), "existence or minimiser"),
-    "proofs/decide/all_sizes.py": (5, decide("translation", "traps"), ""),
-    "proofs/decide/prover.py": (8, decide("translation", "traps"), ""),
-    "proofs/decide/calculus.py": (10, decide("function_facts", "rules", "traps"), "not minimiser"),
-    "proofs/decide/reductions.py": (
+    "proofs/symbolic/chords.py": (15, decide("function_facts", "rules"), "chords or tightening"),
+    "proofs/symbolic/existence.py": (25, decide("existence", "traps"), "existence or minimiser"),
+    "proofs/symbolic/all_sizes.py": (5, decide("translation", "traps"), ""),
+    "proofs/symbolic/prover.py": (8, decide("translation", "traps"), ""),
+    "proofs/symbolic/calculus.py": (
+        10,
+        decide("function_facts", "rules", "traps"),
+        "not minimiser",
+    ),
+    "proofs/symbolic/reductions.py": (
         10,
         decide("reduction_facts", "rules", "traps"),
         "not minimiser",
     ),
-    "proofs/decide/worlds.py": (8, decide("translation", "rules", "traps"), "not minimiser"),
-    "proofs/decide/scenarios.py": (8, decide("translation", "rules", "traps"), "not minimiser"),
+    "proofs/symbolic/translation.py": (8, decide("translation", "rules", "traps"), "not minimiser"),
+    "proofs/symbolic/scenarios.py": (8, decide("translation", "rules", "traps"), "not minimiser"),
 }
 # Replacing a sign by one of these nearly always raises TypeError, or changes nothing.
 POINTLESS = ("Shift", "_BitAnd", "_BitOr", "_BitXor", "_Is", "_IsNot", "_Invert")

@@ -3,8 +3,8 @@
 import sys
 from collections import Counter
 
-from tests.proofs.decide.crosscheck import crosscheck
-from tests.proofs.decide.grammar import random_objective
+from tests.proofs.conditions.crosscheck import crosscheck
+from tests.proofs.conditions.grammar import random_objective
 
 OUTCOMES = {
     (True, False): "proved",

@@ -11,7 +11,8 @@ from orders.fitting.loading import load_reference
 from orders.objective import problem_of
 from orders.support.isolation import Deadline, OutOfTime
 from proofs import check, recheck
-from proofs.decide import conditions, realise
+from proofs.conditions import deciding as conditions
+from proofs.conditions import from_models as counterexample_from_model
 
 LOSS = "sum_squares(X@w - y)"
 
@@ -200,25 +201,28 @@ def test_a_worker_that_dies_on_one_condition_costs_no_other_its_proof(monkeypatc
 
 
 def test_an_attempt_that_is_lost_does_not_end_the_search_for_real_data(monkeypatch):
-    def lose_the_first(builder, *arguments, real=realise._violation):
+    def lose_the_first(builder, *arguments, real=counterexample_from_model._violation):
         is_first = len(builder.layout.features) == 1 and not builder.layout.repeats
         return os._exit(1) if is_first else real(builder, *arguments)
 
-    monkeypatch.setattr(realise, "_violation", lose_the_first)
+    monkeypatch.setattr(counterexample_from_model, "_violation", lose_the_first)
     problem = problem_of(Objective("norm1(w) + sum(w)*(m - 5/2)"))
-    found = conditions.attempt(lambda soon: realise.realise(problem, "1iii", soon, 0), Deadline(60))
+    found = conditions.attempt(
+        lambda soon: counterexample_from_model.counterexample_from_model(problem, "1iii", soon, 0),
+        Deadline(60),
+    )
     assert found.status == "refuted"
 
 
 def test_an_attempt_that_was_cut_short_gets_the_time_that_is_left(monkeypatch):
     seen = []
 
-    def cut_each_once(work, deadline, real=realise.run_isolated):
+    def cut_each_once(work, deadline, real=counterexample_from_model.run_isolated):
         if work not in seen:
             seen.append(work)
             raise OutOfTime
         return real(work, deadline)
 
-    monkeypatch.setattr(realise, "run_isolated", cut_each_once)
+    monkeypatch.setattr(counterexample_from_model, "run_isolated", cut_each_once)
     report = check(f"{LOSS} + m*pos(norm1(w) - 10**6)", conditions=["1iii"], examples=5)
     assert report["1iii"].status == "refuted"

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from orders.support.errors import InputError
-from proofs.rechecking import recheck
-from proofs.smt.export import check_export_folder, write_export
+from proofs.commands.recheck.rechecking import recheck
+from proofs.export.folder import check_export_folder, write_export
 from proofs.smt.obligations import Obligation
 
 START = "(set-logic ALL)(declare-fun x () Real)"

@@ -6,8 +6,8 @@ from sklearn.linear_model import Lasso, Ridge
 
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline
-from proofs.witness_replay import replay_report
-from proofs.witnessing import find_witness
+from proofs.commands.witness.replay import replay_report
+from proofs.commands.witness.witnessing import find_witness
 
 
 @pytest.fixture(scope="module")

@@ -10,10 +10,10 @@ from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Lasso, LogisticRegression, MultiTaskLasso, Ridge
 
 from orders import catalog
-from orders.fitting.options import Refinements
-from orders.stability.loading import load_algorithms
+from orders.fitting.loading import load_all
+from orders.fitting.options import Options
 from orders.support.errors import InputError
-from proofs.witnessing import find_witness
+from proofs.commands.witness.witnessing import find_witness
 
 DIABETES = load_diabetes(return_X_y=True)
 SOURCES = pytest.mark.parametrize("data", [(), DIABETES], ids=["synthetic", "diabetes"])
@@ -175,10 +175,10 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, algorithms, o
 
 def test_each_algorithm_takes_the_parameters_that_it_has():
     texts = ["ridge", "sklearn.linear_model:Lasso"]
-    ridge, lasso = load_algorithms(texts, Refinements(["lam=2", "alpha=0.5"]))
+    ridge, lasso = load_all(texts, Options(["lam=2", "alpha=0.5"]))
     assert (ridge.params, lasso.model.alpha) == ({"lam": "2"}, 0.5)
     with pytest.raises(InputError, match="None of these algorithms has a parameter alfa"):
-        load_algorithms(texts, Refinements(["alfa=1"]))
+        load_all(texts, Options(["alfa=1"]))
 
 
 def test_the_plot_draws_each_algorithm_and_files_do_not_collide(tmp_path):

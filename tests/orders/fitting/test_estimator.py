@@ -10,9 +10,10 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.svm import SVR
 
 from orders.fitting.arguments import estimator_from_options
-from orders.fitting.estimator import Estimator, fit, tightened
+from orders.fitting.estimator import Estimator, fit
 from orders.fitting.fits import Refused, Unusable
-from orders.fitting.options import Refinements
+from orders.fitting.options import Options
+from orders.fitting.solver import Solver
 from orders.support.errors import InputError
 from tests.orders.observations.solvers import descent
 
@@ -28,7 +29,7 @@ def test_importing_the_adapter_loads_no_heavy_library():
 def test_the_users_model_and_data_are_left_alone():
     model, data = Lasso(alpha=0.1, copy_X=False), np.asfortranarray(X)
     before = dict(vars(model))
-    fit(tightened(Estimator(model))[0], data, y)
+    fit(Solver(Estimator(model)).tighter().algorithm, data, y)
     assert vars(model) == before
     assert np.array_equal(data, X)
 
@@ -67,7 +68,7 @@ def test_bad_weights_are_no_fit(result):
 def test_a_convergence_warning_is_kept():
     loose = Estimator(Lasso(alpha=0.01, max_iter=1))
     assert not fit(loose, X, y).converged
-    assert fit(tightened(loose)[0], X, y).converged
+    assert fit(Solver(loose).tighter().algorithm, X, y).converged
 
 
 def test_a_formula_may_name_nested_settings():
@@ -84,7 +85,7 @@ def test_what_cannot_fit_is_refused(model):
 
 
 def loaded(found, *params, **options):
-    return estimator_from_options(found, "file.py:thing", Refinements(params=params, **options))
+    return estimator_from_options(found, "file.py:thing", Options(params=params, **options))
 
 
 @pytest.mark.parametrize("found", [Lasso, Lasso(), Estimator(Lasso())])

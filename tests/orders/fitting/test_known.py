@@ -5,7 +5,8 @@ import pytest
 from sklearn import linear_model as lm
 from sklearn.svm import LinearSVC
 
-from orders.fitting.estimator import Estimator, fit, tightened
+from orders.fitting.estimator import Estimator, fit
+from orders.fitting.solver import Solver
 from orders.objective import problem_of
 from orders.observations.scoring import Scorer
 
@@ -51,7 +52,7 @@ def test_nothing_beats_a_tight_fit(model, fit_intercept):
     X = generator.normal(size=(25, 3))
     y = (X @ [2, -1, 0.3] + 1.5 + 2 * generator.normal(size=(estimator.tasks, 25))).T.squeeze()
     y = np.sign(y) if estimator.labels else y
-    fitted = fit(tightened(estimator)[0], X, y)
+    fitted = fit(Solver(estimator).tighter().algorithm, X, y)
     scorer = Scorer(problem_of(estimator.objective), X, y)
     own = scorer.candidate(fitted.weights, fitted.intercept)
     assert fitted.weights.any()

@@ -11,7 +11,7 @@ import sympy
 
 from orders import InputError, Objective, catalog
 from orders.formula.reals import Undecided, Undefined
-from tests.proofs.decide.grammar import random_objective
+from tests.proofs.conditions.grammar import random_objective
 
 X, Y, W = [[1, 2, 0], [2, -2, 3]], [1, -1], [2, "-1/2", 0]  # X@w is (1, 5)
 

@@ -12,14 +12,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeClassifier
-from tests.orders.estimators import solvers
 
 from orders.fitting.estimator import Estimator
 from orders.observations.replay import replay_observation
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline
-from proofs.rendering.observations import render_counterexample
-from proofs.rendering.text import plain_text
+from proofs.commands.check.counterexamples import render_counterexample
+from proofs.report.text import plain_text
+from tests.orders.observations import solvers
 from tests.orders.observations.solvers import BROKEN, LASSO, observed
 
 LARS = Estimator(lm.LassoLars(alpha=0.1, fit_intercept=False))

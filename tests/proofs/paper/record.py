@@ -3,8 +3,8 @@
 import json
 
 from orders.support.files import write_atomically
+from proofs.commands.prove.proving import prove
 from proofs.paper import RECORDED
-from proofs.proving import prove
 
 
 def main() -> None:

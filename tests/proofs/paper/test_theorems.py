@@ -3,13 +3,13 @@ import sys
 
 import pytest
 
+from proofs.commands.prove.proving import prove
+from proofs.commands.prove.running import built_in
+from proofs.commands.recheck.rechecking import recheck
 from proofs.kernel import Term
 from proofs.paper import THEOREMS, hypotheses, recorded_hypotheses
 from proofs.paper.arrays import dot, z
 from proofs.paper.definitions import ALGORITHM, bound
-from proofs.proving import prove
-from proofs.rechecking import recheck
-from proofs.running import built_in
 from proofs.scripts import And, Implies, Or, tactics
 from proofs.scripts.failures import ProofFailed
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from orders.support.errors import InputError
-from proofs.proving import prove
-from proofs.rechecking import recheck
+from proofs.commands.prove.proving import prove
+from proofs.commands.recheck.rechecking import recheck
 from proofs.scripts import INT, REAL, And, Implies, Not, Or, show, variables
 
 TUTORIAL = Path(__file__).parents[3] / "docs" / "examples" / "never_stable.py"

@@ -1,0 +1,21 @@
+"""The command's entry point. It stands outside our packages, so it can say when one is hidden."""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    for package, sign in (("orders", "verdicts.py"), ("proofs", "kernel")):
+        found = importlib.util.find_spec(package)
+        places = list(found.submodule_search_locations or [found.origin]) if found else []
+        if places and not Path(str(places[0]), sign).exists():
+            print(
+                f"Error: {places[0]} hides nofreelunch's own package {package}. Rename it, or take "
+                "it off PYTHONPATH.",
+                file=sys.stderr,
+            )
+            sys.exit(2)
+    from proofs.cli.main import main as run
+
+    run()

@@ -1,0 +1,1 @@
+"""For each command: its function, its report, and the replay of that report."""

@@ -1,0 +1,140 @@
+"""Counterexamples to conditions and to observations, for a person."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+
+from orders.objective import Objective
+from orders.verdicts import Verdict
+from proofs.report.text import code, indented, table, text, vector
+
+_MOST_SHOWN = 8
+
+
+def render_instance(objective: Objective, verdict: Verdict) -> RenderableType:
+    """A formula's counterexample, with Python that reproduces it."""
+    found = verdict.counterexample or {}
+    is_move = "before" in found
+    sides = [found["before"], found["after"]] if is_move else [found]
+    shown = table("", "before", "after") if is_move else table("", "")
+    for key in sides[0]:
+        if key != "params":
+            label = key.replace("objective", "J(w") + ")" * key.startswith("objective")
+            shown.add_row(text(label), *(text(_cell(key, side[key])) for side in sides))
+    settings = [text(f"With {name}={value}:") for name, value in found["params"].items()]
+    script = reproduction(objective, found)
+    if len(script) > 2000:
+        script = "# Too long to show: --json has every number, and recheck replays it."
+    listing = code("\n".join(f"    {line}" for line in script.splitlines()))
+    return Group(indented(Group(*settings, shown, text(verdict.reason))), text(""), listing)
+
+
+def _cell(key: str, value: Any) -> str:
+    if not isinstance(value, list):
+        return {"inf": "∞ (infeasible)"}.get(
+            value, f"≈{value:.10g}" if isinstance(value, float) else value
+        )
+    if key != "X":
+        return _abridged(value)
+    rows = [_abridged(row) for row in value]
+    if len(rows) > _MOST_SHOWN:
+        rows[2:-2] = [f"... {len(rows)} rows in all"]
+    return "\n".join(rows)
+
+
+def _abridged(entries: list[Any]) -> str:
+    if len(entries) <= _MOST_SHOWN:
+        return vector(entries)
+    return vector([*entries[:2], f"... {len(entries)} in all ...", *entries[-2:]])
+
+
+def reproduction(objective: Objective, found: Mapping[str, Any]) -> str:
+    """Python source. A user's text enters it only as a string literal."""
+    fixed = objective.replace(params=found["params"], name=None)
+    lines = ["from orders import Objective", f"J = {fixed!r}.value"]
+    if "before" not in found:
+        lines.append(f"X, y = {_literal(found['X'])}, {_literal(found['y'])}")
+        lines.append(f"print({_call(found, '')})  # every v that drops a twin has a larger J")
+        return "\n".join(lines)
+    for side, relation in (("before", "<="), ("after", ">")):
+        data = found[side]
+        lines.append(f"X, y = {_literal(data['X'])}, {_literal(data['y'])}")
+        lines.append(f"assert {_call(data, '2')} {relation} {_call(data, '1')}")
+    return "\n".join(lines)
+
+
+def _call(data: Mapping[str, Any], suffix: str) -> str:
+    keys = [key for key in (f"w{suffix}", f"intercept{suffix}") if key in data]
+    return f"J(X, y, {', '.join(_literal(data[key]) for key in keys)})"
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    return repr(value) if "/" in value else str(int(value))
+
+
+def render_counterexample(name: str, verdict: Verdict) -> RenderableType:
+    """The data, the change to it, and the two answers that disagree."""
+    found = verdict.counterexample
+    assert found is not None
+    parts: list[RenderableType] = [_data(name, found), _answers(name, found)]
+    warnings = dict.fromkeys(warning for fit in found["fits"] for warning in fit["warnings"])
+    parts.append(text(f"Warnings: {'; '.join(warnings) or 'none'}"))
+    versions = ", ".join(f"{key} {value}" for key, value in found["versions"].items())
+    parts.append(text(f"Seen with {versions}"))
+    parts.append(text('With --json, "script" holds Python that reproduces it.', "dim"))
+    return indented(Group(*parts))
+
+
+def _data(name: str, found: Mapping[str, Any]) -> Table:
+    rows = table("", "")
+    rows.add_row(text("X, by rows"), text(vector(found["X"])))
+    rows.add_row(text("y"), text(vector(found["y"])))
+    if change := _change(name, found):
+        rows.add_row(text("change"), text(change))
+    return rows
+
+
+def _change(name: str, found: Mapping[str, Any]) -> str:
+    match name:
+        case "unused-column":
+            return f"column {found['feature'] + 1} becomes {vector(found['column'])}"
+        case "perfect-row":
+            label = found["fits"][1]["y"][-1]
+            return f"add the row {vector(found['row'])} with the label {vector(label)}"
+        case "zero-column":
+            return "add a column of zeros"
+        case "column-order":
+            return f"take the columns in the order {vector([j + 1 for j in found['order']])}"
+        case "duplicates":
+            return "fit (X, X)"
+    return ""
+
+
+def _answers(name: str, found: Mapping[str, Any]) -> Table:
+    if name == "optimal":
+        answers = {"returned": found["found"], "possible": found["expected"]}
+    else:
+        answers = {"first fit implies": found["expected"], "second fit": found["found"]}
+    keys = [] if found["found"]["w"] is None else ["w"]
+    keys += ["intercept"] * any(answer["intercept"] for answer in answers.values())
+    keys.append(found["compared"])
+    rows = table("", *keys)
+    for title, answer in answers.items():
+        rows.add_row(text(title), *(text(_shown(key, answer[key])) for key in keys))
+    return rows
+
+
+def _shown(key: str, value: Any) -> str:
+    if value is None:
+        return "infeasible" if key == "objective" else "-"
+    return vector(value if key == "objective" else _without_dust(value))
+
+
+def _without_dust(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_dust(entry) for entry in value]
+    return 0 if abs(value) < 1e-12 else value

@@ -1,0 +1,95 @@
+"""Checks a saved `check` report again: its counterexamples, its proofs and its conclusion."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from orders.axioms import CONDITIONS, TITLES, canonical_name
+from orders.fitting.estimator import Estimator
+from orders.fitting.saved import as_it_was_checked
+from orders.objective import Objective, read_objective
+from orders.support.errors import InputError, shorten
+from orders.support.isolation import Deadline
+from orders.verdicts import Replay, Status, Verdict
+from proofs.conditions.replay import (
+    as_replay_of_proof,
+    derive_again,
+    replay_conclusion,
+    replay_condition,
+)
+
+
+def replay_report(
+    report: Mapping[str, Any], algorithm: Any | None, deadline: Deadline
+) -> list[tuple[str, bool | None, str]]:
+    """With `algorithm`, the counterexamples are tried on it and not on the saved objective."""
+    if isinstance(algorithm, Estimator):
+        algorithm = as_it_was_checked(algorithm, report.get("estimator"))
+    results = []
+    for name, saved in _counterexamples(report, "conditions"):
+        if name not in CONDITIONS:
+            raise InputError(f"The report names an unknown condition, {shorten(name)}.")
+        objective = _objective(report, algorithm)
+        if algorithm is not None:
+            saved = without_values(saved)
+        results.append((TITLES[name], replay_condition(objective, name, saved, deadline)))
+    for name, saved in _counterexamples(report, "observations"):
+        results.append((name, _replay_observation(algorithm, name, saved, deadline)))
+    results += _replay_proofs(report, deadline)
+    return [(name, outcome.stands, outcome.detail) for name, outcome in results]
+
+
+def _replay_proofs(report: Mapping[str, Any], deadline: Deadline) -> Iterator[tuple[str, Replay]]:
+    """These speak of the saved objective, whatever the counterexamples are tried on."""
+    for name, verdict in report.get("observations", {}).items():
+        if verdict.get("status") == "proved":
+            yield name, Replay(False, "an observation is never proved")
+    saved = {name: verdict.get("status") for name, verdict in report["conditions"].items()}
+    claimed = [canonical_name(name, CONDITIONS) for name in saved if saved[name] == "proved"]
+    conclusion = report.get("conclusion")
+    is_drawn = isinstance(conclusion, dict) and (
+        conclusion.get("status") != "none" or conclusion.get("theorems") or conclusion.get("bound")
+    )
+    if not claimed and not is_drawn:
+        return
+    objective = read_objective(report.get("objective"))
+    fresh = derive_again(objective, claimed, deadline)
+    yield from ((f"{TITLES[name]}, proved", as_replay_of_proof(fresh[name])) for name in claimed)
+    if is_drawn:
+        assumed = Verdict(Status.UNREFUTED, cases=1)
+        verdicts = {name: assumed for name in saved if saved[name] == "unrefuted"} | fresh
+        yield "conclusion", replay_conclusion(objective, report["conclusion"], verdicts, deadline)
+
+
+def without_values(saved: Any) -> Any:
+    """The instance alone, since another objective may be refuted by it with other values."""
+    if not isinstance(saved, Mapping):
+        return saved
+    kept = {key: value for key, value in saved.items() if not key.startswith("objective")}
+    return {
+        **kept,
+        **{side: without_values(kept[side]) for side in {"before", "after"} & set(kept)},
+    }
+
+
+def _counterexamples(report: Mapping[str, Any], section: str) -> Iterator[tuple[str, Any]]:
+    verdicts = report.get(section, {} if section == "observations" else None)
+    if not isinstance(verdicts, dict) or not all(isinstance(v, dict) for v in verdicts.values()):
+        raise InputError(f"The report's {section} are malformed. Save it again with check --json.")
+    for name, verdict in verdicts.items():
+        if verdict.get("status") == "refuted" or verdict.get("counterexample") is not None:
+            yield name, verdict.get("counterexample")
+
+
+def _objective(report: Mapping[str, Any], algorithm: Any | None) -> Objective:
+    given = getattr(algorithm, "objective", algorithm)
+    return given if isinstance(given, Objective) else read_objective(report.get("objective"))
+
+
+def _replay_observation(algorithm: Any, name: str, saved: Any, deadline: Deadline) -> Replay:
+    from orders.observations.replay import replay_observation
+
+    if not isinstance(algorithm, Estimator):
+        return Replay(
+            None, "a report never runs code: name the estimator with --algorithm to refit it"
+        )
+    return replay_observation(algorithm, name, saved, deadline)

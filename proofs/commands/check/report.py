@@ -1,0 +1,154 @@
+"""The report of `check`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rich.console import Group, RenderableType
+
+from orders.axioms import MEANINGS, TITLES, canonical_name
+from orders.fitting.estimator import Estimator
+from orders.objective import Objective, problem_of
+from orders.support.errors import InputError
+from orders.verdicts import Cause, Status, Verdict
+from proofs.commands.check.counterexamples import render_counterexample, render_instance
+from proofs.conditions.conclusion import Conclusion
+from proofs.report.base import Exit, Report
+from proofs.report.text import indented, status_text, table, text, vector
+
+# For each expectation: the statuses that meet it, and those that contradict it.
+EXPECTATIONS = {
+    "holds": ({Status.PROVED, Status.UNREFUTED}, {Status.REFUTED}),
+    "proved": ({Status.PROVED}, {Status.REFUTED}),
+    "fails": ({Status.REFUTED}, {Status.PROVED}),
+}
+
+
+_SEE_BELOW = "See the counterexample below."
+
+
+@dataclass(frozen=True, repr=False)
+class CheckReport(Report):
+    """`report["irf"]` or `report["column-order"]` is a `Verdict`."""
+
+    command = "check"
+
+    objective: Objective | None
+    estimator: Estimator | None
+    conditions: Mapping[str, Verdict]
+    observations: Mapping[str, Verdict]
+    conclusion: Conclusion
+    expectations: Mapping[str, str]
+    options: Mapping[str, Any]
+
+    def __getitem__(self, name: str) -> Verdict:
+        verdicts = {**self.conditions, **self.observations}
+        try:
+            return verdicts[canonical_name(name, list(verdicts))]
+        except InputError as error:
+            raise KeyError(str(error)) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self.conditions, *self.observations])
+
+    def outcome(self, name: str) -> str:
+        """Whether what was expected of a condition was "met", "not met" or "undecided"."""
+        meeting, contradicting = EXPECTATIONS[self.expectations[name]]
+        status = self[name].status
+        return "met" if status in meeting else "not met" if status in contradicting else "undecided"
+
+    @property
+    def exit_status(self) -> int:
+        outcomes = set(map(self.outcome, self.expectations))
+        if "not met" in outcomes:
+            return Exit.FAILED
+        causes = {self[name].cause for name in self}
+        ran_out = Cause.OUT_OF_TIME in causes and not self.expectations
+        is_open = "undecided" in outcomes or ran_out or Cause.CONTRADICTION in causes
+        return Exit.UNDECIDED if is_open else Exit.DONE
+
+    def _fields(self) -> dict[str, Any]:
+        return {
+            "objective": self.objective and self.objective.to_json(),
+            "estimator": self.estimator and self.estimator.to_json(),
+            **self.options,
+            "conditions": {name: each.to_json() for name, each in self.conditions.items()},
+            "observations": {name: each.to_json() for name, each in self.observations.items()},
+            "conclusion": self.conclusion.to_json(),
+            "expectations": {
+                name: {"expected": expected, "outcome": self.outcome(name)}
+                for name, expected in self.expectations.items()
+            },
+        }
+
+    def __rich__(self) -> RenderableType:
+        return render(self)
+
+
+def render(report: CheckReport) -> RenderableType:
+    return Group(*_sections(report))
+
+
+def _sections(report: CheckReport) -> Iterator[RenderableType]:
+    yield _heading(report)
+    if report.conditions:
+        yield from (text(""), _verdicts(report.conditions, MEANINGS))
+    if report.observations:
+        from orders.observations import observing as observations
+
+        yield from (text(""), _verdicts(report.observations, observations.MEANINGS))
+    for name in report:
+        if report[name].counterexample is not None:
+            yield from (text(""), text(f"Counterexample to {TITLES.get(name, name)}", "bold"))
+            yield _counterexample(report, name)
+    yield from (text(""), text(f"Conclusion ({report.conclusion.status})", "bold"))
+    yield indented(text(report.conclusion.text))
+    if report.estimator and report.conclusion.theorems:
+        yield indented(
+            text("This speaks of all the objective's optima, not of the solver's output.")
+        )
+    if report.expectations:
+        yield text("")
+    for name, expected in report.expectations.items():
+        yield text(f"Expected {name}={expected}: {report.outcome(name)} ({report[name].status})")
+
+
+def _heading(report: CheckReport) -> RenderableType:
+    rows = [("Estimator", report.estimator.name)] if report.estimator else []
+    if objective := report.objective:
+        is_named = objective.name != objective.formula and not report.estimator
+        rows += [("Algorithm", objective.name)] if is_named else []
+        rows += [("Minimise", objective.formula)]
+        rows += [("Subject to", constraint) for constraint in objective.subject_to]
+        ranges = problem_of(objective).ranges
+        settings = [v if name in ranges else f"{name}={v}" for name, v in objective.params.items()]
+        settings += [f"loss {objective.loss}"]
+        settings += [f"labels {vector(objective.labels)}"] if objective.labels else []
+        settings += [f"{objective.tasks} tasks"] if objective.tasks > 1 else []
+        rows += [("With", ", ".join(settings))]
+    heading = table("", "")
+    for label, value in rows:
+        heading.add_row(text(label, "bold"), text(value))
+    return heading
+
+
+def _verdicts(verdicts: Mapping[str, Verdict], meanings: Mapping[str, str]) -> RenderableType:
+    listing = table("", "", "")
+    for name, verdict in verdicts.items():
+        lines = [text(f"Claim: {meanings[name]}.", "bold")]
+        lines += [
+            text(
+                _SEE_BELOW if verdict.counterexample and name in MEANINGS else verdict.reason,
+                "bold red" if verdict.cause == Cause.CONTRADICTION else "",
+            ),
+            *(text(f"Assumes: {a}.", "yellow") for a in verdict.assumes),
+        ]
+        title = text(TITLES.get(name, name), "bold")
+        listing.add_row(title, status_text(verdict.status), text("\n").join(lines))
+    return listing
+
+
+def _counterexample(report: CheckReport, name: str) -> RenderableType:
+    if report.objective is None or name not in report.conditions:
+        return render_counterexample(name, report[name])
+    return render_instance(report.objective, report[name])

@@ -1,0 +1,71 @@
+"""The report of `prove`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from rich.console import Group, RenderableType
+
+from orders.verdicts import Status
+from proofs.report.base import Exit, Report
+from proofs.report.text import text
+from proofs.scripts.results import Result, render_result
+
+_NOTATION = (
+    "Statements hold for all values of their letters. Z = Y × X, where X has m features, and "
+    "Ẑ = Y × X × X. β[n, Ẑ] is the uniform stability on n samples from Ẑ, L(b, A) is the set of "
+    "optima, and 0·w is w with each weight set to 0."
+)
+
+
+@dataclass(frozen=True, repr=False)
+class ProveReport(Report):
+    command = "prove"
+
+    targets: tuple[str, ...]
+    results: tuple[Result, ...]
+    seed: int
+    timeout: float | None
+    export: str | None
+
+    def __getitem__(self, name: str) -> Result:
+        for result in self.results:
+            if result.name == name:
+                return result
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {result.status for result in self.results}
+        if Status.FAILED in statuses:
+            return Exit.FAILED
+        return Exit.DONE if statuses == {Status.PROVED} else Exit.UNDECIDED
+
+    def _fields(self) -> dict[str, Any]:
+        return {
+            "targets": list(self.targets),
+            "seed": self.seed,
+            "timeout": None if self.timeout == float("inf") else self.timeout,
+            "export": self.export,
+            "results": [result.to_json() for result in self.results],
+        }
+
+    def __rich__(self) -> RenderableType:
+        return render_report(self)
+
+
+def render_report(report: ProveReport) -> RenderableType:
+    parts: list[RenderableType] = []
+    for result in report.results:
+        parts += [render_result(result), text("")]
+    if any("β[" in result.statement for result in report.results):
+        parts += [text(_NOTATION, "dim"), text("")]
+    counts = Counter(result.status for result in report.results)
+    parts.append(text(", ".join(f"{count} {status}" for status, count in counts.items()) + "."))
+    if report.export is not None:
+        parts.append(text(f"The obligations of what was proved are in {report.export}."))
+    return Group(*parts)

@@ -1,0 +1,97 @@
+"""`recheck`: check saved evidence again, apart from whatever produced it."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from orders.support.errors import InputError, shorten
+from orders.support.isolation import Deadline
+from proofs.commands.recheck.report import Item, RecheckReport
+from proofs.export.folder import MANIFEST
+from proofs.export.rechecking import recheck_folder
+from proofs.report.base import FORMAT
+
+DEFAULT_TIMEOUT = 600.0
+_STATUSES = {True: "confirmed", False: "failed", None: "unknown"}
+_REPLAYERS = {
+    "finite": "proofs.finite.replay",
+    "check": "proofs.commands.check.replay",
+    "bounds": "proofs.bounds.replay",
+    "witness": "proofs.commands.witness.replay",
+}
+_NOT_REPLAYED = {
+    "prove": "Run prove with --export DIR, and recheck that folder.",
+    "audit": "Run audit again on the data.",
+}
+
+
+def recheck(
+    path: str | os.PathLike[str],
+    algorithm: Any | None = None,
+    *,
+    timeout: float | None = None,
+    progress: Callable[[str], None] = lambda _: None,
+) -> RecheckReport:
+    """Have cvc5 prove a folder from `export` again, or replay the evidence in a saved report.
+
+    Nothing that a report names is imported or run. To refit a solver, give it as `algorithm`.
+    """
+    deadline = Deadline(DEFAULT_TIMEOUT if timeout is None else timeout)
+    if not isinstance(path, str | os.PathLike) or not os.path.exists(path):
+        raise InputError(f"There is no file or folder {path}. Name a saved report or an export.")
+    place = Path(path)
+    if place.name == MANIFEST and place.is_file():
+        place = place.parent
+    if place.is_dir():
+        if algorithm is not None:
+            raise InputError("An export is rechecked without an algorithm. Drop --algorithm.")
+        report: dict[str, Any] = {}
+        kind, outcomes = "export", recheck_folder(place, deadline, progress)
+    else:
+        kind, report = _read_report(place)
+        replayer = importlib.import_module(_REPLAYERS[kind])
+        outcomes = replayer.replay_report(report, _as_algorithm(algorithm), deadline)
+    items = (Item(name, _STATUSES[stands], detail) for name, stands, detail in outcomes)
+    unchecked = [*_without_evidence(report), *["the wording of its reasons"] * bool(report)]
+    return RecheckReport(os.fspath(path), kind, tuple(items), tuple(unchecked))
+
+
+def _without_evidence(saved: Any, place: str = "") -> Iterator[str]:
+    """The verdicts that a search gave, which leave nothing to replay."""
+    if isinstance(saved, dict) and saved.get("status") in ("unrefuted", "holds-in-scope"):
+        yield f"{place or 'the scope'} ({saved['status']})"
+    elif isinstance(saved, dict | list):
+        for key, value in saved.items() if isinstance(saved, dict) else enumerate(saved, 1):
+            yield from _without_evidence(value, f"{place} {key}".strip())
+
+
+def _read_report(path: Path) -> tuple[str, dict[str, Any]]:
+    remedy = "Name a report saved from --json, or a folder from --export."
+    try:
+        report = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. {remedy}") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON: {error}. {remedy}") from error
+    if not isinstance(report, dict) or type(report.get("format")) is not int:
+        raise InputError(f"{path} is not a report of nofreelunch. {remedy}")
+    if report["format"] != FORMAT:
+        found = shorten(report["format"])
+        raise InputError(f"{path} has format {found}, not {FORMAT}. Upgrade nofreelunch.")
+    kind = str(report.get("command", "witness" if "removed" in report else None))
+    if kind not in _REPLAYERS:
+        raise InputError(f"{path} holds nothing to replay. {_NOT_REPLAYED.get(kind, remedy)}")
+    return kind, report
+
+
+def _as_algorithm(algorithm: Any | None) -> Any | None:
+    if algorithm is None:
+        return None
+    from orders.fitting.loading import load
+
+    return load(algorithm)

@@ -1,0 +1,1 @@
+"""The search for a verdict on each condition. `proofs.symbolic` checks what it finds."""

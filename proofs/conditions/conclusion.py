@@ -1,0 +1,186 @@
+"""Which theorems apply to an objective, and what they say about it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any
+
+from orders.axioms import CONDITIONS, TITLES
+from orders.formula.problem import Problem
+from orders.support.isolation import Deadline
+from orders.verdicts import Status, Verdict
+from proofs.conditions.deciding import attempt
+from proofs.conditions.forced_bound import forced_bound
+from proofs.paper import recorded_hypotheses
+from proofs.smt.obligations import Obligation
+from proofs.symbolic.all_sizes import prove_of_loss
+from proofs.symbolic.terms import Term, absolute, simplified
+from proofs.symbolic.translation import Situation
+
+_SECONDS = 8.0
+# Every theorem has a sharp form here, which needs less and gives the same bound.
+_SHARP = ("sharp1", "sharp2", "group-sharp", "intercept")
+_MONOTONE = {"sharp1": "pme-monotone", "sharp2": "pme-monotone-2ii"}
+_WITH_DISTANCE = ("theorem1", "sharp1", "group", "group-sharp")
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """`status` is "proved", "conditional" or "none". `bound` is a concrete lower bound on β."""
+
+    theorems: tuple[str, ...]
+    status: str
+    text: str
+    assumes: tuple[str, ...] = ()
+    bound: Mapping[str, Any] | None = None
+    obligations: tuple[Obligation, ...] = field(default=(), repr=False, compare=False)
+
+    def to_json(self) -> dict[str, Any]:
+        lists = {"theorems": list(self.theorems), "assumes": list(self.assumes)}
+        return {**lists, "status": self.status, "text": self.text, "bound": self.bound}
+
+
+def no_conclusion(why: str, *, is_settled: bool = False) -> Conclusion:
+    start = "No theorem applies" if is_settled else "No theorem is known to apply"
+    return Conclusion((), "none", f"{start}: {why}. That does not show that it is stable.")
+
+
+@cache
+def _needs(theorem: str) -> list[str]:
+    """The conditions that the kernel saw the theorem use.
+
+    Its other hypotheses always hold here: an objective's order is transitive, and a loss of the
+    prediction meets (a) and (b).
+    """
+    return [name for name in CONDITIONS if name in recorded_hypotheses()[theorem]]
+
+
+def conclude(problem: Problem, verdicts: Mapping[str, Verdict], deadline: Deadline) -> Conclusion:
+    def meets(theorem: str, *statuses: Status) -> bool:
+        return all(
+            name in verdicts and verdicts[name].status in statuses for name in _needs(theorem)
+        )
+
+    in_setting = _theorems_for_setting(problem)
+    possible = [name for name in in_setting if meets(name, Status.PROVED, Status.UNREFUTED)]
+    if not possible:
+        return _without_hypotheses(problem, in_setting, verdicts)
+    fitting = attempt(
+        partial(_with_fitting_loss, problem, possible), deadline.part(at_most=_SECONDS)
+    )
+    allowed, obligations = fitting or ([], [])
+    if not allowed:
+        return no_conclusion(_why_not_loss(problem) if fitting else "out of time")
+    theorems = [name for name in allowed if meets(name, Status.PROVED)] or allowed
+    used = [name for name in CONDITIONS if any(name in _needs(theorem) for theorem in theorems)]
+    assumes = [f"{TITLES[n]} holds" for n in used if verdicts[n].status != Status.PROVED]
+    assumes += [assumption for name in used for assumption in verdicts[name].assumes]
+    sharp = next(name for name in _SHARP if name in theorems)
+    is_monotone = keeps_error(sharp, verdicts)
+    forced = attempt(
+        partial(forced_bound, problem, sharp, is_monotone), deadline.part(at_most=2 * _SECONDS)
+    )
+    bound, more = forced or (None, [])
+    names = tuple(dict.fromkeys(name.removesuffix("-sharp") for name in theorems))
+    sentences = [_what_applies(names, assumes), *_why_only_sharp(names, verdicts)]
+    sentences.append(_what_is_forced(bound, is_monotone))
+    status = "conditional" if assumes else "proved"
+    return Conclusion(
+        names, status, " ".join(sentences), tuple(assumes), bound, (*obligations, *more)
+    )
+
+
+def keeps_error(sharp: str, verdicts: Mapping[str, Verdict]) -> bool:
+    """Whether the pseudo maximal error is proved not to fall with n."""
+    proved = {name for name, verdict in verdicts.items() if verdict.status == Status.PROVED}
+    return sharp in _MONOTONE and proved.issuperset(_needs(_MONOTONE[sharp]))
+
+
+def _theorems_for_setting(problem: Problem) -> list[str]:
+    if problem.tasks > 1:
+        return [] if problem.has_intercept else ["group", "group-sharp"]
+    return ["intercept"] if problem.has_intercept else ["theorem1", "theorem2", "sharp1", "sharp2"]
+
+
+def _with_fitting_loss(
+    problem: Problem, theorems: list[str], deadline: Deadline
+) -> tuple[list[str], list[Obligation]]:
+    """The side conditions on the loss and the labels, which z3 checks."""
+    if not (defined := prove_of_loss(problem, deadline)):
+        return [], []
+    has_zero_label = problem.labels is None or 0 in problem.labels
+    if has_zero_label and (proof := prove_of_loss(problem, deadline.part(at_most=2), _is_distance)):
+        return theorems, proof.obligations
+    return [name for name in theorems if name not in _WITH_DISTANCE], defined.obligations
+
+
+def _is_distance(situation: Situation) -> Term:
+    label, prediction = situation.loss_arguments["label"], situation.loss_arguments["p"]
+    misses = [simplified(a - b) for a, b in zip(label, prediction, strict=True)]
+    distance = situation.prover.calculus.length(misses) if len(misses) > 1 else absolute(misses[0])
+    return situation.value(situation.prover.problem.loss) == distance
+
+
+def _without_hypotheses(
+    problem: Problem, in_setting: list[str], verdicts: Mapping[str, Verdict]
+) -> Conclusion:
+    if not in_setting:
+        return no_conclusion("none covers several tasks with an intercept", is_settled=True)
+    needed = [name for name in CONDITIONS if all(name in _needs(each) for each in in_setting)]
+    failed = [n for n in needed if n in verdicts and verdicts[n].status == Status.REFUTED]
+    if not failed:
+        open_ = [n for n in needed if n not in verdicts or verdicts[n].status == Status.UNKNOWN]
+        return no_conclusion(", and ".join(f"{TITLES[name]} is undecided" for name in open_))
+    why = ", and ".join("it is not IRF" if n == "irf" else f"{TITLES[n]} fails" for n in failed)
+    return no_conclusion(why + " somewhere in the range" * bool(problem.ranges), is_settled=True)
+
+
+def _why_not_loss(problem: Problem) -> str:
+    if problem.tasks > 1:
+        return "group needs the loss norm2(y - p), and 0 among the labels"
+    return "the loss was not shown to be defined for every label and prediction"
+
+
+def _what_applies(names: tuple[str, ...], assumes: list[str]) -> str:
+    listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    start = f"If {' and '.join(assumes)}, then the" if assumes else "The"
+    subject = f"theorems {listed} apply" if len(names) > 1 else f"theorem {listed} applies"
+    return (
+        f"{start} {subject}: once each column is doubled, "
+        "one row can change an optimum's loss by "
+        f"{'half ' if 'intercept' in names else ''}as much as setting every weight to 0 would."
+    )
+
+
+def _why_only_sharp(names: tuple[str, ...], verdicts: Mapping[str, Verdict]) -> list[str]:
+    failed = [
+        f"{theorem} needs {TITLES[axiom]}"
+        for theorem, sharp, axiom in (("theorem1", "sharp1", "1ii"), ("theorem2", "sharp2", "2ii"))
+        if sharp in names and axiom in verdicts and verdicts[axiom].status == Status.REFUTED
+    ]
+    if not failed:
+        return []
+    verb = "fail" if len(failed) > 1 else "fails"
+    return [f"The paper's {' and '.join(failed)}, which {verb}; the sharp proofs add no row."]
+
+
+def _what_is_forced(bound: Mapping[str, Any] | None, is_monotone: bool) -> str:
+    if bound is None:
+        return "No non-zero optimum was certified, so that amount may be 0."
+    data = ", ".join(f"{key} = {_plain(bound[key])}" for key in ("X", "y"))
+    data += "".join(f", {name} = {value}" for name, value in bound["params"].items())
+    candidate = f"w = {_plain(bound['w'])}"
+    if "intercept" in bound:
+        candidate += f" with intercept {bound['intercept']}"
+    found = f"{candidate} is optimal" if bound["is_optimum"] else "every optimum is far from 0"
+    test = f"x = {_plain(bound['test']['x'])}, y = {_plain(bound['test']['y'])}"
+    text = f"On {data}, {found}, which forces β ≥ {bound['beta']} at n = 2 (test point {test})."
+    if is_monotone:
+        return f"{text} By {_MONOTONE[bound['theorem']]}, β does not vanish with n."
+    if lasting := bound["beta_for_large_n"]:
+        return f"{text} Repeating the rows keeps β ≥ {lasting}, so it does not vanish with n."
+    return f"{text} Nothing was shown for larger n."
+
+
+def _plain(value: Any) -> str:
+    return f"[{', '.join(map(_plain, value))}]" if isinstance(value, list) else str(value)

@@ -1,0 +1,242 @@
+"""From an objective to a verdict on each condition: cheap steps first, all in worker processes."""
+
+import importlib
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import TypeVar
+
+import z3
+
+from orders.axioms import TITLES
+from orders.falsify.order import falsify, refutation_from
+from orders.formula.problem import Problem
+from orders.support.isolation import Deadline, OutOfTime, Stopped, run_isolated
+from orders.verdicts import Cause, Status, Verdict, searched
+from proofs.conditions import redundancy
+from proofs.conditions.from_models import counterexample_from_model
+from proofs.conditions.no_minimiser import data_without_minimiser
+from proofs.smt.obligations import Obligation
+from proofs.symbolic.all_sizes import Proof, prove_axiom, prove_defined, prove_merging
+from proofs.symbolic.existence import prove_minimiser_exists
+
+Result = TypeVar("Result")
+MINIMISER_EXISTS = "a minimiser exists on every data set"
+_ORDER_EXAMPLES, _IRF_EXAMPLES, _BRIEF_EXAMPLES = 400, 30, 12
+_QUICK_SECONDS, _PATIENT_SECONDS = 6.0, 20.0
+_MOST_MEGABYTES = 2048
+
+
+def attempt(step: Callable[[Deadline], Result], deadline: Deadline) -> Result | None:
+    """Run a step in a worker. It is asked to stop a little before it would be killed."""
+
+    def work() -> Result | None:
+        sys.setrecursionlimit(50_000)  # 100 levels of a formula are thousands of calls
+        sys.set_int_max_str_digits(0)  # z3 passes numbers as text; the deadline bounds the cost
+        z3.set_param("memory_max_size", _MOST_MEGABYTES)
+        try:
+            return step(deadline.part(share=0.9))
+        except (MemoryError, RecursionError):
+            return None
+        except z3.Z3Exception as error:
+            if "memory" in str(error):
+                return None
+            raise
+
+    try:
+        return run_isolated(work, deadline)
+    except Stopped:
+        return None
+
+
+def _prove_one(problem: Problem, condition: str, deadline: Deadline, patient: bool) -> Proof | None:
+    if condition == "irf":
+        return prove_merging(problem, deadline, patient)
+    return prove_axiom(problem, condition, deadline, patient)
+
+
+def _prove_together(
+    problem: Problem, conditions: list[str], deadline: Deadline
+) -> dict[str, Proof | None]:
+    """The quick attempts that end in time. Starting a worker costs as much as most of them."""
+    proofs = {}
+    for condition in conditions:
+        proof = _prove_one(problem, condition, deadline, patient=False)
+        if deadline.expired:
+            break
+        proofs[condition] = proof
+    return proofs
+
+
+def _search_briefly(
+    problem: Problem, conditions: list[str], seed: int, deadline: Deadline
+) -> dict[str, Verdict]:
+    """Only the refutations."""
+    found = {
+        name: redundancy.refute_simply(problem, deadline)
+        if name == "irf"
+        else falsify(problem, axiom=name, seed=seed, examples=_BRIEF_EXAMPLES, deadline=deadline)
+        for name in conditions
+    }
+    return {name: v for name, v in found.items() if v and v.status == Status.REFUTED}
+
+
+def _contradiction(condition: str, refutation: Verdict) -> Verdict:
+    reason = (
+        f"BUG IN NOFREELUNCH: {TITLES[condition]} was both proved and refuted, so neither verdict "
+        "is given. Please report it with this counterexample: "
+        f"{json.dumps(refutation.counterexample)}"
+    )
+    return Verdict(Status.UNKNOWN, reason, cause=Cause.CONTRADICTION)
+
+
+class Decider:
+    """Decides conditions one at a time, and gathers the obligations behind its proofs."""
+
+    def __init__(self, problem: Problem, *, seed: int, examples: int | None, deadline: Deadline):
+        self.problem, self.seed, self.examples, self.deadline = problem, seed, examples, deadline
+        self.obligations: dict[Obligation, None] = {}
+        self._refuted: dict[str, Verdict] = {}
+        self._was_hurried = False  # whether the caller's timeout cut a step short
+        z3.main_ctx()  # made once here, for each worker to inherit
+
+    def _run(self, step: Callable[..., Result], seconds: float, **options: object) -> Result | None:
+        allowed = self.deadline.part(share=0.5, at_most=seconds)
+        nearly = allowed.part(share=0.85) if allowed.remaining < 0.99 * seconds else Deadline(None)
+        result = attempt(lambda soon: step(self.problem, deadline=soon, **options), allowed)
+        self._was_hurried |= nearly.expired
+        return result
+
+    @cached_property
+    def defined(self) -> Proof | None:
+        return self._run(prove_defined, _PATIENT_SECONDS)
+
+    def decide(
+        self, names: list[str], show: Callable[[str], None] = lambda _: None
+    ) -> dict[str, Verdict]:
+        show("Proving")
+        quick = self._cross_checked(self._quickly(names))
+        verdicts = {}
+        for name in names:
+            show(f"Searching {TITLES[name]}")
+            verdicts[name] = quick[name] or self._thoroughly(name)
+        return verdicts
+
+    def _cross_checked(self, verdicts: dict[str, Verdict | None]) -> dict[str, Verdict | None]:
+        """A brief search against each quick proof. If it succeeds, one of the two has a bug."""
+        proved = [name for name, v in verdicts.items() if v and v.status == Status.PROVED]
+        if not proved:
+            return verdicts
+        importlib.import_module("orders.falsify.strategies")
+        found = self._run(_search_briefly, _QUICK_SECONDS, conditions=proved, seed=self.seed)
+        return verdicts | {name: _contradiction(name, v) for name, v in (found or {}).items()}
+
+    def _quickly(self, conditions: list[str]) -> dict[str, Verdict | None]:
+        """What the cheap rules can prove. With little time, these all come first."""
+        if not conditions or self.defined is None:
+            return dict.fromkeys(conditions)
+        proofs = self._run(_prove_together, _QUICK_SECONDS, conditions=conditions) or {}
+        for name in conditions:
+            if name not in proofs:
+                proofs[name] = self._run(_prove_one, _QUICK_SECONDS, condition=name, patient=False)
+        return {name: self._verdict_of(name, proofs[name]) for name in conditions}
+
+    def _thoroughly(self, condition: str) -> Verdict:
+        self._was_hurried = False
+        return self._decide_irf() if condition == "irf" else self._decide_axiom(condition)
+
+    def _decide_axiom(self, axiom: str) -> Verdict:
+        examples = self.examples or _ORDER_EXAMPLES
+        found = self._borrowed(axiom) or self._search(
+            partial(falsify, axiom=axiom), examples, seconds_each=0.05
+        )
+        if found.status == Status.REFUTED:
+            self._refuted[axiom] = found
+            return found
+        return (
+            self._prove_patiently(axiom)
+            or self._run(
+                counterexample_from_model, _PATIENT_SECONDS, axiom=axiom, cases=found.cases
+            )
+            or self._without_proof(axiom, found)
+        )
+
+    def _borrowed(self, axiom: str) -> Verdict | None:
+        """A perfectly predicted row is usually a favourable one too, which spares a search."""
+        if axiom != "2ii" or "1ii" not in self._refuted:
+            return None
+        saved = self._refuted["1ii"].counterexample
+        return self._run(refutation_from, _QUICK_SECONDS, axiom=axiom, saved=saved)
+
+    def _decide_irf(self) -> Verdict:
+        # The patient proof comes before the random search, each of whose cases needs the solver.
+        early = self._run(redundancy.refute_simply, _QUICK_SECONDS)
+        if early := early or self._prove_patiently("irf"):
+            return early
+        found = self._search(redundancy.refute, self.examples or _IRF_EXAMPLES, seconds_each=2)
+        if found.status == Status.REFUTED:
+            return found
+        return self._no_minimiser() or self._without_proof("irf", found)
+
+    def _search(
+        self, search: Callable[..., Verdict], examples: int, seconds_each: float
+    ) -> Verdict:
+        importlib.import_module("orders.falsify.strategies")  # once here, not in every worker
+        work = partial(search, self.problem, seed=self.seed, examples=examples)
+        allowed = self.deadline.part(share=0.7, at_most=60 + examples * seconds_each)
+        found = attempt(lambda soon: work(deadline=soon), allowed)
+        return found or Verdict.stopped(
+            OutOfTime() if allowed.expired else Stopped("out of memory")
+        )
+
+    def _prove_patiently(self, condition: str) -> Verdict | None:
+        if self.defined is None:
+            return None
+        proof = self._run(_prove_one, _PATIENT_SECONDS, condition=condition, patient=True)
+        return self._verdict_of(condition, proof)
+
+    def _verdict_of(self, condition: str, proof: Proof | None) -> Verdict | None:
+        if proof is None or self.defined is None:
+            return None
+        if condition != "irf":
+            return self._proved(self.defined, proof)
+        if existence := self._run(prove_minimiser_exists, _PATIENT_SECONDS):
+            return self._proved(self.defined, proof, existence)
+        return self._no_minimiser() or self._with_open_existence(proof)
+
+    def _with_open_existence(self, merging: Proof) -> Verdict:
+        found = self._search(redundancy.refute, _BRIEF_EXAMPLES // 2, seconds_each=2)
+        if found.status == Status.REFUTED:
+            return _contradiction("irf", found)
+        if found.status == Status.UNKNOWN and found.cause:
+            return found
+        reason = (
+            f"Proved: where a minimiser exists, one identifies the redundant features. "
+            f"{merging.explanation} Not proved: that {MINIMISER_EXISTS}. {found.reason}"
+        )
+        return replace(found, reason=reason, assumes=(MINIMISER_EXISTS,))
+
+    def _proved(self, *proofs: Proof) -> Verdict:
+        for proof in proofs:
+            self.obligations.update(dict.fromkeys(proof.obligations))
+        return Verdict(Status.PROVED, " ".join(proof.explanation for proof in proofs).strip())
+
+    def _no_minimiser(self) -> Verdict | None:
+        data = self.defined and self._run(data_without_minimiser, _QUICK_SECONDS)
+        if not data:
+            return None
+        reason = f"IRF needs a minimiser on every data set, and no minimiser exists on {data}."
+        return Verdict(Status.UNKNOWN, reason)
+
+    def _without_proof(self, condition: str, found: Verdict) -> Verdict:
+        if found.status != Status.UNREFUTED:
+            return found
+        if self._was_hurried:
+            return searched(found.cases, was_cut_short=True)
+        why = f"No proof of {TITLES[condition]} was found."
+        if self.defined is None:
+            why = "No proof: the objective was not shown to be defined at every feasible point."
+        assumes = (MINIMISER_EXISTS,) if condition == "irf" else ()
+        return replace(found, reason=f"{found.reason} {why}", assumes=assumes)

@@ -1,0 +1,211 @@
+"""The search for data on which IRF fails.
+
+A counterexample is a candidate w, with z3's proof that every vector which identifies the
+redundant features is strictly worse. Then none of those is optimal.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+import z3
+
+from orders.falsify.descent import descend, is_lower, origin, roundings, score_or_infinity
+from orders.falsify.instances import first_fault, is_stated_rightly, read_settings, score_json
+from orders.formula.problem import ParameterValues, Problem
+from orders.samples import (
+    Point,
+    identifies_redundant_features,
+    is_zero,
+    predict,
+    read_point,
+    to_json,
+    twin_pairs,
+)
+from orders.support.errors import InputError
+from orders.support.isolation import Deadline
+from orders.verdicts import Status, Verdict, searched
+from proofs.conditions.from_models import costly_merges
+from proofs.symbolic.fixed_data import FixedData
+from proofs.symbolic.scenarios import sparser_situations, uses
+from proofs.symbolic.terms import every, some
+
+_ROUNDS = 3
+_MOST_UNDECIDED = 8
+_WIDEST = 40
+_SECONDS = 1.0
+_REASON = "w uses two identical columns, and is strictly better than every vector that does not."
+
+Case = tuple[Point, ParameterValues]
+
+
+class Search:
+    """Counts the data sets on which the question was settled, and keeps the last counterexample."""
+
+    def __init__(self, problem: Problem, deadline: Deadline) -> None:
+        self.problem, self.deadline = problem, deadline
+        self.counterexample: dict[str, Any] | None = None
+        self._outcomes: dict[Any, Any] = {}
+
+    @property
+    def cases(self) -> int:
+        return sum(outcome is not None for outcome in self._outcomes.values())
+
+    def refutes(self, start: Point, settings: ParameterValues) -> bool:
+        key = (start, *settings.values())
+        if key not in self._outcomes:
+            if len(self._outcomes) - self.cases >= max(_MOST_UNDECIDED, self.cases):
+                return False  # this objective is beyond the solver, and each attempt is slow
+            self._outcomes[key] = _settle(FixedData(self.problem, start, settings, self.deadline))
+        outcome = self._outcomes[key]
+        if isinstance(outcome, dict):
+            self.counterexample = outcome
+        return isinstance(outcome, dict)
+
+    def tries(self, cases: Iterable[Case]) -> bool:
+        return any(not self.deadline.expired and self.refutes(*case) for case in cases)
+
+    def verdict(self) -> Verdict:
+        if self.counterexample is None:
+            return searched(self.cases, was_cut_short=self.deadline.expired)
+        return Verdict(Status.REFUTED, _REASON, (), self.cases, self.counterexample)
+
+
+def refute_simply(problem: Problem, deadline: Deadline) -> Verdict | None:
+    """Try the simplest twins, which need no shrinking."""
+    search = Search(problem, deadline)
+    return search.verdict() if search.tries(_simplest_cases(problem)) else None
+
+
+def refute(problem: Problem, *, seed: int, examples: int, deadline: Deadline) -> Verdict:
+    """Try random data, and then data at the sizes where z3 finds merging to be harmful."""
+    from orders.falsify.search import find_example  # Hypothesis is slow to import
+    from orders.falsify.strategies import twin_data
+
+    search = Search(problem, deadline)
+    cases = twin_data(problem).map(lambda drawn: (origin(problem, *drawn[:2]), drawn[2]))
+    find_example(
+        cases, lambda case: search.refutes(*case), seed=seed, examples=examples, deadline=deadline
+    )
+    if search.counterexample is None:
+        hinted = Search(problem, deadline.part(share=0.8, at_most=15))
+        if hinted.tries(_hinted_cases(problem, hinted.deadline)):
+            return hinted.verdict()
+    return search.verdict()
+
+
+def _simplest_cases(problem: Problem) -> Iterator[Case]:
+    settings = {name: allowed.examples()[0] for name, allowed in problem.ranges.items()}
+    for entry, size in ((1, 1), (1, 2), (2, 4)):
+        number = Fraction(size) if problem.labels is None else problem.labels[-1]
+        other = -number if problem.labels is None else problem.labels[0]
+        rows = [(Fraction(entry), number), (Fraction(-entry), other)]
+        # One row could be fitted by the intercept alone.
+        rows = rows if problem.has_intercept else rows[:1]
+        y = tuple((label,) * problem.tasks if problem.tasks > 1 else label for _, label in rows)
+        yield origin(problem, tuple((x, x) for x, _ in rows), y), settings
+
+
+def _hinted_cases(problem: Problem, deadline: Deadline) -> Iterator[Case]:
+    """z3's point, and then data of its size on which its weights fit well."""
+    for point, settings in costly_merges(problem, deadline):
+        if len(point.w) > _WIDEST:
+            return
+        yield point, settings
+        used = [pair for pair in twin_pairs(point.X) if not is_zero(point.w[pair[0]])]
+        if used and problem.labels is None:
+            row = tuple(Fraction(4 * (index in used[0])) for index in range(len(point.w)))
+            label = predict(tuple(2 * entry for entry in row), point.w, point.intercept)
+            yield point._replace(X=(row,) * len(point.y), y=(label,) * len(point.y)), settings
+
+
+def _settle(data: FixedData) -> dict[str, Any] | bool | None:
+    """A counterexample, or True where this data set gives none, or None if undecided."""
+    problem, settings, start = data.problem, data.settings, data.point
+
+    def score(point: Point) -> Any:
+        return score_or_infinity(problem, point, settings)
+
+    if score(start) == math.inf or not _is_promising(data, descend(problem, start, settings)):
+        harmful = data.find(_merging_harms(data), lambda point: score(point) < math.inf, _SECONDS)
+        if harmful is False:
+            return True
+        start = harmful if isinstance(harmful, Point) else start
+    for _ in range(_ROUNDS):
+        best = descend(problem, start, settings)
+        if not _is_promising(data, best):
+            claims = [data.could_match(best, strictly=True)]
+            rival = data.find(claims, lambda p, best=best: score(p) < score(best), _SECONDS)
+            if rival is False and identifies_redundant_features(best.X, best.w):
+                return True
+        else:
+            rival = _sparse_rival(data, best)
+            if rival is False:
+                return _simplest_counterexample(data, best)
+        if not isinstance(rival, Point):
+            return None
+        start = rival
+    return None
+
+
+def _is_promising(data: FixedData, point: Point) -> bool:
+    is_feasible = is_lower(score_or_infinity(data.problem, point, data.settings), math.inf)
+    return is_feasible and not identifies_redundant_features(point.X, point.w)
+
+
+def _merging_harms(data: FixedData) -> list[Any]:
+    situation = data.unknown
+    harms = []
+    for i, j in twin_pairs(data.point.X):
+        a, b = situation.features[i], situation.features[j]
+        worse = [
+            z3.Not(other.is_no_worse_than(situation))
+            for other in sparser_situations(situation, a, b)
+        ]
+        harms.append(every([uses(situation, a), uses(situation, b), *worse]))
+    return [z3.Or(some(harms), z3.Not(situation.is_defined()))]
+
+
+def _sparse_rival(data: FixedData, point: Point, seconds: float = _SECONDS) -> Point | bool:
+    def is_rival(other: Point) -> bool:
+        scores = [data.problem.score(each, data.settings) for each in (other, point)]
+        return identifies_redundant_features(other.X, other.w) and scores[0] <= scores[1]
+
+    claims = [data.identifies_redundant_features(), data.could_match(point)]
+    return data.find(claims, is_rival, seconds)
+
+
+def _simplest_counterexample(data: FixedData, best: Point) -> dict[str, Any] | None:
+    for point in roundings(best):
+        if _is_promising(data, point) and _sparse_rival(data, point) is False:
+            saved = {
+                **to_json(point),
+                "objective": score_json(data.problem.score(point, data.settings)),
+                "params": {name: str(value) for name, value in data.settings.items()},
+            }
+            with suppress(InputError):  # its numbers are too long to read back
+                if replay(data.problem, saved, data.prover.deadline)[0]:
+                    return saved
+    return None
+
+
+def replay(
+    problem: Problem, saved: Mapping[str, Any], deadline: Deadline
+) -> tuple[bool | None, str]:
+    """Check a counterexample from its saved form alone, with a new query."""
+    settings, point = read_settings(problem, saved), read_point(saved, problem.tasks)
+    if fault := first_fault(problem, [point], settings):
+        return False, fault
+    data = FixedData(problem, point, settings, deadline)
+    if not _is_promising(data, point):
+        return False, "w is not a feasible vector that uses two identical columns"
+    if not is_stated_rightly(problem.score(point, settings), saved.get("objective")):
+        return False, "the stated objective value is wrong"
+    rival = _sparse_rival(data, point, 10 * _SECONDS)
+    if isinstance(rival, Point):
+        return False, "a vector that identifies the redundant features is at least as good"
+    if rival:
+        return None, "z3 could not decide it in time"
+    return True, "every vector that identifies the redundant features is strictly worse than w"

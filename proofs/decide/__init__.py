@@ -1,1 +1,0 @@
-"""The six conditions for a formula: proofs for all sizes, and counterexamples from a solver."""

@@ -1,0 +1,1 @@
+"""Proofs written out for another checker."""

@@ -1,1 +1,0 @@
-"""Reports as a person reads them. Nothing here computes a result."""

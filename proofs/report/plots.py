@@ -1,0 +1,57 @@
+"""Pictures of `witness` and `audit`. They need no display, and users' text is never mathtext."""
+
+from __future__ import annotations
+
+import io
+import os
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from orders.support.errors import InputError, require
+from orders.support.files import check_destination, write_atomically
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+# Without a date, the same result gives the same file.
+_METADATA: dict[str, dict[str, Any]] = {
+    ".png": {},
+    ".svg": {"Date": None},
+    ".pdf": {"CreationDate": None},
+}
+COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")  # Okabe and Ito
+
+
+def check_plot_path(path: str | os.PathLike[str] | None) -> None:
+    if path is None:
+        return
+    if Path(path).suffix.lower() not in _METADATA:
+        raise InputError(f"Cannot plot to {path}. End its name in .png, .svg or .pdf.")
+    check_destination(path, is_folder=False)
+    require("matplotlib", "data")
+
+
+def write_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
+    suffix, content = Path(path).suffix.lower(), io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(content, format=suffix[1:], dpi=140, metadata=_METADATA[suffix])
+    write_atomically(path, content.getvalue())
+
+
+def set_text(label: Any, content: str, width: int = 70) -> None:
+    printable = "".join(c if c.isprintable() else " " for c in content)
+    shortened = printable if len(printable) <= width else printable[: width - 3] + "..."
+    label.set(text=shortened, parse_math=False, usetex=False)
+
+
+def new_axes(title: str, across: str, up: str) -> Any:
+    figure = require("matplotlib.figure", "data").Figure((7, 4), layout="constrained")
+    axes = figure.subplots()
+    axes.set(xlabel=across, ylabel=up, axisbelow=True)
+    set_text(axes.title, title)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="0.92")
+    return axes

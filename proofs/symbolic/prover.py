@@ -1,0 +1,148 @@
+"""Proves claims about one objective, bringing in stronger rules only as they are needed."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+import z3
+
+from orders.formula.parameters import Parameter
+from orders.formula.problem import ParameterValues, Problem
+from orders.support.isolation import Deadline
+from proofs.smt.obligations import Obligation, obligation
+from proofs.smt.reals import solve_reals
+from proofs.smt.solving import Answer
+from proofs.symbolic.calculus import Calculus
+from proofs.symbolic.chords import tighten
+from proofs.symbolic.reductions import Lemma, Reductions
+from proofs.symbolic.terms import Term, Theory, every, numeral, simplified
+
+_QUERY_SECONDS = 3.0
+_LEMMA_SECONDS = 1.0
+_ROUNDS = 14
+
+
+class Prover:
+    """`settings` fixes the ranged parameters; without it they range freely.
+
+    One that is not `patient` tries the cheap rules only, and gives z3 little time.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        deadline: Deadline,
+        settings: ParameterValues | None = None,
+        *,
+        patient: bool = True,
+    ) -> None:
+        self.problem, self.deadline, self.patient = problem, deadline, patient
+        self.theory = Theory()
+        self.calculus = Calculus(self.theory)
+        self.reductions = Reductions(self.theory, self.establish)
+        self.parameters = {
+            name: self._ranged(allowed) if settings is None else numeral(settings[name])
+            for name, allowed in problem.ranges.items()
+        }
+        # Claims about a whole candidate, such as feasibility, under which a lemma may hold.
+        self.guards: list[Term] = []
+        self._steps: list[tuple[str, list[Term]]] = []
+        self._tried: set[int] = set()
+        self._has_chords = False
+
+    def _ranged(self, allowed: Parameter) -> Term:
+        value = self.theory.variable("parameter")  # the user's name stays out of SMT-LIB
+        if allowed.low is not None:
+            low = numeral(allowed.low)
+            self.theory.know(value > low if allowed.excludes_low else value >= low, value)
+        if allowed.high is not None:
+            high = numeral(allowed.high)
+            self.theory.know(value < high if allowed.excludes_high else value <= high, value)
+        return value
+
+    def settings_in(self, read: Callable[[Term], Fraction]) -> dict[str, Fraction]:
+        """A model omits a parameter that the query never mentions; any value will do for it."""
+        values = {name: read(term) for name, term in self.parameters.items()}
+        return {
+            name: values[name] if values[name] in allowed else allowed.examples()[0]
+            for name, allowed in self.problem.ranges.items()
+        }
+
+    def obligations(self, prefix: str) -> list[Obligation]:
+        """Every query that came back unsatisfiable."""
+        return [obligation(f"{prefix}: {name}", claims, "QF_NRA") for name, claims in self._steps]
+
+    def ask(self, claims: Sequence[Term], seconds: float = _QUERY_SECONDS) -> Answer:
+        """Whether the claims and the known facts can all be true."""
+        assertions = [*self.theory.relevant(claims), *claims]
+        effort = seconds if self.patient else seconds / 12
+        return solve_reals(assertions, effort, self.deadline, is_mostly_linear=self._has_chords)
+
+    def establish(self, name: str, claim: Term, seconds: float = _LEMMA_SECONDS) -> bool:
+        """Prove a claim from the facts known now, and keep the query for export."""
+        denial = z3.Not(claim)
+        if self.ask([denial], seconds).outcome != "unsat":
+            return False
+        self._steps.append((name, [*self.theory.relevant([denial]), denial]))
+        return True
+
+    def prove(self, name: str, goal: Term, premises: Iterable[Term] = ()) -> bool:
+        """Prove a claim, and check that its premises and the facts used can be met."""
+        premise = every(premises)
+        claim, stages = z3.Implies(premise, goal), self.stronger_rules()
+        seconds = _LEMMA_SECONDS / 4  # without lemmas most goals are false, and some slowly so
+        while not self.establish(name, claim, seconds):
+            if self.deadline.expired or not next(stages, False):
+                return False
+            seconds = _QUERY_SECONDS
+        return self.ask([*self.theory.relevant([claim]), premise]).outcome == "sat"
+
+    def stronger_rules(self) -> Iterator[bool]:
+        """Each step adds the facts of further rules, which cost more to find and to use."""
+        self._try_lemmas(self.reductions.sign_lemmas())
+        self.calculus.add_curvature()
+        yield True
+        if not self.patient:
+            return
+        self.calculus.define_lengths()
+        self._try_lemmas(self.reductions.comparison_lemmas())
+        yield True
+        self.reductions.add_linearity()
+        self._tried.clear()
+        self._try_lemmas(self.reductions.sign_lemmas())
+        yield True
+
+    def _try_lemmas(self, lemmas: Iterable[Lemma]) -> None:
+        guards = [guard for guard in self.guards if not z3.is_true(guard)]
+        for lemma in list(lemmas):
+            key = self.theory.identity(lemma.fact)
+            if key in self._tried or self.deadline.expired:
+                continue
+            self._tried.add(key)
+            if self.establish(f"{lemma.rule} rule", lemma.premise):
+                self.theory.know(lemma.fact, *lemma.about)
+                continue
+            for guard in guards:
+                if self.establish(f"{lemma.rule} rule", z3.Implies(guard, lemma.premise)):
+                    self.theory.know(z3.Implies(guard, lemma.fact), *lemma.about)
+
+    def search(
+        self, claims: Sequence[Term], is_real: Callable[[Any], bool], seconds: float = 2.0
+    ) -> Answer:
+        """Like `ask`, but a model counts only if `is_real` accepts it.
+
+        A model that gets a log, exponential or power wrong is ruled out, and z3 is asked again.
+        """
+        claims = [simplified(claim) for claim in claims]
+        end = time.process_time() + seconds
+        for round_number in range(_ROUNDS):
+            answer = self.ask(claims, end - time.process_time())
+            if answer.outcome == "unsat":
+                self._steps.append(("no such candidate", [*self.theory.relevant(claims), *claims]))
+            if answer.outcome != "sat" or is_real(answer.model):
+                return answer
+            if not tighten(self.calculus, answer.model, round_number):
+                break
+            self._has_chords = True
+        return Answer("unknown", reason="no model survived exact evaluation")

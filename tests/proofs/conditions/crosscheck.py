@@ -1,0 +1,57 @@
+"""Prove and falsify one objective independently, so that the two can be compared."""
+
+from contextlib import suppress
+
+from orders.axioms import CONDITIONS, ORDER_AXIOMS
+from orders.falsify.order import refutation
+from orders.falsify.search import find_example
+from orders.falsify.strategies import families
+from orders.objective import problem_of
+from orders.support.isolation import Deadline, Stopped, stream_isolated
+from proofs.conditions import redundancy
+from proofs.conditions.deciding import Decider
+from proofs.conditions.no_minimiser import data_without_minimiser
+from proofs.symbolic.all_sizes import prove_axiom, prove_defined, prove_merging
+from proofs.symbolic.existence import prove_minimiser_exists
+
+
+def violates(problem, axiom, seed, examples, deadline):
+    """The search of `check`, but stopping at the first violation, since shrinking is slow."""
+
+    def stop_at_violation(family):
+        for instance in family:
+            with suppress(ArithmeticError):
+                if not problem.holds(instance.after, instance.settings):
+                    raise StopIteration(instance)
+        return False
+
+    options = {"seed": seed, "examples": examples, "deadline": deadline}
+    try:
+        find_example(families(problem, axiom), stop_at_violation, **options)
+    except StopIteration as found:
+        return refutation(problem, axiom, found.value, 1) is not None
+    return False
+
+
+def crosscheck(objective, seed, examples, seconds):
+    """For each condition, and for the existence of a minimiser: (proved, falsified)."""
+    problem = problem_of(objective)
+    Decider(problem, seed=seed, examples=examples, deadline=Deadline(None))  # warms the workers
+
+    def cells():
+        def soon():
+            return Deadline(seconds)
+
+        is_defined = bool(prove_defined(problem, soon()))
+        for axiom in ORDER_AXIOMS:
+            is_proved = is_defined and bool(prove_axiom(problem, axiom, soon(), patient=False))
+            yield axiom, (is_proved, violates(problem, axiom, seed, examples, soon()))
+        is_proved = is_defined and bool(prove_merging(problem, soon(), patient=False))
+        yield "irf", (is_proved, bool(redundancy.refute_simply(problem, soon())))
+        if is_defined and prove_minimiser_exists(problem, soon()):
+            yield "minimiser", (True, bool(data_without_minimiser(problem, soon())))
+
+    found = dict.fromkeys(CONDITIONS, (False, False))
+    with suppress(Stopped):
+        found.update(stream_isolated(cells, Deadline(20 * seconds)))
+    return found

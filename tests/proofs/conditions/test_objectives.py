@@ -1,0 +1,45 @@
+"""Whole reports, against verdicts that were worked out apart from the code."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from orders import Objective, catalog
+from orders.support.isolation import Deadline
+from proofs import check
+from proofs.commands.check.counterexamples import reproduction
+from proofs.commands.check.replay import replay_report
+from tests.proofs.verdict_table import PAGE, row
+
+HERE = Path(__file__).parent
+EXPECTED = json.loads((HERE / "expected_failures.json").read_text())
+LITERATURE = json.loads((HERE / "literature.json").read_text())
+
+
+def assert_decided(report, failures):
+    expected = {name: "refuted" if name in failures else "proved" for name in report}
+    assert {name: report[name].status for name in report} == expected
+
+
+def assert_replayable(report, failures):
+    replayed = replay_report(json.loads(json.dumps(report.to_json())), None, Deadline(None))
+    assert [confirmed for _, confirmed, _ in replayed] == [True] * len(failures)
+    for name in failures:
+        exec(reproduction(report.objective, report[name].counterexample), {})
+
+
+@pytest.mark.parametrize("name", catalog.names())
+def test_catalog(name):
+    report = check(name)
+    assert_decided(report, EXPECTED[name])
+    assert_replayable(report, EXPECTED[name])
+    assert not any(report[condition].assumes for condition in report)
+    assert row(name, report) in PAGE.read_text(encoding="utf-8").splitlines()
+
+
+@pytest.mark.parametrize("entry", LITERATURE, ids=lambda entry: entry["name"])
+def test_outside_the_catalog(entry):
+    arguments = {key: value for key, value in entry.items() if key not in ("fails", "only")}
+    report = check(Objective(**arguments), conditions=entry.get("only"), examples=40)
+    assert_decided(report, entry["fails"])

@@ -1,0 +1,12 @@
+from tests.proofs.conditions.crosscheck import crosscheck
+from tests.proofs.conditions.grammar import random_objective
+
+
+def test_no_condition_is_both_proved_and_falsified():
+    seen = set()
+    for seed in range(5):
+        objective = random_objective(seed)
+        for condition, outcome in crosscheck(objective, seed, examples=15, seconds=1.5).items():
+            assert outcome != (True, True), f"{condition} of {objective!r}"
+            seen.add(outcome)
+    assert seen >= {(True, False), (False, True)}
