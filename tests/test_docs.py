@@ -22,6 +22,32 @@ def commands(page):
     return [line for line in lines if line.startswith("nofreelunch ")]
 
 
+def outputs(page, language):
+    """Every `text` block shows what the nearest command or Python above it prints."""
+    last = None
+    for kind, body in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S):
+        last = kind if kind in ("sh", "python") else last
+        if kind == "text" and (last or "sh") == language:
+            yield body
+
+
+def assert_printed(shown, printed):
+    """Spaces and line breaks are free, and `...` stands for anything."""
+    printed = " ".join(printed.split())
+    for block in shown:
+        for piece in re.split(r"\.\.\.|\n", block):
+            assert " ".join(piece.split()) in printed, printed
+
+
+def without_a_step(folder):
+    """The failure that the page on proof scripts has its reader cause."""
+    lines = (folder / "docs/examples/never_stable.py").read_text("utf-8").splitlines(keepends=True)
+    (folder / "never_stable.py").write_text(
+        "".join(s for s in lines if " equal(" not in s), "utf-8"
+    )
+    return "never_stable.py"
+
+
 def pages_with(find):
     return pytest.mark.parametrize("page", list(filter(find, PAGES)), ids=lambda page: page.name)
 
@@ -31,17 +57,17 @@ def examples(tmp_path):
     shutil.copytree(ROOT / "docs" / "examples", tmp_path / "docs" / "examples")
 
 
-@pages_with(commands)
-def test_commands(page, run):
-    printed = []
+@pages_with(lambda page: commands(page) or list(outputs(page, "sh")))
+def test_commands(page, run, tmp_path):
+    printed = ""
     for line in commands(page):
         status = re.search(r"# exit (\d)$", line)
         result = run(*shlex.split(line, comments=True)[1:])
         assert result.returncode == (int(status[1]) if status else 0), result.stdout + result.stderr
-        printed += result.stdout.splitlines()
-    if page.name == "README.md":
-        shown = blocks(page, "text")[0].splitlines()
-        assert set(shown) - set(printed) == {"..."}
+        printed += result.stdout
+    if page.name == "proof-scripts.md":
+        printed += run("prove", without_a_step(tmp_path)).stdout
+    assert_printed(outputs(page, "sh"), printed)
 
 
 @pages_with(lambda page: blocks(page, "python"))
@@ -53,6 +79,7 @@ def test_python(page, tmp_path):
         [sys.executable, *runner, "test_page.py"], cwd=tmp_path, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stdout + result.stderr
+    assert_printed(outputs(page, "python"), result.stdout)
 
 
 def anchors(page):

@@ -111,7 +111,7 @@ def _learner(algorithm: Any, options: Options, tolerance: object) -> Learner:
     if isinstance(algorithm, Learner):
         if options != NO_OPTIONS:
             raise InputError(
-                f"{type(algorithm).__name__} has its own loss and parameters. Leave `loss` and `params` out."
+                f"{type(algorithm).__name__} has its own loss. Leave `loss` and `params` out."
             )
         return algorithm
     solver = as_solver(algorithm, options)

@@ -31,5 +31,5 @@ def exact_value(expression: Any, values: Mapping[str, Fraction]) -> reals.Real:
     if expression.is_Pow and isinstance(parts[1], Fraction):
         return reals.power(*parts)
     if expression.func in (sympy.exp, sympy.log) and len(parts) == 1:
-        return reals.function(expression.func.__name__)(*parts)
+        return (reals.exp if expression.func is sympy.exp else reals.log)(*parts)
     raise InputError(f"Cannot evaluate {shorten(expression)} exactly. Give a function of n.")

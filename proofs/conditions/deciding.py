@@ -24,7 +24,7 @@ from proofs.symbolic.existence import prove_minimiser_exists
 
 Result = TypeVar("Result")
 MINIMISER_EXISTS = "a minimiser exists on every data set"
-_ORDER_EXAMPLES, _IRF_EXAMPLES, _BRIEF_EXAMPLES = 400, 30, 12
+_ORDER_EXAMPLES, _IRF_EXAMPLES, _BRIEF_EXAMPLES = 400, 30, 15
 _QUICK_SECONDS, _PATIENT_SECONDS = 6.0, 20.0
 _MOST_MEGABYTES = 2048
 
@@ -207,7 +207,7 @@ class Decider:
         return self._no_minimiser() or self._with_open_existence(proof)
 
     def _with_open_existence(self, merging: Proof) -> Verdict:
-        found = self._search(redundancy.refute, _BRIEF_EXAMPLES // 2, seconds_each=2)
+        found = self._search(redundancy.search_briefly, _BRIEF_EXAMPLES, seconds_each=2)
         if found.status == Status.REFUTED:
             return _contradiction("irf", found)
         if found.status == Status.UNKNOWN and found.cause:

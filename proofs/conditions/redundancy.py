@@ -79,6 +79,14 @@ def refute_simply(problem: Problem, deadline: Deadline) -> Verdict | None:
     return search.verdict() if search.tries(_simplest_cases(problem)) else None
 
 
+def search_briefly(problem: Problem, *, seed: int, examples: int, deadline: Deadline) -> Verdict:
+    """The simplest twins, or if none of those is settled the full search."""
+    search = Search(problem, deadline)
+    if search.tries(_simplest_cases(problem)) or search.cases:
+        return search.verdict()
+    return refute(problem, seed=seed, examples=examples, deadline=deadline)
+
+
 def refute(problem: Problem, *, seed: int, examples: int, deadline: Deadline) -> Verdict:
     """Try random data, and then data at the sizes where z3 finds merging to be harmful."""
     from orders.falsify.search import find_example  # Hypothesis is slow to import

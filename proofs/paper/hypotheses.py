@@ -7,6 +7,7 @@ its new sample (b', z) is (y, z). Nothing is assumed of an empty data set or of 
 from collections.abc import Callable
 from functools import cache
 
+from proofs.kernel import Hypothesis
 from proofs.paper.arrays import (
     A,
     a,
@@ -44,9 +45,7 @@ from proofs.paper.definitions import (
     regression,
     some_optimum_identifies,
 )
-from proofs.scripts import And, Implies, Term, Theorem, assume
-from proofs.scripts.registry import is_the_papers as is_the_papers
-from proofs.scripts.registry import papers_hypotheses
+from proofs.scripts import And, Implies, Term, Theorem, assume, registry
 
 
 def compared(L: Algorithm, u: Term, v: Term) -> Term:
@@ -138,5 +137,9 @@ def hypothesis(name: str, L: Algorithm, /, *f: Loss) -> Theorem:
     statement = STATEMENTS[name](L, *f)
     assumed = assume(name, statement, for_all=[each() for each in statement.variables])
     if L in (ALGORITHM, GROUP_ALGORITHM, INTERCEPT_ALGORITHM) and set(f) <= {any_loss, regression}:
-        papers_hypotheses.extend(assumed.hypotheses)
+        registry.papers_hypotheses.extend(assumed.hypotheses)
     return assumed
+
+
+def is_the_papers(candidate: Hypothesis) -> bool:
+    return registry.is_the_papers(candidate)

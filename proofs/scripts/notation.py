@@ -105,7 +105,9 @@ class Page:
         if isinstance(term.head, Symbol):
             text, level = _filled(self._form(term.head), parts, term.sort is BOOL)
         else:
-            text, level = _compound(term, parts)
+            text, level = _compound(term, parts, joins=True)
+            if self._meaning_of_text.get(text, meaning) != meaning:
+                text, level = _compound(term, parts, joins=False)
         while self._meaning_of_text.setdefault(text, meaning) != meaning:
             text, level = _within((text, level), _ATOM) + "′", _ATOM
         self._shown[term], self._meanings[term] = (text, level), meaning
@@ -153,7 +155,8 @@ def _filled(form: str, parts: list[Shown], is_claim: bool) -> Shown:
     return _SLOT.sub(fill, form), _ATOM if is_closed else _RELATION if is_claim else _OPEN
 
 
-def _compound(term: Term, parts: list[tuple[str, int]]) -> tuple[str, int]:
+def _compound(term: Term, parts: list[Shown], joins: bool) -> Shown:
+    """With `joins`, conjunctions inside a conjunction need no brackets."""
     head, texts = term.head, [text for text, _ in parts]
     if not parts:
         return str(head).replace("-", "−"), _ATOM if str(head).isalnum() else _PRODUCT
@@ -167,8 +170,8 @@ def _compound(term: Term, parts: list[tuple[str, int]]) -> tuple[str, int]:
     if len(parts) == 1:
         return ("¬" if head == "not" else "−") + _within(parts[0], _ATOM), _SIGN
     sign, level = _INFIX[head]
-    first = level if level in (_SUM, _PRODUCT) else level + 1
-    rest = level + 1
+    rest = level if joins and level in (_AND, _OR) else level + 1
+    first = level if level in (_SUM, _PRODUCT) else rest
     return sign.join([_within(parts[0], first), *(_within(p, rest) for p in parts[1:])]), level
 
 

@@ -62,7 +62,8 @@ def test_no_theorem_never_reads_as_stable():
 
 def test_an_assumed_minimiser_makes_the_conclusion_conditional():
     report = check(f"{LOSS} + norm1(w) - norm2(w)")
-    assert report["IRF"].assumes == report.conclusion.assumes != ()
+    assert report["IRF"].status == "unrefuted" and "Not proved" in report["IRF"].reason
+    assert set(report.conclusion.assumes) > set(report["IRF"].assumes) != set()
     assert report.conclusion.status == "conditional"
 
 
@@ -196,7 +197,7 @@ def test_a_worker_that_dies_on_one_condition_costs_no_other_its_proof(monkeypatc
     monkeypatch.setattr(conditions, "prove_merging", lambda *_: os._exit(1))
     problem = problem_of(catalog.get("lasso"))
     decider = conditions.Decider(problem, seed=0, examples=None, deadline=Deadline(None))
-    quick = decider.quickly(["1i", "irf", "1iv"])
+    quick = decider._quickly(["1i", "irf", "1iv"])
     assert [each and each.status for each in quick.values()] == ["proved", None, "proved"]
 
 

@@ -139,7 +139,7 @@ def test_the_seed_decides_the_result():
     [
         (lambda X, y: 1 / 0, "ZeroDivisionError"),
         (lambda X, y: np.frombuffer(os.urandom(X.shape[1]), np.uint8), "randomised"),
-        (lambda X, y: os._exit(1), "died"),
+        (lambda X, y: os._exit(1), "crashed"),
     ],
 )
 def test_a_solver_that_gives_no_witness_is_unknown(solver, reason):

@@ -98,8 +98,3 @@ def test_an_enclosure_that_touches_zero_gives_no_sign(monkeypatch, ends):
 def test_a_loss_tells_the_label_from_the_prediction():
     problem = problem_of(Objective("sum(w)", loss="y + 10*p"))
     assert problem.loss_of(Fraction(1), Fraction(2), {}) == 21
-
-
-def test_a_node_names_its_function():
-    assert reals.function("power", HALF)(Fraction(4)) == 2
-    assert (reals.function("exp"), reals.function("log")) == (reals.exp, reals.log)

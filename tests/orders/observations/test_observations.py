@@ -55,7 +55,10 @@ def test_finds_the_defect_of_statsmodels():
 
 
 def test_says_what_is_possible():
-    assert replayed(LARS, "optimal", LARS_DEFECT) == (True, "returns 0.1525 where 0.09 is possible")
+    assert replayed(LARS, "optimal", LARS_DEFECT)[:2] == (
+        True,
+        "returns 0.1525 where 0.09 is possible",
+    )
     assert replayed(lm.Lasso(alpha=0.1, fit_intercept=False), "optimal", LARS_DEFECT)[0] is False
 
 
@@ -129,7 +132,7 @@ def test_no_false_alarm(estimator):
 
 def test_a_tie_is_no_violation():
     tie = {"X": [[1, 0], [0, 1], [0, 0]], "y": [1, 1, 0], "order": [1, 0]}
-    recurs, detail = replayed(lm.OrthogonalMatchingPursuit(), "column-order", tie)
+    recurs, detail, _ = replayed(lm.OrthogonalMatchingPursuit(), "column-order", tie)
     assert (recurs, "tie" in detail) == (False, True)
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -68,7 +69,7 @@ def test_the_text_is_fair_and_fits_the_terminal(report):
 
 def test_every_saved_counterexample_replays(saved):
     outcomes = replayed(saved)
-    assert len(outcomes) == json.dumps(saved).count('"status": "refuted"')
+    assert len(outcomes) == len(re.findall('"status": "(refuted|proved)"', json.dumps(saved)))
     assert all(outcomes.values())
 
 
@@ -76,7 +77,8 @@ def test_a_changed_counterexample_does_not_replay(saved):
     entry = saved["examples"][1]
     entry["frozen"] = copy.deepcopy(entry["printed"])
     entry["irf"]["counterexample"]["w"] = ["0"] * len(entry["irf"]["counterexample"]["w"])
-    assert list(replayed({"examples": [entry]}).values()) == [True, False, False]
+    entry["corrected"]["bound"] = "kappa/n"
+    assert list(replayed({"examples": [entry]}).values()) == [True, False, False, True, False]
 
 
 @pytest.mark.parametrize(

@@ -30,11 +30,18 @@ def violates(problem, axiom, seed, examples, deadline):
         find_example(families(problem, axiom), stop_at_violation, **options)
     except StopIteration as found:
         return refutation(problem, axiom, found.value, 1) is not None
-    return False
+    return None if deadline.expired else False
+
+
+def finds(search, problem, deadline):
+    return True if search(problem, deadline) else None if deadline.expired else False
 
 
 def crosscheck(objective, seed, examples, seconds):
-    """For each condition, and for the existence of a minimiser: (proved, falsified)."""
+    """For each condition, and for the existence of a minimiser: (proved, falsified).
+
+    `falsified` is None where the search ran out of time, which is no agreement.
+    """
     problem = problem_of(objective)
     Decider(problem, seed=seed, examples=examples, deadline=Deadline(None))  # warms the workers
 
@@ -47,11 +54,11 @@ def crosscheck(objective, seed, examples, seconds):
             is_proved = is_defined and bool(prove_axiom(problem, axiom, soon(), patient=False))
             yield axiom, (is_proved, violates(problem, axiom, seed, examples, soon()))
         is_proved = is_defined and bool(prove_merging(problem, soon(), patient=False))
-        yield "irf", (is_proved, bool(redundancy.refute_simply(problem, soon())))
+        yield "irf", (is_proved, finds(redundancy.refute_simply, problem, soon()))
         if is_defined and prove_minimiser_exists(problem, soon()):
-            yield "minimiser", (True, bool(data_without_minimiser(problem, soon())))
+            yield "minimiser", (True, finds(data_without_minimiser, problem, soon()))
 
-    found = dict.fromkeys(CONDITIONS, (False, False))
+    found = dict.fromkeys(CONDITIONS, (False, None))
     with suppress(Stopped):
         found.update(stream_isolated(cells, Deadline(20 * seconds)))
     return found

@@ -17,13 +17,18 @@ EXPECTED = json.loads((HERE / "expected_failures.json").read_text())
 LITERATURE = json.loads((HERE / "literature.json").read_text())
 
 
-def assert_decided(report, failures):
+def assert_decided(report, failures, unproved=()):
     expected = {name: "refuted" if name in failures else "proved" for name in report}
+    expected |= dict.fromkeys(unproved, "unrefuted")
     assert {name: report[name].status for name in report} == expected
 
 
 def assert_replayable(report, failures):
-    replayed = replay_report(json.loads(json.dumps(report.to_json())), None, Deadline(None))
+    saved = json.loads(json.dumps(report.to_json()))
+    refuted = {name: saved["conditions"][name] for name in failures}
+    replayed = replay_report(
+        {**saved, "conditions": refuted, "conclusion": None}, None, Deadline(None)
+    )
     assert [confirmed for _, confirmed, _ in replayed] == [True] * len(failures)
     for name in failures:
         exec(reproduction(report.objective, report[name].counterexample), {})
@@ -40,6 +45,6 @@ def test_catalog(name):
 
 @pytest.mark.parametrize("entry", LITERATURE, ids=lambda entry: entry["name"])
 def test_outside_the_catalog(entry):
-    arguments = {key: value for key, value in entry.items() if key not in ("fails", "only")}
+    arguments = {key: value for key, value in entry.items() if key not in ("fails", "only", "open")}
     report = check(Objective(**arguments), conditions=entry.get("only"), examples=40)
-    assert_decided(report, entry["fails"])
+    assert_decided(report, entry["fails"], entry.get("open", ()))

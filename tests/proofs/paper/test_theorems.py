@@ -53,9 +53,10 @@ def test_each_theorem_rests_on_what_it_should(report):
 
 def test_statements_are_printed_in_notation(report):
     assert report["theorem1"].statement == (
-        "β[n + 1, Ẑ] ≤ bound ∧ (b, A) ∈ Z^n ∧ w ∈ L(b, A) ∧ 0 ∈ Y ∧ z ∈ X ∧ 0 ∈ X ⟹ |z·w| ≤ bound"
+        "β[n + 1, Ẑ[m]] ≤ bound ∧ (b, A) ∈ Z[m]^n ∧ w ∈ L(b, A) ∧ 0 ∈ Y ∧ z ∈ X[m] ∧ 0^m ∈ X[m] "
+        "⟹ |z·w| ≤ bound  —  for all bound ∈ ℝ; n, m ∈ ℤ; b, w, z ∈ Vector; A ∈ Matrix"
     )
-    assert report["sharp1"].statement.startswith("β[n, Ẑ] ≤ bound ∧ n ≥ 2 ∧")
+    assert report["sharp1"].statement.startswith("β[n, Ẑ[m]] ≤ bound ∧ n ≥ 2 ∧")
     assert max(map(len, repr(report).splitlines())) <= 80
 
 

@@ -85,7 +85,7 @@ def test_misusing_the_kernel_fails(script, body, before, line):
 def test_an_extra_assumption_is_listed(script):
     (result,) = prove(script("return prove(c > 0, [assume('[red]big', c > 1)])"))
     assert (result.status, result.reason, result.hypotheses) == ("proved", "", ("[red]big",))
-    assert result.to_json()["assumes"] == ["[red]big: c > 1"]
+    assert result.to_json()["assumes"] == ["[red]big: c > 1  —  with fixed c ∈ ℝ"]
     assert "Assumes [red]big: c > 1" in repr(result)
 
 
@@ -125,7 +125,7 @@ def test_consistency_that_was_not_shown_is_not_claimed(script):
     (result,) = prove(script("return prove(c == c, [assume('w', dot(z, z) < 0, [z])])",
                              "from proofs.paper.arrays import dot, z"))  # fmt: skip
     assert "there may be one" in result.reason
-    assert result.assumptions == {"w": "for all z: z·z < 0"}
+    assert result.assumptions == {"w": "z·z < 0  —  for all z ∈ Vector"}
 
 
 @pytest.mark.parametrize(

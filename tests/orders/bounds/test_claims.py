@@ -98,7 +98,7 @@ def test_a_violation_that_does_not_replay_is_undecided():
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda: attack_bound(catalog.get("lasso"), CONSTANT, 1), "no solver"),
+        (lambda: attack_bound(catalog.get("mcp"), CONSTANT, 1), "cvxpy cannot"),
         (lambda: attack_bound(mean, [0, 1], 1), "SampleSpace"),
         (lambda: attack_bound(mean, CONSTANT, "1/n"), "function of n"),
         (lambda: attack_bound(mean, CONSTANT, math.nan), "no finite number"),
@@ -106,7 +106,7 @@ def test_a_violation_that_does_not_replay_is_undecided():
         (lambda: attack_bound(mean, CONSTANT, lambda n: 1 / (n - 2)), "no value at n = 2"),
         (lambda: attack_bound(mean, CONSTANT, sympy.Symbol("c") / N), "symbol c"),
         (lambda: attack_bound(mean, CONSTANT, 1, sizes=[1]), "from 2"),
-        (lambda: attack_bound(mean, CONSTANT, 1, examples=0), "cases, not 0"),
+        (lambda: attack_bound(mean, CONSTANT, 1, examples=0), "at least 1"),
         (lambda: attack_bound(ShrunkMean(0), CONSTANT, 1, loss="y"), "its own loss"),
         (lambda: SampleSpace(radius=1, entry_range=(0, 1)), "exclude each other"),
         (lambda: SampleSpace(label_range=(1, 0)), "lower end"),
