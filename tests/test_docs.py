@@ -74,7 +74,7 @@ def test_commands(page, run, tmp_path):
 def test_python(page, tmp_path):
     source = "\n".join(blocks(page, "python"))
     (tmp_path / "test_page.py").write_text(source, "utf-8")
-    runner = ["-m", "pytest", "-q"] if "def test_" in source else []
+    runner = ["-m", "pytest", "-qs"] if "def test_" in source else []
     result = subprocess.run(
         [sys.executable, *runner, "test_page.py"], cwd=tmp_path, capture_output=True, text=True
     )

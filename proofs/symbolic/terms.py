@@ -60,10 +60,6 @@ def absolute(term: Term) -> Term:
     return z3.If(term >= 0, term, -term)
 
 
-def indicator(claim: Term) -> Term:
-    return z3.If(claim, numeral(1), numeral(0))
-
-
 @dataclass(frozen=True, eq=False)
 class Cell:
     """One sample or feature, or a block of `size` of them. `place` is a feature's j."""
