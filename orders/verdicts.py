@@ -36,7 +36,8 @@ class Cause(StrEnum):
 class Verdict:
     """The answer for one condition, with its evidence.
 
-    `counterexample` holds plain JSON values, exactly as a saved report has them.
+    `counterexample` holds plain JSON values, exactly as a saved report has them. So does
+    `failed_on`: the smallest data set on which a solver raised an exception or gave no usable fit.
     """
 
     status: Status
@@ -45,6 +46,7 @@ class Verdict:
     cases: int = 0
     counterexample: Mapping[str, Any] | None = None
     cause: Cause | None = field(default=None, kw_only=True)
+    failed_on: Mapping[str, Any] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if self.status == Status.UNREFUTED and self.cases < 1:
@@ -66,6 +68,7 @@ class Verdict:
             "cases": self.cases,
             "counterexample": self.counterexample,
             "cause": self.cause and self.cause.value,
+            **({"failed_on": self.failed_on} if self.failed_on else {}),
         }
 
     @classmethod

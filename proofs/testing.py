@@ -7,7 +7,7 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,10 @@ from hypothesis.strategies import SearchStrategy
 
 from orders.axioms import CONDITIONS, ORDER_AXIOMS, canonical_name
 from orders.falsify.strategies import instances
-from orders.fitting.estimator import Estimator, objective_of
+from orders.fitting.estimator import Estimator, as_first_known, judged, objective_of
 from orders.fitting.loading import load, objective_from_text
 from orders.objective import Objective, problem_of
-from orders.observations.observing import OBSERVATIONS
+from orders.observations.observing import OBSERVATIONS, OF_INPUTS
 from orders.observations.replay import replay_observation
 from orders.observations.trials import data_sets
 from orders.samples import Comparison
@@ -27,8 +27,10 @@ from orders.support.errors import InputError, require, shorten, suggestion
 from orders.support.isolation import Deadline
 from orders.verdicts import Cause, Replay, Status, Verdict
 from proofs.commands.check.checking import CheckReport, check
+from proofs.commands.check.counterexamples import render_counterexample, render_instance
 from proofs.commands.check.replay import without_values
 from proofs.conditions.replay import replay_condition
+from proofs.report.text import plain_text
 
 __all__ = [
     "Refuted",
@@ -37,10 +39,12 @@ __all__ = [
     "comparisons",
     "data_sets",
     "parametrize_with_axioms",
+    "parametrize_with_solver_checks",
 ]
 
-Reasons = Mapping[str, Mapping[str, str]]
+Reasons = Mapping[str, Mapping[str, str]] | Callable[[Any], Mapping[str, str] | None]
 _NAMES = (*CONDITIONS, *OBSERVATIONS)
+_ONLY_IF_NAMED = OF_INPUTS  # A suite must not gain a test by upgrading.
 
 
 class Refuted(AssertionError):
@@ -66,22 +70,73 @@ def parametrize_with_axioms(
 
     Args:
         algorithms: anything that `proofs.check` takes.
-        expected_failures: {algorithm's name: {condition: reason}}. Each must be refuted.
+        expected_failures: {algorithm's name: {condition: reason}}, or a function that gives
+            {condition: reason} for an algorithm. Each must be refuted.
         allow_undecided: the same form. These are skipped, not failed, if they are `unknown`.
-        conditions: the conditions and observations to test. The default is all.
+        conditions: the conditions and observations to test. The default is the six conditions
+            and the first six observations.
         examples, seed: as for `proofs.check`.
         timeout: seconds for each test. Running out fails it.
         store: a folder of saved reports. Their counterexamples are tried before any search, and
             new ones are saved there.
     """
-    pytest = require("pytest", "dev")
+    template = _template(examples, seed, timeout, store)
+    wanted = _wanted(conditions, _NAMES) or [name for name in _NAMES if name not in _ONLY_IF_NAMED]
+    template = replace(template, is_named=conditions is not None)
+    entries = _entries(algorithms, _axioms_of)
+    tests = _tests(entries, wanted, template, expected_failures, allow_undecided)
+    return require("pytest", "dev").mark.parametrize("algorithm, condition", tests)
+
+
+def parametrize_with_solver_checks(
+    solvers: Iterable[Any],
+    *,
+    expected_failures: Reasons | None = None,
+    allow_undecided: Reasons | None = None,
+    conditions: Iterable[str] | None = None,
+    examples: int | None = None,
+    seed: int = 0,
+    timeout: float | None = None,
+    store: str | os.PathLike[str] | None = None,
+) -> Any:
+    """Decorate `test(solver, check)`, whose body is `check(solver)`.
+
+    A test fails only where a solver departs from its objective, which must be known or declared.
+    The options are those of `parametrize_with_axioms`.
+    """
+    template = replace(_template(examples, seed, timeout, store), is_solver_check=True)
+    wanted = _wanted(conditions, OBSERVATIONS) or OBSERVATIONS
+    entries = _entries(solvers, _solver_checks_of)
+    tests = _tests(entries, wanted, template, expected_failures, allow_undecided)
+    return require("pytest", "dev").mark.parametrize("solver, check", tests)
+
+
+def _template(
+    examples: int | None, seed: int, timeout: float | None, store: str | os.PathLike[str] | None
+) -> Condition:
     Deadline(timeout)  # Refuses a bad one now, and not once in every test.
-    entries = _entries(algorithms)
+    return Condition("", examples, seed, timeout, None if store is None else Path(store))
+
+
+def _wanted(conditions: Iterable[str] | None, known: Sequence[str]) -> list[str] | None:
+    if conditions is None:
+        return None
+    chosen = [conditions] if isinstance(conditions, str) else list(conditions)
+    if not chosen:
+        raise InputError("conditions is empty. Name at least one, or leave it out to test all.")
+    return [canonical_name(name, known) for name in chosen]
+
+
+def _tests(
+    entries: list[_Entry],
+    wanted: Sequence[str],
+    template: Condition,
+    expected_failures: Reasons | None,
+    allow_undecided: Reasons | None,
+) -> list[Any]:
+    pytest = require("pytest", "dev")
     failures = _read_reasons(expected_failures, "expected_failures", entries)
     allowances = _read_reasons(allow_undecided, "allow_undecided", entries)
-    chosen = [conditions] if isinstance(conditions, str) else conditions
-    wanted = _NAMES if chosen is None else [canonical_name(name, _NAMES) for name in chosen]
-    template = Condition("", examples, seed, timeout, None if store is None else Path(store))
     tests = []
     for entry in entries:
         names = [name for name in entry.available if name in wanted]
@@ -96,7 +151,7 @@ def parametrize_with_axioms(
             condition = replace(template, name=name, must_fail=bool(reason), allowance=allowance)
             test_id = f"{entry.label}-{name}"
             tests.append(pytest.param(entry.given, condition, id=test_id, marks=marks))
-    return pytest.mark.parametrize("algorithm, condition", tests)
+    return tests
 
 
 @dataclass(frozen=True)
@@ -110,10 +165,12 @@ class Condition:
     store: Path | None = field(repr=False)
     must_fail: bool = field(default=False, repr=False)
     allowance: str | None = field(default=None, repr=False)
+    is_solver_check: bool = field(default=False, repr=False)
+    is_named: bool = field(default=False, repr=False)
 
     def __call__(self, algorithm: Any) -> Verdict:
         __tracebackhide__ = True
-        deadline, subject = Deadline(self.timeout), load(algorithm)
+        deadline, subject = Deadline(self.timeout), self._as_judged(load(algorithm))
         title = f"{self.name} for {subject.name}"
         doubt = None
         for path, saved in self._stored(subject.name):
@@ -135,12 +192,31 @@ class Condition:
         verdict = report[self.name]
         if verdict.counterexample is not None:
             self._save(report, subject.name, verdict.counterexample)
-            script = verdict.counterexample.get("script")
-            ending = f"\n\nTo reproduce it without nofreelunch:\n\n{script}" if script else ""
-            raise Refuted(f"{title} is refuted.\n\n{report!r}{ending}")
+            raise Refuted(f"{title} is refuted.\n\n{self._evidence(subject, verdict)}")
         if doubt or verdict.status not in (Status.PROVED, Status.UNREFUTED):
             self._leave_undecided(title, doubt or verdict)
         return verdict
+
+    def _as_judged(self, subject: Objective | Estimator) -> Objective | Estimator:
+        if isinstance(subject, Objective):
+            return subject
+        if self.is_solver_check:
+            return judged(subject, by_optimum=True, globally=subject.global_optimum)
+        # A suite that passed must go on passing. So an objective that it did not have is used only
+        # where it is asked for, and a local optimum that it lists as a failure stays one.
+        is_asked_for = self.is_named and self.name in ("optimal", *OF_INPUTS)
+        subject = subject if is_asked_for else as_first_known(subject)
+        return judged(subject, by_optimum=False, globally=subject.global_optimum or self.must_fail)
+
+    def _evidence(self, subject: Objective | Estimator, verdict: Verdict) -> str:
+        """This test's counterexample, and nothing of the conditions that were not run."""
+        objective, found = objective_of(subject), verdict.counterexample or {}
+        heading = f"Objective: {objective.formula}\n" if objective else ""
+        if objective and self.name in CONDITIONS:
+            return f"{heading}Counterexample:\n{plain_text(render_instance(objective, verdict))}"
+        shown = plain_text(render_counterexample(self.name, verdict, mention_script=False))
+        script = f"To reproduce it without nofreelunch:\n\n{found['script']}"
+        return f"{heading}Counterexample: {verdict.reason}\n{shown}\n\n{script}"
 
     def _leave_undecided(self, title: str, verdict: Verdict) -> None:
         __tracebackhide__ = True
@@ -155,7 +231,7 @@ class Condition:
 
     def _replay(self, subject: Objective | Estimator, saved: Any, deadline: Deadline) -> Replay:
         if isinstance(subject, Estimator) and self.name in OBSERVATIONS:
-            return replay_observation(subject, self.name, saved, deadline)
+            return replay_observation(subject, self.name, saved, deadline, as_saved=False)
         objective = objective_of(subject)
         if objective is None:
             return Replay(None, "the estimator has no objective")
@@ -189,19 +265,39 @@ class _Entry:
     available: tuple[str, ...]
 
 
-def _entries(algorithms: Iterable[Any]) -> list[_Entry]:
+def _axioms_of(subject: Objective | Estimator) -> tuple[str, ...]:
+    if isinstance(subject, Objective):
+        return CONDITIONS
+    return _NAMES if as_first_known(subject).objective else OBSERVATIONS
+
+
+def _solver_checks_of(subject: Objective | Estimator) -> tuple[str, ...]:
+    if isinstance(subject, Objective):
+        raise InputError(
+            f"{shorten(subject.name)} is an objective, and no solver. Give Estimator(solver, "
+            "objective=...), or test its axioms with parametrize_with_axioms."
+        )
+    if subject.objective is None:
+        raise InputError(
+            f"The objective of {subject.name} is not known, so there is nothing to hold it to. "
+            'Give it as Estimator(solver, objective="sum_squares(X@w - y) + alpha*norm1(w)"), '
+            "with your formula or a catalog name. Estimator is in the package orders."
+        )
+    return OBSERVATIONS
+
+
+def _entries(
+    algorithms: Iterable[Any], names_of: Callable[[Objective | Estimator], tuple[str, ...]]
+) -> list[_Entry]:
     is_single = isinstance(algorithms, str) or hasattr(algorithms, "fit")
     if is_single or not isinstance(algorithms, Iterable) or not (given := list(algorithms)):
         raise InputError("Give the algorithms as a list with at least one, such as [Lasso()].")
     entries, seen = [], Counter[str]()
     for algorithm in given:
         subject = load(algorithm)
-        available: tuple[str, ...] = CONDITIONS
-        if isinstance(subject, Estimator):
-            available = _NAMES if subject.objective else OBSERVATIONS
         seen[subject.name] += 1
         label = subject.name + (f"#{seen[subject.name]}" if seen[subject.name] > 1 else "")
-        entries.append(_Entry(algorithm, subject.name, label, available))
+        entries.append(_Entry(algorithm, subject.name, label, names_of(subject)))
     return entries
 
 
@@ -210,22 +306,34 @@ def _read_reasons(
 ) -> dict[tuple[str, str], str]:
     """A misspelt name is refused: it would otherwise excuse nothing, and say nothing."""
     form = f"Write {what}={{'ridge': {{'irf': 'why'}}}}."
-    if not isinstance(given, Mapping | None):
-        raise InputError(f"{what} must be a dictionary. {form}")
+    if callable(given):
+        form = f"Have {what} return a dictionary such as {{'optimal': 'why'}}."
+        listed = [(entry, given(entry.given) or {}) for entry in entries]
+    elif isinstance(given, Mapping | None):
+        by_name = (given or {}).items()
+        listed = [(entry, each) for key, each in by_name for entry in _meant(key, what, entries)]
+    else:
+        raise InputError(f"{what} must be a dictionary or a function. {form}")
     reasons: dict[tuple[str, str], str] = {}
-    for key, by_condition in (given or {}).items():
-        meant = [entry for entry in entries if key in (entry.name, entry.label)]
-        if not meant:
-            labels = [entry.label for entry in entries]
-            hint = suggestion(str(key), labels) or f" The names are: {', '.join(labels)}."
-            raise InputError(f"{what} names {shorten(key)}, which is not tested here.{hint}")
+    for entry, by_condition in listed:
         if not isinstance(by_condition, Mapping):
             raise InputError(f"Each of {what} needs a reason. {form}")
         for name, reason in by_condition.items():
             if not isinstance(reason, str) or not reason.strip():
-                raise InputError(f"{name} of {key} in {what} needs a reason. {form}")
-            reasons |= {(e.label, canonical_name(name, e.available)): reason for e in meant}
+                raise InputError(f"{name} of {entry.label} in {what} needs a reason. {form}")
+            # One function may serve algorithms that have different tests.
+            known = _NAMES if callable(given) else entry.available
+            reasons[entry.label, canonical_name(name, known)] = reason
     return reasons
+
+
+def _meant(key: str, what: str, entries: list[_Entry]) -> list[_Entry]:
+    meant = [entry for entry in entries if key in (entry.name, entry.label)]
+    if not meant:
+        labels = [entry.label for entry in entries]
+        hint = suggestion(str(key), labels) or f" The names are: {', '.join(labels)}."
+        raise InputError(f"{what} names {shorten(key)}, which is not tested here.{hint}")
+    return meant
 
 
 def axiom_instances(

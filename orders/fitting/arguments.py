@@ -11,7 +11,7 @@ from orders.fitting import settings
 from orders.fitting.estimator import Estimator, claimed_objective, default_tasks
 from orders.fitting.options import Options
 from orders.formula.syntax import NAME
-from orders.frontends.scikit_learn import known_objective
+from orders.frontends.known import known_objective
 from orders.objective import Objective, Parameters, default_loss
 from orders.support.errors import InputError, UnknownParameter, shorten, suggestion
 from orders.support.rationals import is_number, rational
@@ -41,6 +41,7 @@ def estimator_from_options(found: Any, text: str, options: Options) -> Estimator
         shared = numeric.keys() & declared.params.keys()
         objective = declared.replace(params={key: numeric[key] for key in shared})
     estimator = Estimator(model, name=name, objective=objective, **chosen)
+    estimator.global_optimum = options.global_optimum or bool(base and base.global_optimum)
     return _constrained(estimator, options.subject_to, numeric)
 
 

@@ -33,12 +33,14 @@ class _Watchdog:
         self._deadline = deadline
         self._shared = mmap.mmap(-1, 16)  # when the running fit began, and how long it may take
         self._slowest: float | None = None
+        self.turn = Deadline(None)
 
     @contextlib.contextmanager
     def armed(self, cells: int) -> Iterator[None]:
         patience = LONGEST_FIT if self._slowest is None else SHORTEST_PATIENCE + 50 * self._slowest
         start = time.monotonic()
-        self._set(start, min(patience, LONGEST_FIT) * max(1, cells / 100))
+        patience = min(patience, LONGEST_FIT) * max(1, cells / 100)
+        self._set(start, min(patience, self.turn.remaining + 1))
         try:
             yield
         finally:
@@ -62,6 +64,12 @@ _watchdog: _Watchdog | None = None  # set in a worker only
 def watched(cells: int) -> contextlib.AbstractContextManager[None]:
     """Around each call of the user's code, on data of this size."""
     return _watchdog.armed(cells) if _watchdog else contextlib.nullcontext()
+
+
+def end_fits_by(deadline: Deadline) -> None:
+    """From now on, a fit that runs past this moment counts as hung. Call it in the worker."""
+    if _watchdog:
+        _watchdog.turn = deadline
 
 
 def run_contained(work: Callable[[], Result], deadline: Deadline) -> Result:

@@ -13,7 +13,8 @@ from orders.fitting import settings
 from orders.formula.functions import FUNCTIONS
 from orders.formula.parse import DATA_NAMES
 from orders.formula.syntax import NAME
-from orders.frontends.scikit_learn import known_objective
+from orders.frontends.known import known_objective
+from orders.frontends.scikit_learn import was_always_known
 from orders.objective import MOST_TASKS, Objective, default_loss
 from orders.support.errors import InputError, shorten
 from orders.support.rationals import is_number, rationals
@@ -30,8 +31,10 @@ class Estimator:
             w or (w, intercept).
         name: what reports and test ids call it.
         objective: what it claims to minimise: an `Objective`, a catalog name, or a formula that
-            may name its numeric settings. Those of scikit-learn's linear models are known.
+            may name its numeric settings. Those of common linear models are known.
         loss, labels, tasks: as for `Objective`. The default is what the objective or model says.
+        global_optimum: hold it to the global optimum of an objective that is not convex. By
+            default a local one will do.
     """
 
     def __init__(
@@ -43,6 +46,7 @@ class Estimator:
         loss: str | None = None,
         labels: str | Iterable[object] | None = None,
         tasks: int | None = None,
+        global_optimum: bool = False,
     ) -> None:
         if tasks is not None and (type(tasks) is not int or not 1 <= tasks <= MOST_TASKS):
             raise InputError(f"tasks must be from 1 to {MOST_TASKS}, not {shorten(tasks)}.")
@@ -50,6 +54,9 @@ class Estimator:
         self.name = default_name(self.model) if name is None else str(name)
         self.tasks = tasks or default_tasks(self.model)
         self.labels = None if labels is None else tuple(map(str, rationals(labels, "labels")))
+        self.global_optimum = bool(global_optimum)
+        self._declares_objective = objective is not None
+        self._is_held_to_optimum = False
         if objective is None:
             objective = known_objective(self.model, self.name, self.tasks, self.labels)
         elif not isinstance(objective, Objective):
@@ -79,6 +86,7 @@ class Estimator:
             "loss": self.loss,
             "labels": self.labels and list(self.labels),
             "tasks": self.tasks,
+            "global_optimum": self.global_optimum,
         }
 
     def __repr__(self) -> str:
@@ -100,6 +108,25 @@ def adjusted(estimator: Estimator, changes: Mapping[str, Any]) -> Estimator:
     """A copy with other settings. Its name and objective stay as they were."""
     changed = copy.copy(estimator)
     changed.model = settings.with_settings(estimator.model, changes)
+    return changed
+
+
+def judged(estimator: Estimator, *, by_optimum: bool, globally: bool) -> Estimator:
+    """With `by_optimum`, a fit on changed data need only be optimal there, not match the first."""
+    changed = copy.copy(estimator)
+    changed._is_held_to_optimum, changed.global_optimum = by_optimum, globally
+    return changed
+
+
+def is_held_to_optimum(estimator: Estimator) -> bool:
+    return estimator._is_held_to_optimum
+
+
+def as_first_known(estimator: Estimator) -> Estimator:
+    """A copy without an objective that was neither declared nor known to the first release."""
+    changed = copy.copy(estimator)
+    if not (estimator._declares_objective or was_always_known(estimator.model)):
+        changed.objective = None
     return changed
 
 
@@ -183,4 +210,7 @@ def _plain(value: Any) -> Any:
         return value
     if is_number(value):
         return value.item() if hasattr(value, "item") else float(value)
-    return re.sub(r" at 0x\w+", "", " ".join(repr(value).split()))
+    try:
+        return re.sub(r" at 0x\w+", "", " ".join(repr(value).split()))
+    except Exception:  # A repr is the user's code.
+        return type(value).__name__

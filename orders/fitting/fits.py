@@ -1,6 +1,7 @@
 """One fit of a model, read into one form whatever the model's kind."""
 
 import contextlib
+import importlib
 import io
 import re
 import textwrap
@@ -15,12 +16,24 @@ from orders.fitting.containment import watched
 from orders.fitting.settings import fresh_copy, is_function
 
 _NOT_CONVERGED = re.compile(r"converge|inaccurate|max(imum)?[ _](number of )?iter", re.IGNORECASE)
+# A sentence with one of these gives advice, and does not say how this fit went.
+_ADVICE = re.compile(
+    r"\b((may|might)(?! (not )?have| be inacc)|can|could(?! not)|should|if|unless|well|slow\w*"
+    r"|fast\w*|speeds?|advi[sc]e\w*|recommend\w*|consider|guarantee\w*|tip|hint)\b",
+    re.IGNORECASE,
+)
+_FAILURE = re.compile(
+    r"\b(did ?n[o']t|has ?n[o']t|failed|reached|exceeded|stopped)\b", re.IGNORECASE
+)
 _ABOUT_VERSIONS = ("FutureWarning", "DeprecationWarning", "PendingDeprecationWarning")
 _WRAPPED = ("best_estimator_", "regressor_", "estimator_")
 
 
 class FitFailed(Exception):
     """The model gave no usable fit. The message is fit to be an `unknown` verdict's reason."""
+
+    warnings: tuple[str, ...] = ()
+    data: "tuple[np.ndarray, np.ndarray, Feed] | None" = None
 
 
 class Refused(FitFailed):
@@ -29,6 +42,27 @@ class Refused(FitFailed):
 
 class Unusable(FitFailed):
     """The model returned NaN, or something of the wrong shape."""
+
+
+class NotFinite(Unusable):
+    """The model returned NaN or infinity."""
+
+
+@dataclass(frozen=True, eq=False)
+class Feed:
+    """How the data reach the model.
+
+    Attributes:
+        layout: the class in scipy.sparse that X is given as.
+        earlier: a data set that the same object is fitted on first.
+    """
+
+    layout: str | None = None
+    sample_weight: np.ndarray | None = None
+    earlier: tuple[np.ndarray, np.ndarray] | None = None
+
+
+PLAINLY = Feed()
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +75,7 @@ class Fit:
         intercept: shape () or (tasks,). None where the model reports none.
         result: the fitted copy, or what the function returned.
         method: the name of the method that predicts, or None if the weights do.
+        has_link: whether that method passes X @ weights + intercept through a link function.
     """
 
     weights: np.ndarray | None
@@ -49,6 +84,7 @@ class Fit:
     method: str | None
     label_shape: tuple[int, ...]
     warnings: tuple[str, ...] = ()
+    has_link: bool = False
 
     @property
     def converged(self) -> bool:
@@ -57,14 +93,21 @@ class Fit:
 
     @property
     def convergence_warning(self) -> str:
-        of_this_fit = (each for each in self.warnings if not each.startswith(_ABOUT_VERSIONS))
-        return next(filter(_NOT_CONVERGED.search, of_this_fit), "")
+        return next(filter(_reports_no_convergence, self.warnings_on_the_fit), "")
+
+    @property
+    def warnings_on_the_fit(self) -> list[str]:
+        return [each for each in self.warnings if not each.startswith(_ABOUT_VERSIONS)]
 
     def predict(self, X: Any) -> np.ndarray:
         """Predictions; for a classifier, scores that are positive for the greater label."""
         X = np.array(X, dtype=float)
         if self.weights is not None:
             return X @ self.weights + (0 if self.intercept is None else self.intercept)
+        return self.respond(X)
+
+    def respond(self, X: np.ndarray) -> np.ndarray:
+        """What the model's own method gives, which a link function sets apart from the weights'."""
         return guarded(lambda: self._call_method(X), X.size)[0]
 
     def _call_method(self, X: np.ndarray) -> np.ndarray:
@@ -74,19 +117,42 @@ class Fit:
         return _array(predictions, (len(X), *self.label_shape), "predictions")
 
 
-def fit_copy(model: Any, X: Any, y: Any) -> Fit:
+def _reports_no_convergence(warning: str) -> bool:
+    return any(
+        _NOT_CONVERGED.search(sentence)
+        and (_FAILURE.search(sentence) or not _ADVICE.search(sentence))
+        for sentence in re.split(r"[.!;] ", warning)
+    )
+
+
+def fit_copy(model: Any, X: Any, y: Any, feed: Feed = PLAINLY) -> Fit:
     """Fit a fresh copy of the model on copies of the data. Raises `FitFailed`."""
     X, y = np.asarray(X, dtype=float), np.asarray(y)
 
     def work() -> Fit:
         copy = fresh_copy(model)
-        if is_function(copy):
-            return _read(copy(X.copy(), y.copy()), X, y.shape[1:])
-        returned = copy.fit(X.copy(), y.copy())
-        return _read(returned if _is_fitted_model(returned) else copy, X, y.shape[1:])
+        if feed.earlier:
+            with warnings.catch_warnings(action="ignore"):
+                _call(copy, *feed.earlier, PLAINLY)
+        return _read(_call(copy, X, y, feed), X, y.shape[1:])
 
-    fit, warned = guarded(work, X.size)
+    try:
+        fit, warned = guarded(work, X.size)
+    except FitFailed as failure:
+        failure.data = X, y, feed
+        raise
     return replace(fit, warnings=warned)
+
+
+def _call(model: Any, X: np.ndarray, y: np.ndarray, feed: Feed) -> Any:
+    given = X.copy()
+    if feed.layout:
+        given = getattr(importlib.import_module("scipy.sparse"), feed.layout)(given)
+    extra = {} if feed.sample_weight is None else {"sample_weight": feed.sample_weight.copy()}
+    if is_function(model):
+        return model(given, y.copy(), **extra)
+    returned = model.fit(given, y.copy(), **extra)
+    return returned if _is_fitted_model(returned) else model
 
 
 def guarded(work: Callable[[], Any], cells: int) -> tuple[Any, tuple[str, ...]]:
@@ -96,7 +162,8 @@ def guarded(work: Callable[[], Any], cells: int) -> tuple[Any, tuple[str, ...]]:
         try:
             with watched(cells):
                 result = work()
-        except FitFailed:
+        except FitFailed as failure:
+            failure.warnings = tuple(_one_line(warning.message) for warning in caught)
             raise
         except (Exception, SystemExit) as error:
             raise Refused(f"it raised {_one_line(error)}") from error
@@ -128,14 +195,20 @@ def _read(result: Any, X: np.ndarray, label_shape: tuple[int, ...]) -> Fit:
         intercept = _intercept(result[1], label_shape) if is_pair else None
         return Fit(weights, intercept, result, None, label_shape)
     opaque = Fit(None, None, result, _method(result), label_shape)
-    if hasattr(result, "coef_") and len(getattr(result, "classes_", ())) <= 2:
-        weights = _array(np.transpose(result.coef_), shape, "weights")
-        stated = getattr(result, "intercept_", None)
-        intercept = None if stated is None else _intercept(stated, label_shape)
-        linear = replace(opaque, weights=weights, intercept=intercept)
-        if opaque.method is None or _predicts_alike(linear, X):
-            return linear
+    linear = as_stated(opaque, X.shape[1])
+    if linear and (opaque.method is None or _predicts_alike(linear, X)):
+        return linear
     return _through_predictions(opaque, X) if _ends_in_weights(result) else opaque
+
+
+def as_stated(fit: Fit, width: int) -> Fit | None:
+    """The fit by its coef_ and intercept_, whether or not they give its predictions."""
+    if not hasattr(fit.result, "coef_") or len(getattr(fit.result, "classes_", ())) > 2:
+        return None
+    weights = _array(np.transpose(fit.result.coef_), (width, *fit.label_shape), "weights")
+    stated = getattr(fit.result, "intercept_", None)
+    intercept = None if stated is None else _intercept(stated, fit.label_shape)
+    return replace(fit, weights=weights, intercept=intercept)
 
 
 def _ends_in_weights(result: Any) -> bool:
@@ -158,7 +231,11 @@ def _through_predictions(opaque: Fit, X: np.ndarray) -> Fit:
 
 def _predicts_alike(linear: Fit, X: np.ndarray) -> bool:
     rows = np.vstack([X[:8], X[0] + np.sqrt(np.arange(2, X.shape[1] + 2))])
-    predictions = linear._call_method(rows)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # These rows are ours, and not the fit's.
+            predictions = linear._call_method(rows)
+    except NotFinite:  # A link function overflows.
+        return False
     error = np.abs(linear.predict(rows) - predictions).max()
     return bool(error <= 1e-5 * np.abs(predictions).max() + 1e-12)
 
@@ -180,5 +257,5 @@ def _array(value: Any, shape: tuple[int, ...], what: str) -> np.ndarray:
     if array.squeeze().shape != tuple(size for size in shape if size != 1):
         raise Unusable(f"it returned {what} of the wrong shape: {array.shape}, not {shape}")
     if not np.isfinite(array).all():
-        raise Unusable(f"it returned {what} with NaN or infinity")
+        raise NotFinite(f"it returned {what} with NaN or infinity")
     return array.reshape(shape)

@@ -39,6 +39,8 @@ def load(
             raise InputError(
                 "--objective is for estimators. This is an objective already: drop it."
             )
+        if options.global_optimum:
+            raise InputError("--global-optimum is for estimators. This is an objective: drop it.")
         return (
             objective_from_text(found, options)
             if isinstance(found, str)

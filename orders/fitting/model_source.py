@@ -61,8 +61,12 @@ def _constructed(value: Any, setup: list[str]) -> str:
         given = value.get_params(deep=False) if parameters_of(value.get_params) else None
         if given is None:
             raise _NoSource
-        changed = {key: each for key, each in given.items() if repr(each) != defaults.get(key)}
+        own = {key: each for key, each in given.items() if "__" not in key}  # skglm lists more
+        changed = {key: each for key, each in own.items() if repr(each) != defaults.get(key)}
         return _call(_imported(type(value), setup), [], changed, setup)
+    if type(value).__module__.startswith("skglm."):  # Its parts keep their arguments as given.
+        given = {each.name: getattr(value, each.name) for each in parameters_of(type(value))}
+        return _call(_imported(type(value), setup), [], given, setup)
     return _imported(value, setup)
 
 

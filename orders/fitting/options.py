@@ -15,6 +15,7 @@ class Options:
     labels: str | None = None
     tasks: int | None = None
     objective: str | None = None
+    global_optimum: bool = False
 
     def without(self, names: Collection[str]) -> "Options":
         """A copy that lacks these parameters."""

@@ -8,19 +8,6 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from orders.support.rationals import is_number
-
-TIGHT_TOLERANCE = 1e-10
-_MANY_ITERATIONS = 100_000
-_ITERATION_LIMITS = ("max_iter", "maxiter", "max_iters", "max_iterations", "max_epochs", "n_iter")
-# In these classes `tol` is part of the model, and no stopping rule.
-_TOL_SHAPES_THE_MODEL = {
-    "LinearDiscriminantAnalysis",
-    "LinearRegression",
-    "OrthogonalMatchingPursuit",
-    "QuadraticDiscriminantAnalysis",
-}
-
 
 def is_function(model: Any) -> bool:
     return not hasattr(model, "fit")
@@ -28,14 +15,31 @@ def is_function(model: Any) -> bool:
 
 def settings_of(model: Any) -> dict[str, Any]:
     """Constructor arguments, nested ones as step__name, or a function's keyword defaults."""
+    settings = _declared_settings(model)
+    for key, part in list(settings.items()):
+        if _is_plain_object(part):
+            settings |= {f"{key}__{name}": value for name, value in _arguments(part).items()}
+    return settings
+
+
+def _is_plain_object(value: Any) -> bool:
+    """Such as a solver that is passed to an estimator, and whose settings it does not list."""
+    return hasattr(value, "__dict__") and not (callable(value) or hasattr(value, "get_params"))
+
+
+def _arguments(instance: Any) -> dict[str, Any]:
+    names = [each.name for each in parameters_of(type(instance))]
+    return {name: getattr(instance, name) for name in names if hasattr(instance, name)}
+
+
+def _declared_settings(model: Any) -> dict[str, Any]:
     if hasattr(model, "get_params"):
         with contextlib.suppress(Exception):
             return dict(model.get_params())
     if is_function(model):
         extra = parameters_of(model)[2:]
         return {each.name: each.default for each in extra if each.default is not each.empty}
-    names = [each.name for each in parameters_of(type(model))]
-    return {name: getattr(model, name) for name in names if hasattr(model, name)}
+    return _arguments(model)
 
 
 def parameters_of(function: Any) -> list[inspect.Parameter]:
@@ -60,39 +64,35 @@ def fresh_copy(model: Any) -> Any:
 
 
 def with_settings(model: Any, changes: Mapping[str, Any]) -> Any:
+    owners = settings_of(model)
+    direct: dict[str, Any] = {}
+    inner: dict[str, Any] = {}
+    for key, value in changes.items():
+        path, _, name = key.rpartition("__")
+        if _is_plain_object(owners.get(path)):
+            inner[path] = _with_attributes(inner.get(path, owners[path]), {name: value})
+        else:
+            direct[key] = value
+    return _with_arguments(model, direct | inner)
+
+
+def _with_arguments(model: Any, changes: Mapping[str, Any]) -> Any:
     if is_function(model):
         return functools.partial(model, **changes) if changes else model
     changed = fresh_copy(model)
-    if hasattr(changed, "set_params"):
-        changed.set_params(**changes)
-    else:
-        for name, value in changes.items():
-            object.__setattr__(changed, name, value)  # It may be frozen.
+    if not hasattr(changed, "set_params"):
+        return _with_attributes(changed, changes)
+    changed.set_params(**changes)
+    return changed
+
+
+def _with_attributes(instance: Any, changes: Mapping[str, Any]) -> Any:
+    changed = copy.copy(instance)
+    for name, value in changes.items():
+        object.__setattr__(changed, name, value)  # It may be frozen.
     return changed
 
 
 def named(settings: Mapping[str, Any], *names: str) -> dict[str, Any]:
     """The settings with one of these names, at any depth."""
     return {key: value for key, value in settings.items() if key.rpartition("__")[2] in names}
-
-
-def longer_settings(model: Any) -> dict[str, Any]:
-    """Iteration limits a hundred times higher. A handful of iterations is a choice, and stays."""
-    limits = named(settings_of(model), *_ITERATION_LIMITS)
-    return {key: 100 * limit for key, limit in limits.items() if is_number(limit) and limit >= 50}
-
-
-def tighter_settings(model: Any) -> dict[str, Any]:
-    """The tolerances, and the iteration limits beside them, at values that leave little noise."""
-    settings = settings_of(model)
-    changes: dict[str, Any] = {}
-    for key, tolerance in named(settings, "tol", "tolerance").items():
-        path, separator, _ = key.rpartition("__")
-        lineage = {kind.__name__ for kind in type(settings.get(path, model)).__mro__}
-        if not is_number(tolerance) or tolerance <= 0 or lineage & _TOL_SHAPES_THE_MODEL:
-            continue
-        changes[key] = min(tolerance, TIGHT_TOLERANCE)
-        for limit in (path + separator + name for name in _ITERATION_LIMITS):
-            if is_number(settings.get(limit)) and settings[limit] > 0:
-                changes[limit] = max(settings[limit], _MANY_ITERATIONS)
-    return changes

@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 
 from orders.fitting import estimator as estimators
-from orders.fitting import settings
+from orders.fitting import settings, stopping
 from orders.fitting.estimator import Estimator, objective_of
-from orders.fitting.fits import Fit, Unusable
+from orders.fitting.fits import PLAINLY, Feed, Fit, Unusable, fit_copy
 from orders.fitting.loading import load
 from orders.fitting.options import NO_OPTIONS, Options
 from orders.formula.floating import evaluate
 from orders.objective import Objective, problem_of
 from orders.support.errors import InputError, require
-from orders.support.rationals import is_number, rational
+from orders.support.rationals import rational
 
 _MOST_CELL_VISITS = 10**9  # iterations times cells, in a tightened fit: a few seconds
-_USUAL_ITERATIONS = 1000
 
 
 @dataclass(frozen=True)
@@ -49,12 +48,12 @@ class Solver:
         claim = objective_of(self.algorithm)
         return Loss(self.algorithm.loss, claim.params if claim else {}, self.tasks)
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Fit:
+    def fit(self, X: np.ndarray, y: np.ndarray, feed: Feed = PLAINLY) -> Fit:
         """Raises `FitFailed`."""
         if isinstance(self.algorithm, Estimator):
             random.seed(self.seed)
             np.random.seed(self.seed % 2**32)
-            return estimators.fit(self.algorithm, X, y)
+            return fit_copy(self.algorithm.model, X, y, feed)
         require("cvxpy", "data")
         from orders.fitting.convex_solver import solve
 
@@ -63,18 +62,7 @@ class Solver:
     @property
     def stops_early(self) -> bool:
         """Whether it was told to stop sooner than its class would, which is then part of it."""
-        if isinstance(self.algorithm, Objective):
-            return False
-        own = self.algorithm.settings
-        for parameter in settings.parameters_of(type(self.algorithm.model)):
-            value, default = own.get(parameter.name, np.nan), parameter.default
-            if not is_number(value):
-                continue
-            if parameter.name == "tol" and is_number(default) and value > default:
-                return True
-            if parameter.name == "max_iter" and 0 < value < _iteration_limit(default):
-                return True
-        return False
+        return isinstance(self.algorithm, Estimator) and stopping.stops_early(self.algorithm.model)
 
     def tighter(self, cells: int = 1) -> "Solver":
         """A copy with tight tolerances, and as many iterations as data of this size affords.
@@ -84,8 +72,8 @@ class Solver:
         if isinstance(self.algorithm, Objective):
             return self
         old = self.algorithm.settings
-        changes = settings.tighter_settings(self.algorithm.model)
-        for key in changes.keys() - settings.named(changes, "tol", "tolerance").keys():
+        changes = stopping.tighter_settings(self.algorithm.model)
+        for key in changes.keys() - settings.named(changes, *stopping.TOLERANCES).keys():
             changes[key] = max(old[key], min(changes[key], _MOST_CELL_VISITS // cells))
         changes = {key: value for key, value in changes.items() if value != old[key]}
         return Solver(estimators.adjusted(self.algorithm, changes), self.seed, changes)
@@ -109,11 +97,6 @@ class Solver:
             "loss": self.loss.formula,
             "loss_params": self.loss.params,
         }
-
-
-def _iteration_limit(default: Any) -> float:
-    """A default of None or -1 leaves the limit to the solver."""
-    return default if is_number(default) and default > 0 else _USUAL_ITERATIONS
 
 
 def as_solver(given: Any, options: Options = NO_OPTIONS) -> Solver:

@@ -1,24 +1,16 @@
-"""What scikit-learn's linear models minimise, by its user guide and API reference.
-
-Only these exact classes, with settings that are modelled here, get an objective. A classifier's is
-for two classes, labelled -1 and 1.
-"""
+"""What scikit-learn's linear models minimise, by its user guide and API reference."""
 
 import math
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
-from orders.objective import Objective
-from orders.support.errors import InputError
-from orders.support.rationals import is_number
-
-ParameterValues = Mapping[str, Any]
+from orders.frontends import formulas
+from orders.frontends.formulas import Claim, Settings, look_up, prediction, squares
 
 # Either read below, or without effect on what is minimised.
 _UNDERSTOOD = {
     *("C", "alpha", "fit_intercept", "intercept_scaling", "l1_ratio", "loss", "penalty"),
-    *("positive", "quantile", "solver"),
+    *("epsilon", "positive", "quantile", "solver"),
     *("copy_X", "dual", "eps", "fit_path", "max_iter", "n_jobs", "precompute", "random_state"),
     *("selection", "solver_options", "tol", "verbose", "warm_start"),
 }
@@ -30,45 +22,31 @@ _NEUTRAL: dict[str, list[Any]] = {
 }
 
 
-def _prediction(settings: ParameterValues) -> str:
-    return "X@w + intercept" if settings["fit_intercept"] else "X@w"
-
-
-def _squares(settings: ParameterValues) -> str:
-    return f"sum_squares({_prediction(settings)} - y)"
-
-
-def _least_squares(settings: ParameterValues) -> str | None:
+def _least_squares(settings: Settings) -> str | None:
     # Its tol discards small singular values, so a large one is a regulariser.
-    return _squares(settings) if settings.get("tol", 0) <= 1e-4 else None
+    return squares(settings) if settings.get("tol", 0) <= 1e-4 else None
 
 
-def _ridge(settings: ParameterValues) -> str:
-    return f"{_squares(settings)} + alpha*sum_squares(w)"
+def _ridge(settings: Settings) -> str:
+    return f"{squares(settings)} + alpha*sum_squares(w)"
 
 
-def _lasso(settings: ParameterValues) -> str:
-    return f"{_squares(settings)}/(2*n) + alpha*norm1(w)"
-
-
-def _lasso_lars(settings: ParameterValues) -> str | None:
+def _lasso_lars(settings: Settings) -> str | None:
     # Its documentation says that with positive=True it may miss the optimum.
-    return None if settings["positive"] else _lasso(settings)
+    return None if settings["positive"] else formulas.lasso(settings)
 
 
-def _elastic_net(settings: ParameterValues) -> str:
-    if settings["l1_ratio"] == 1:
-        return _lasso(settings)
-    penalty = "alpha*l1_ratio*norm1(w) + alpha*(1 - l1_ratio)*sum_squares(w)/2"
-    return f"{_squares(settings)}/(2*n) + {penalty}"
+def _multi_task_elastic_net(settings: Settings) -> str:
+    penalty = "alpha*l1_ratio*sum(row_norms(w)) + alpha*(1 - l1_ratio)*sum_squares(w)/2"
+    return f"{squares(settings)}/(2*n) + {penalty}"
 
 
-def _multi_task_lasso(settings: ParameterValues) -> str:
-    return f"{_squares(settings)}/(2*n) + alpha*sum(row_norms(w))"
+def _poisson(settings: Settings) -> str:
+    return f"{formulas.poisson_loss(settings)} + alpha*sum_squares(w)/2"
 
 
-def _quantile(settings: ParameterValues) -> str:
-    p = _prediction(settings)
+def _quantile(settings: Settings) -> str:
+    p = prediction(settings)
     pinball = f"quantile*pos(y - ({p})) + (1 - quantile)*pos({p} - y)"
     return f"mean({pinball}) + alpha*norm1(w)"
 
@@ -83,8 +61,8 @@ def _penalty(kind: str, penalises_intercept: bool) -> str | None:
     }.get(kind)
 
 
-def _logistic(settings: ParameterValues) -> str | None:
-    loss = f"sum(log(1 + exp(-y*({_prediction(settings)}))))"
+def _logistic(settings: Settings) -> str | None:
+    loss = f"sum(log(1 + exp(-y*({prediction(settings)}))))"
     kind = settings.get("penalty", "deprecated")
     if kind is None or settings["C"] == math.inf:
         return loss
@@ -94,63 +72,62 @@ def _logistic(settings: ParameterValues) -> str | None:
     return penalty and f"C*{loss} + {penalty}"
 
 
-def _linear_svc(settings: ParameterValues) -> str | None:
+def _linear_svc(settings: Settings) -> str | None:
     reduction = {"hinge": "sum", "squared_hinge": "sum_squares"}.get(settings["loss"])
     penalty = _penalty(settings["penalty"], bool(settings["fit_intercept"]))
-    loss = f"{reduction}(pos(1 - y*({_prediction(settings)})))"
+    loss = f"{reduction}(pos(1 - y*({prediction(settings)})))"
     return reduction and penalty and f"C*{loss} + {penalty}"
 
 
-_FORMULAS: dict[str, Callable[[ParameterValues], str | None]] = {
-    "linear_model.ElasticNet": _elastic_net,
-    "linear_model.Lasso": _lasso,
-    "linear_model.LassoLars": _lasso_lars,
-    "linear_model.LinearRegression": _least_squares,
-    "linear_model.LogisticRegression": _logistic,
-    "linear_model.MultiTaskLasso": _multi_task_lasso,
-    "linear_model.QuantileRegressor": _quantile,
-    "linear_model.Ridge": _ridge,
-    "svm.LinearSVC": _linear_svc,
+def _linear_svr(settings: Settings) -> str | None:
+    reductions = {"epsilon_insensitive": "sum", "squared_epsilon_insensitive": "sum_squares"}
+    reduction = reductions.get(settings["loss"])
+    loss = f"{reduction}(pos(abs({prediction(settings)} - y) - epsilon))"
+    return reduction and f"C*{loss} + {_penalty('l2', bool(settings['fit_intercept']))}"
+
+
+Writer = Callable[[Settings], str | None]
+_FIRST_KNOWN: dict[str, Writer] = {
+    "sklearn.linear_model.ElasticNet": formulas.elastic_net,
+    "sklearn.linear_model.Lasso": formulas.lasso,
+    "sklearn.linear_model.LassoLars": _lasso_lars,
+    "sklearn.linear_model.LinearRegression": _least_squares,
+    "sklearn.linear_model.LogisticRegression": _logistic,
+    "sklearn.linear_model.MultiTaskLasso": formulas.multi_task_lasso,
+    "sklearn.linear_model.QuantileRegressor": _quantile,
+    "sklearn.linear_model.Ridge": _ridge,
+    "sklearn.svm.LinearSVC": _linear_svc,
 }
-_CLASSIFIER_LOSSES = {"LogisticRegression": "log(1 + exp(-y*p))", "LinearSVC": "pos(1 - y*p)"}
+_FORMULAS: dict[str, Writer] = {
+    **_FIRST_KNOWN,
+    "sklearn.linear_model.MultiTaskElasticNet": _multi_task_elastic_net,
+    "sklearn.linear_model.PoissonRegressor": _poisson,
+    "sklearn.linear_model.RidgeClassifier": _ridge,
+    "sklearn.svm.LinearSVR": _linear_svr,
+}
+_CLASSIFIER_LOSSES = {
+    "LinearSVC": "pos(1 - y*p)",
+    "LogisticRegression": "log(1 + exp(-y*p))",
+    "RidgeClassifier": None,
+}
 
 
-def known_objective(
-    model: Any, name: str, tasks: int, labels: tuple[str, ...] | None = None
-) -> Objective | None:
-    write_formula = _formula_writer(type(model))
-    if write_formula is None:
+def claim_of(model: Any) -> Claim | None:
+    write = look_up(_FORMULAS, model)
+    if write is None or not _is_modelled(settings := model.get_params()):
         return None
-    settings = model.get_params()
-    loss = _CLASSIFIER_LOSSES.get(type(model).__name__)
-    if loss and labels not in (None, ("-1", "1")):
+    formula, name = write(settings), type(model).__name__
+    if formula is None:
         return None
-    try:
-        formula = write_formula(settings) if _is_modelled(settings) else None
-        if formula is None:
-            return None
-        return Objective(
-            formula,
-            name=name,
-            params={key: value for key, value in settings.items() if is_number(value)},
-            subject_to=["w >= 0"] if settings.get("positive") else None,
-            loss=loss,
-            labels=(-1, 1) if loss else None,
-            tasks=tasks,
-        )
-    except (InputError, TypeError):  # A setting that is no plain number, such as an alpha a task.
-        return None
+    return Claim(formula, settings, name in _CLASSIFIER_LOSSES, _CLASSIFIER_LOSSES.get(name))
 
 
-def _formula_writer(kind: type) -> Callable[[ParameterValues], str | None] | None:
-    for path, write_formula in _FORMULAS.items():
-        module, _, name = path.partition(".")
-        if getattr(sys.modules.get(f"sklearn.{module}"), name, None) is kind:
-            return write_formula
-    return None
+def was_always_known(model: Any) -> bool:
+    """A suite of axioms written when another class had no objective must not gain tests."""
+    return look_up(_FIRST_KNOWN, model) is not None
 
 
-def _is_modelled(settings: ParameterValues) -> bool:
+def _is_modelled(settings: Settings) -> bool:
     has_own_gram_matrix = hasattr(settings.get("precompute"), "shape")
     return not has_own_gram_matrix and all(
         key in _UNDERSTOOD or value in _NEUTRAL.get(key, ()) for key, value in settings.items()

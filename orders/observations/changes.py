@@ -50,7 +50,8 @@ def _replace_unused_column(trial: Trial, first: Fit) -> Change | None:
 
 def _add_perfect_row(trial: Trial, first: Fit) -> Change:
     X = np.vstack([trial.X, np.asarray(trial.row)])
-    return Change(X, np.concatenate([trial.y, first.predict(X[-1:])]), X)
+    label = first.respond(X[-1:]) if first.has_link else first.predict(X[-1:])
+    return Change(X, np.concatenate([trial.y, label]), X)
 
 
 def _add_zero_column(trial: Trial, first: Fit) -> Change:
@@ -78,11 +79,15 @@ CHANGES: dict[str, Callable[[Trial, Fit], Change | None]] = {
     "duplicates": _duplicate_columns,
 }
 
-# The fields of a trial that an observation reads, besides X and y.
+# What a trial holds for an observation, besides plain X and y.
 NEEDS: dict[str, tuple[str, ...]] = {
     "unused-column": ("feature", "column"),
     "perfect-row": ("row",),
     "column-order": ("order",),
+    "scaling": ("units",),
+    "sparse-input": ("layout",),
+    "sample-weights": ("sample_weight",),
+    "second-fit": ("earlier_X", "earlier_y"),
 }
 
 

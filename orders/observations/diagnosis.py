@@ -2,25 +2,30 @@
 
 import contextlib
 import math
-import re
+from collections.abc import Callable
 
 import numpy as np
 
 from orders.fitting import settings
 from orders.fitting.fits import FitFailed
 from orders.objective import problem_of
+from orders.observations import misses
+from orders.observations.feeding import FED
 from orders.observations.measuring import Measurement, measure, prediction_gap
 from orders.observations.scoring import Scorer
 from orders.observations.subject import Subject
 from orders.support.rationals import is_number
 
-_PENALTY_STRENGTH = re.compile(r"(.*__)?(alpha|lam|lambda_?|lmbda|lambd|reg|penalty|λ)")
 _AFTER = {
     "unused-column": "after a column that neither fit uses is replaced",
     "perfect-row": "after a row that the fit predicts exactly is added",
     "zero-column": "after a zero column is added",
     "column-order": "after the columns are reordered",
     "duplicates": "after every column is duplicated",
+    "sparse-input": "given a sparse matrix",
+    "sample-weights": "given sample weights",
+    "second-fit": "after a fit on other data",
+    "scaling": "on data in other units, with no warning",
 }
 
 
@@ -32,6 +37,10 @@ def symptom(name: str, seen: Measurement) -> str:
     better, worse = (_figure(score, expected, found) for score in sorted((expected, found)))
     if name == "optimal":
         return f"returns {worse} where {better} is possible"
+    if seen.is_against_rival:
+        return f"{_AFTER[name]}, it returns {worse} where {better} is possible"
+    if name in FED:
+        return f"{_AFTER[name]}, it returns {worse} where {misses.PLAIN_FIT[name]} scores {better}"
     if found > expected:
         return f"{_AFTER[name]}, it returns {worse} where the first fit scores {better}"
     return f"{_AFTER[name]}, the first fit scores {worse} where {better} is possible"
@@ -47,12 +56,28 @@ def _figure(score: float, a: float, b: float) -> str:
 
 def cause(subject: Subject, name: str, seen: Measurement) -> str:
     """The first explanation that the evidence supports, or nothing."""
-    explanations = (_tuned_penalty, _averaged_loss, _kernel_width, _spread, _intercept_alone)
-    for explain in explanations:
+    for explain in _explanations(name, seen):
         with contextlib.suppress(FitFailed):
             if explanation := explain(subject, name, seen):
                 return explanation
     return ""
+
+
+def _explanations(name: str, seen: Measurement) -> list[Callable[[Subject, str, Measurement], str]]:
+    if name == "scaling":
+        return [misses.lost_column, misses.units]
+    if name in FED:
+        return [
+            misses.wrong_anyway,
+            misses.weights_misread,
+            misses.stale,
+            _intercept_alone,
+            misses.penalty_off,
+            misses.layout,
+        ]
+    if seen.is_against_rival:
+        return [misses.other_seed, _intercept_alone, misses.penalty_off]
+    return [_tuned_penalty, _averaged_loss, _kernel_width, _spread, _intercept_alone]
 
 
 def _tuned_penalty(subject: Subject, name: str, seen: Measurement) -> str:
@@ -67,7 +92,7 @@ def _averaged_loss(subject: Subject, name: str, seen: Measurement) -> str:
         return ""
     n = len(seen.trial.X)
     for key, value in subject.estimator.settings.items():
-        is_strength = _PENALTY_STRENGTH.fullmatch(key) and is_number(value)
+        is_strength = misses.PENALTY_STRENGTH.fullmatch(key) and is_number(value)
         if is_strength and _holds_with(subject, seen, key, value * n / (n + 1)):
             return f"holds once {key} is scaled by n/(n + 1): the loss is averaged"
     # Where the penalty is out of reach, scaled data weigh a squared or absolute loss up as much.

@@ -2,38 +2,62 @@
 
 import platform
 import sys
+from dataclasses import replace
 from typing import Any
 
 from orders.fitting.estimator import qualified_name
+from orders.fitting.fits import FitFailed
 from orders.observations.diagnosis import cause, symptom
+from orders.observations.judging import confirming
 from orders.observations.measuring import Answer, Measurement, Run
 from orders.observations.script import reproduction_script
 from orders.observations.subject import Subject
-from orders.observations.trials import plain
+from orders.observations.trials import Trial, plain
 from orders.verdicts import Status, Verdict
 
 _SOLVER_LIBRARIES = ("numpy", "scipy", "sklearn", "statsmodels", "cvxpy", "skglm", "celer", "abess")
 
 
 def refutation(subject: Subject, name: str, seen: Measurement, cases: int) -> Verdict:
-    """`seen` is of the tight copy, where there is one."""
-    diagnosis = cause(subject.tight, name, seen)
+    """`seen` is of the copy that confirmed it."""
+    shown = confirming(subject, name)
+    tightened = {} if shown is subject else subject.tighter_settings
+    diagnosis = cause(shown, name, seen)
     reason = "; ".join(filter(None, [symptom(name, seen), diagnosis]))
-    if subject.tighter_settings:
-        reason += f"; confirmed with {describe_settings(subject.tighter_settings)}"
+    if tightened:
+        reason += f"; confirmed with {describe_settings(tightened)}"
     counterexample = {
         **seen.trial.to_json(),
         "fits": [_run_json(run) for run in seen.runs],
         "expected": _answer_json(seen.expected),
         "found": _answer_json(seen.found),
         "compared": "objective" if subject.problem else "predictions",
+        "against": "optimum" if seen.is_against_rival else "first fit",
+        "global_optimum": subject.estimator.global_optimum,
         "gap": seen.gap,
         "diagnosis": diagnosis,
-        "tightened": {key: plain(value) for key, value in subject.tighter_settings.items()},
+        "tightened": {key: plain(value) for key, value in tightened.items()},
         "versions": _versions(subject),
-        "script": reproduction_script(subject.tight, name, seen, reason),
+        "script": reproduction_script(shown, name, seen, reason),
     }
     return Verdict(Status.REFUTED, reason, cases=cases, counterexample=counterexample)
+
+
+def failed_on(failure: FitFailed | None) -> dict[str, Any] | None:
+    """The call that failed, as JSON values."""
+    if failure is None or failure.data is None:
+        return None
+    X, y, feed = failure.data
+    earlier_X, earlier_y = feed.earlier or (None, None)
+    trial = Trial(X, y, layout=feed.layout, sample_weight=feed.sample_weight)
+    trial = replace(trial, earlier_X=earlier_X, earlier_y=earlier_y)
+    return {**trial.to_json(), "error": str(failure)}
+
+
+def describe_failure(failure: FitFailed) -> str:
+    given = failed_on(failure) or {}
+    data = ", ".join(f"{key} = {value}" for key, value in given.items() if key != "error")
+    return f"{failure}, on {data}" if 0 < len(data) < 400 else str(failure)
 
 
 def describe_settings(changes: dict[str, Any]) -> str:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orders.fitting.fits import FitFailed, Refused
-from orders.fitting.settings import longer_settings
+from orders.fitting.fits import FitFailed, NotFinite, Refused
+from orders.fitting.stopping import longer_settings
 from orders.observations.measuring import Measurement, measure, prediction_gap
 from orders.observations.subject import Subject
 from orders.observations.trials import Trial
@@ -15,6 +15,8 @@ from orders.observations.trials import Trial
 # Gaps, as shares of J(0). At a tight tolerance noise stays far below the first. At an unknown one
 # it can approach the second, and only a gap above the third is surely none.
 TIGHT_NOISE, ROUGH_NOISE, CLEAR = 1e-4, 1e-3, 1e-2
+# On badly scaled data a fit is judged at the user's own settings, so only a gross miss counts.
+GROSS = 0.1
 RERUNS = 8
 _PERTURBATIONS = 5
 
@@ -30,32 +32,56 @@ class Outcome(Enum):
     RANDOM = auto()
     NOT_CONVERGED = auto()
     TOO_CLOSE = auto()
+    WARNED = auto()
 
 
 class Judgement(NamedTuple):
     outcome: Outcome
     measurement: Measurement | None = None
     detail: str = ""
+    failure: FitFailed | None = None
 
 
-def noise_level(subject: Subject) -> float:
+def noise_level(subject: Subject, name: str = "") -> float:
+    if name == "scaling":
+        return GROSS
     return TIGHT_NOISE if subject.tighter_settings else ROUGH_NOISE
+
+
+def confirming(subject: Subject, name: str) -> Subject:
+    """The copy that a violation is shown on. A tighter tol would hide a fault of scale."""
+    return subject if name == "scaling" else subject.tight
 
 
 def judge(subject: Subject, name: str, trial: Trial, reruns: int = RERUNS) -> Judgement:
     try:
         seen = measure(subject, name, trial)
     except FitFailed as failure:
-        outcome = Outcome.REFUSED if isinstance(failure, Refused) else Outcome.UNUSABLE
-        return Judgement(outcome, detail=str(failure))
+        outcome = Outcome.REFUSED if _is_refusal(name, failure) else Outcome.UNUSABLE
+        return Judgement(outcome, None, str(failure), failure)
     if seen is None:
         return Judgement(Outcome.NO_PREMISE)
-    if seen.gap <= noise_level(subject):
+    if seen.gap <= noise_level(subject, name):
         return Judgement(Outcome.HOLDS, seen)
     try:
-        return _examine(subject, name, seen, reruns)
+        return (_examine_scaled if name == "scaling" else _examine)(subject, name, seen, reruns)
     except FitFailed as failure:
         return Judgement(Outcome.NOT_CONVERGED, seen, f"on a refit to confirm a suspect, {failure}")
+
+
+def _is_refusal(name: str, failure: FitFailed) -> bool:
+    """A solver may give up on badly scaled data, in any way that its user would notice."""
+    is_silent = isinstance(failure, NotFinite) and not failure.warnings
+    return isinstance(failure, Refused) or (name == "scaling" and not is_silent)
+
+
+def _examine_scaled(subject: Subject, name: str, seen: Measurement, reruns: int) -> Judgement:
+    warned = seen.runs[-1].fit.warnings_on_the_fit
+    new = [each for each in warned if each not in subject.usual_warnings]
+    if new or not seen.converged:
+        return Judgement(Outcome.WARNED, seen, seen.convergence_warning or new[0])
+    is_random = _is_random(subject, name, seen, reruns)
+    return Judgement(Outcome.RANDOM if is_random else Outcome.VIOLATED, seen)
 
 
 def _examine(subject: Subject, name: str, suspect: Measurement, reruns: int) -> Judgement:
@@ -69,8 +95,7 @@ def _examine(subject: Subject, name: str, suspect: Measurement, reruns: int) -> 
             return Judgement(Outcome.HOLDS_WHEN_TIGHT, seen)
         return Judgement(Outcome.NOT_CONVERGED, suspect, "the gap vanishes at a tighter tol")
     if not seen.converged:
-        warning = max(run.fit.convergence_warning for run in seen.runs)
-        return Judgement(Outcome.NOT_CONVERGED, seen, warning)
+        return Judgement(Outcome.NOT_CONVERGED, seen, seen.convergence_warning)
     if seen.gap < min(suspect.gap / 2, CLEAR):
         return Judgement(Outcome.NOT_CONVERGED, seen, "the gap shrinks at a tighter tol")
     if _vanishes_with_more_iterations(subject, name, seen):
@@ -93,7 +118,14 @@ def _vanishes_with_more_iterations(subject: Subject, name: str, seen: Measuremen
 
 
 def _is_random(subject: Subject, name: str, seen: Measurement, reruns: int) -> bool:
-    """Whether other seeds close the gap, or move a fit by anything like it."""
+    """Whether other seeds close the gap, or move a fit by anything like it.
+
+    That is no excuse for clearly missing the optimum, under a seed that a user can choose.
+    """
+    if reruns and seen.is_against_rival and seen.gap > CLEAR and subject.seed_settings:
+        again = measure(subject.with_settings({}), name, seen.trial)
+        if again and np.array_equal(again.found.predictions, seen.found.predictions):
+            return False
     for seed in range(1001, 1001 + reruns):
         again = measure(subject.reseeded(seed), name, seen.trial)
         if again is None or again.gap < seen.gap / 2:

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING
 
 from orders.axioms import canonical_name
 from orders.support.isolation import Deadline, Stopped
-from orders.verdicts import Status, Verdict
+from orders.verdicts import Cause, Status, Verdict
 
 if TYPE_CHECKING:
     from orders.fitting.estimator import Estimator
+    from orders.observations.search import Search
 
 MEANINGS = {
     "unused-column": "a column that neither fit uses has no effect",
@@ -24,8 +25,14 @@ MEANINGS = {
     "column-order": "the order of columns does not matter",
     "duplicates": "duplicating the columns changes nothing",
     "optimal": "no other candidate scores clearly better",
+    "scaling": "on data in other units it comes near the optimum, or warns",
+    "sparse-input": "a sparse matrix is fitted as well as an array",
+    "sample-weights": "whole-number weights are fitted as well as repeated rows",
+    "second-fit": "an earlier fit on the same object does no harm",
 }
 OBSERVATIONS = tuple(MEANINGS)
+# `parametrize_with_axioms` tests these only when they are named.
+OF_INPUTS = ("scaling", "sparse-input", "sample-weights", "second-fit")
 
 
 def observe(
@@ -45,21 +52,20 @@ def observe(
     wanted = list(dict.fromkeys(canonical_name(name, OBSERVATIONS) for name in names))
     verdicts: dict[str, Verdict] = {}
     # One worker serves them all, as a first fit may compile. If it dies, another does the rest.
-    while pending := wanted[len(verdicts) :]:
+    while pending := [name for name in wanted if name not in verdicts]:
         steps = partial(_steps, estimator, pending, seed, examples, deadline)
-        has_fitted = False
+        running = pending
         progress(f"Fitting {estimator.name}")
         try:
-            for verdict in stream_contained(steps, deadline):
-                has_fitted = True
-                if verdict is not None:
-                    verdicts[wanted[len(verdicts)]] = verdict
-                if len(verdicts) < len(wanted):
-                    progress(f"Observing {wanted[len(verdicts)]}")
+            for name, verdict in stream_contained(steps, deadline):
+                if verdict is None:
+                    running = [name]
+                    progress(f"Observing {name}")
+                else:
+                    verdicts[name] = verdict
         except Stopped as stop:
-            lost = wanted[len(verdicts) :][: 1 if has_fitted else None]
-            verdicts |= dict.fromkeys(lost, Verdict.stopped(stop))
-    return verdicts
+            verdicts = dict.fromkeys(running, Verdict.stopped(stop)) | verdicts
+    return {name: verdicts[name] for name in wanted}
 
 
 def _steps(
@@ -68,23 +74,43 @@ def _steps(
     seed: int,
     examples: int | None,
     deadline: Deadline,
-) -> Iterator[Verdict | None]:
-    """First None, once the estimator has been tried, and then a verdict for each name."""
+) -> Iterator[tuple[str, Verdict | None]]:
+    """None as each observation starts, and then its verdict. A later verdict replaces it."""
     from orders.fitting.fits import FitFailed
-    from orders.observations.search import search
+    from orders.observations.evidence import describe_failure, failed_on
+    from orders.observations.search import Search
     from orders.observations.subject import prepare
 
     try:
         subject = prepare(estimator)
     except FitFailed as failure:
-        verdict = Verdict(Status.UNKNOWN, f"no usable fit on any data set tried: {failure}")
-        yield from [verdict] * len(names)
+        reason = f"no usable fit on any data set tried: {describe_failure(failure)}"
+        verdict = Verdict(Status.UNKNOWN, reason, failed_on=failed_on(failure))
+        yield from ((name, verdict) for name in names)
         return
-    yield None
-    for name in names:
-        # The search stops a little early, to report what it has found.
-        early = deadline.part(share=0.9)
-        try:
-            yield search(subject, name, seed=seed, examples=examples, deadline=early)
-        except FitFailed as failure:
-            yield Verdict(Status.UNKNOWN, f"no usable fit when a case was repeated: {failure}")
+    # The searches stop a little early, to report what they have found.
+    early = deadline.part(share=0.9)
+    searches = {name: Search(subject, name, seed, examples) for name in names}
+    # Each gets an equal share. What the quick ones leave goes to the others, in another round.
+    while searches:
+        for place, name in enumerate(waiting := list(searches)):
+            yield name, None
+            verdict = _take_turn(searches[name], early, len(waiting) - place)
+            yield name, verdict
+            if verdict.cause != Cause.OUT_OF_TIME:
+                del searches[name]
+        if early.expired:
+            return
+
+
+def _take_turn(search: Search, deadline: Deadline, waiting: int) -> Verdict:
+    from orders.fitting.containment import end_fits_by
+    from orders.fitting.fits import FitFailed
+    from orders.observations.evidence import describe_failure, failed_on
+
+    end_fits_by(deadline.part(share=2 / waiting) if waiting > 2 else Deadline(None))
+    try:
+        return search.run(deadline.part(share=1 / waiting))
+    except FitFailed as failure:
+        reason = f"no usable fit when a case was repeated: {describe_failure(failure)}"
+        return Verdict(Status.UNKNOWN, reason, failed_on=failed_on(failure))

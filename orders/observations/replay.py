@@ -8,16 +8,16 @@ import numpy as np
 
 from orders.axioms import canonical_name
 from orders.fitting.containment import run_contained
-from orders.fitting.estimator import Estimator
+from orders.fitting.estimator import Estimator, judged
 from orders.fitting.fits import FitFailed
 from orders.observations.changes import NEEDS
 from orders.observations.diagnosis import symptom
-from orders.observations.judging import Outcome, judge
+from orders.observations.judging import Outcome, confirming, judge
 from orders.observations.measuring import measure
 from orders.observations.observing import OBSERVATIONS
 from orders.observations.search import why_not_applicable
 from orders.observations.subject import prepare
-from orders.observations.trials import Trial
+from orders.observations.trials import LAYOUTS, Trial
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline, Stopped
 from orders.support.rationals import rational
@@ -33,18 +33,30 @@ _MEANINGS: dict[Outcome, tuple[bool | None, str]] = {
     Outcome.RANDOM: (None, "randomness: refits on other seeds disagree too"),
     Outcome.NOT_CONVERGED: (None, "not converged"),
     Outcome.TOO_CLOSE: (None, "the gap is above noise, but no clear violation"),
+    Outcome.WARNED: (False, "it misses the optimum, but warns"),
 }
 
 
 def replay_observation(
-    estimator: Estimator, name: str, counterexample: Any, deadline: Deadline
+    estimator: Estimator,
+    name: str,
+    counterexample: Any,
+    deadline: Deadline,
+    *,
+    as_saved: bool = True,
 ) -> Replay:
     """Whether the violation recurs (None if undecided), and a sentence on what was seen.
 
     Only the data are read: the saved fits are not trusted, and the saved script is never run.
+    With `as_saved`, the solver is held to the standard that the counterexample names.
     """
     name = canonical_name(name, OBSERVATIONS)
     trial = read_trial(counterexample, NEEDS.get(name, ()), estimator.tasks)
+    if as_saved:
+        # Reports that do not say were held to the global optimum.
+        globally = estimator.global_optimum or bool(counterexample.get("global_optimum", True))
+        by_optimum = counterexample.get("against") == "optimum"
+        estimator = judged(estimator, by_optimum=by_optimum, globally=globally)
     try:
         return run_contained(lambda: _replay(estimator, name, trial), deadline)
     except Stopped as stop:
@@ -56,9 +68,9 @@ def _replay(estimator: Estimator, name: str, trial: Trial) -> Replay:
         subject = prepare(estimator)
         if obstacle := why_not_applicable(subject, name):
             return Replay(None, obstacle.reason)
-        outcome, seen, detail = judge(subject, name, trial)
+        outcome, seen, detail, _ = judge(subject, name, trial)
         if seen and outcome is Outcome.VIOLATED:
-            polished = measure(subject.tight, name, trial, polish=True)
+            polished = measure(confirming(subject, name), name, trial, polish=True)
             return Replay(True, symptom(name, polished or seen))
     except FitFailed as failure:
         return Replay(None, f"no usable fit: {failure}")
@@ -87,6 +99,23 @@ def read_trial(fields: Any, needs: tuple[str, ...], tasks: int) -> Trial:
         if sorted(order) != list(range(m)):
             raise InputError(f"The counterexample's order must hold each of 0 to {m - 1} once.")
         return replace(trial, order=tuple(map(int, order)))
+    return _with_feed(trial, fields, needs)
+
+
+def _with_feed(trial: Trial, fields: Mapping[str, Any], needs: tuple[str, ...]) -> Trial:
+    if "layout" in needs:
+        if fields.get("layout") not in LAYOUTS:
+            raise InputError(f"The counterexample's layout must be one of: {', '.join(LAYOUTS)}.")
+        return replace(trial, layout=fields["layout"])
+    if "sample_weight" in needs:
+        counts = _array(fields.get("sample_weight"), "sample_weight", (len(trial.X),))
+        if not np.isin(counts, range(1001)).all():
+            raise InputError("The counterexample's sample_weight must be whole, from 0 to 1,000.")
+        return replace(trial, sample_weight=counts)
+    if "earlier_X" in needs:
+        X = _array(fields.get("earlier_X"), "earlier_X", trial.X.shape)
+        y = _array(fields.get("earlier_y"), "earlier_y", trial.y.shape)
+        return replace(trial, earlier_X=X, earlier_y=y)
     return trial
 
 

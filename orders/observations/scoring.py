@@ -1,6 +1,7 @@
 """A declared objective on one data set: what a fit scores, and whether anything scores better.
 
-A candidate is one flat vector: the weights by rows, then one intercept a task.
+A candidate is one flat vector: the weights by rows, then one intercept a task. Where the data come
+in very different units, it is in the units that make each column and the labels about 1.
 """
 
 from itertools import combinations
@@ -19,11 +20,23 @@ _DUST = np.array([0, 1e-9, 1e-6, 1e-4])
 _STEPS = 4.0 ** np.arange(1, -6, -1)
 _MOST_PAIRS = 60
 _MOST_COLUMNS_FOR_SUBSETS = 5
+# Shares of the way from a fit to a rival, at which the objective must already be falling.
+_ON_THE_WAY = np.array([1e-4, 1e-3, 0.01, 0.1, 0.25, 0.5, 0.75, 0.9])
+
+
+def unit_of(values: np.ndarray, axis: int | None = None) -> np.ndarray:
+    """The power of ten at or below the largest size, and 1 for zeros."""
+    largest = np.abs(values).max(axis=axis)
+    return 10 ** np.floor(np.log10(np.where(largest > 0, largest, 1)))
 
 
 class Scorer:
-    def __init__(self, problem: Problem, X: np.ndarray, y: np.ndarray) -> None:
-        self.problem, self.X, self.y = problem, X, y.reshape(len(X), -1)
+    def __init__(
+        self, problem: Problem, X: np.ndarray, y: np.ndarray, *, rescale: bool = False
+    ) -> None:
+        columns, label = (unit_of(X, 0), unit_of(y)) if rescale else (np.ones(X.shape[1]), 1.0)
+        self.problem, self.X, self.y = problem, X / columns, y.reshape(len(X), -1) / label
+        self._units = np.repeat(label / np.append(columns, 1), problem.tasks)
         self._data = data_leaves(X, y)
         self.weight_count = X.shape[1] * problem.tasks
         self.size = self.weight_count + problem.tasks
@@ -35,9 +48,10 @@ class Scorer:
 
     def candidate(self, weights: np.ndarray, intercept: np.ndarray | None) -> np.ndarray:
         offsets = np.zeros(self.problem.tasks) if intercept is None else intercept
-        return np.concatenate([np.ravel(weights), np.ravel(offsets)])
+        return np.concatenate([np.ravel(weights), np.ravel(offsets)]) / self._units
 
     def parts(self, candidate: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        candidate = candidate * self._units
         weights = candidate[: self.weight_count].reshape(self._weight_shape)
         intercept = candidate[self.weight_count :].reshape(self._weight_shape[1:])
         return weights, intercept if self.problem.has_intercept else None
@@ -73,6 +87,30 @@ class Scorer:
             else:
                 break
         return self._rounded(best, score) if polish else best
+
+    def slopes_down(self, start: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """For each better end, whether the objective falls towards it from the very start.
+
+        A convex one always does, at least twice as fast. At a stationary point none does.
+        """
+        points = start + _ON_THE_WAY[:, None, None] * (ends - start)
+        scores = self._scores(np.vstack([start, ends, points.reshape(-1, self.size)]), LENIENT)
+        drops = scores[0] - scores[1:].reshape(-1, len(ends))
+        return (drops[1:] >= _ON_THE_WAY[:, None] * drops[0] / 2).all(axis=0) & (drops[0] > 0)
+
+    def downhill_rival(self, start: np.ndarray) -> np.ndarray:
+        """The best candidate found that lies straight downhill, or else the start."""
+        generator = np.random.default_rng(0)
+        moves = np.vstack([self._directions(generator), start, -start, -np.diag(start)])
+        radius = max(np.abs(start).max(), 0.25)
+        ends = start + radius * (2.0 ** np.arange(2, -11, -1)[:, None, None] * moves)
+        ends = ends.reshape(-1, self.size)
+        return self._best_of(np.vstack([start, ends[self.slopes_down(start, ends)]]))[0]
+
+    def falls_without_end(self, start: np.ndarray, end: np.ndarray) -> bool:
+        """If so there is no optimum to miss, as with a negative count under a Poisson loss."""
+        near, far = self._scores(np.array([end, start + 1e6 * (end - start)]), EXACT)
+        return bool(far < -1e3 * max(self.scale, abs(near)))
 
     def _rounded(self, candidate: np.ndarray, score: float) -> np.ndarray:
         options = np.array([*(candidate.round(digits) + 0.0 for digits in range(9)), candidate])
@@ -122,7 +160,7 @@ class Scorer:
 
     def _values(self, tree: Node, candidates: np.ndarray, slack: float = 0) -> np.ndarray:
         """One row of entries a candidate."""
-        count = len(candidates)
+        count, candidates = len(candidates), candidates * self._units
         weights = candidates[:, : self.weight_count].reshape(count, self.X.shape[1], -1)
         leaves = self._data | candidate_leaves(weights, candidates[:, self.weight_count :])
         return (evaluate(tree, leaves, slack) + np.zeros((count, 1, 1))).reshape(count, -1)

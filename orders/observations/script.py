@@ -18,7 +18,7 @@ from orders.observations.trials import plain
 _CHANGES = {
     "unused-column": ("X2, y2 = X.copy(), y\nX2[:, {feature}] = {column}", "w", "X"),
     "perfect-row": (
-        "X2 = np.vstack([X, {row}])\ny2 = np.concatenate([y, predict(first, X2[-1:])])",
+        "X2 = np.vstack([X, {row}])\ny2 = np.concatenate([y, {label}])",
         "w",
         "X2",
     ),
@@ -35,11 +35,29 @@ _READ_WEIGHTS = """
 def weights(fitted, m):
     at_zero = predict(fitted, np.zeros((1, m)))
     w = predict(fitted, np.eye(m)) - at_zero
-    return np.where(np.abs(w) < 1e-9, 0, w), at_zero[0]
+    return {weights}, at_zero[0]
 """
 
+_STATED_WEIGHTS = """
+def weights(fitted, m):
+    return np.reshape(np.transpose(fitted.coef_), {shape}), getattr(fitted, "intercept_", 0)
+"""
+
+# The fit that is accused, in each observation that changes how the data are given.
+_FEEDS = {
+    "sparse-input": "fitted = fit(scipy.sparse.{layout}(X), y)",
+    "sample-weights": (
+        "counts = np.array({sample_weight})\nfitted = fit(X, y, sample_weight=1.0 * counts)\n"
+        "X, y = X.repeat(counts, axis=0), y.repeat(counts, axis=0)"
+    ),
+    "second-fit": (
+        "earlier = np.array({earlier_X}, dtype=float), np.array({earlier_y}, dtype=float)\n"
+        "fitted = fit(X, y, earlier)"
+    ),
+}
+
 _OPTIMAL = """
-w, intercept = weights(first, X.shape[1])
+w, intercept = weights(fitted, X.shape[1])
 better = np.array({weights}, dtype=float), np.array({intercept}, dtype=float)
 returned, possible = objective(X, y, w, intercept), objective(X, y, *better)
 print("returned:", w, intercept, "objective", returned)
@@ -68,16 +86,17 @@ def reproduction_script(subject: Subject, name: str, seen: Measurement, reason: 
     """Its last line is an assertion, which fails for as long as the violation lasts."""
     setup, model = model_source(subject.estimator.model)
     imports = sorted({"import random", "import sys", *(s for s in setup if s.startswith("import"))})
+    imports += ["import scipy.sparse"] * (name == "sparse-input")
     paths = [line for line in setup if line not in imports]
     if not paths:
         imports.remove("import sys")
     blocks = [
         "\n".join([_comment(f"{name}: {reason}"), *imports, "import numpy as np", *paths]),
-        _fit_function(subject, model),
+        _fit_function(subject, name, model),
         _predict_function(subject, seen.runs[0].fit),
     ]
     if subject.problem:
-        blocks += [_READ_WEIGHTS, _objective_function(subject, subject.problem)]
+        blocks += [_weights_function(subject, name), _objective_function(subject, subject.problem)]
     blocks.append(_experiment(subject, name, seen))
     return "\n\n\n".join(block.strip() for block in blocks) + "\n"
 
@@ -89,25 +108,39 @@ def _comment(text: str, indent: str = "") -> str:
     return textwrap.fill(printable, 78, initial_indent=start, subsequent_indent=start)
 
 
-def _fit_function(subject: Subject, model: str) -> str:
-    lines = ["def fit(X, y):", "random.seed(0)", "np.random.seed(0)", f"model = {model}"]
-    if is_function(subject.estimator.model):
-        lines.append("return model(X.copy(), y.copy())")
-    else:
-        lines += [
-            "fitted = model.fit(X.copy(), y.copy())",
-            "return model if fitted is None else fitted",
-        ]
+def _fit_function(subject: Subject, name: str, model: str) -> str:
+    own, passed = {
+        "sample-weights": (", sample_weight", ", sample_weight=sample_weight"),
+        "second-fit": (", earlier", ""),
+    }.get(name, ("", ""))
+    call = "model" if is_function(subject.estimator.model) else "model.fit"
+    lines = [f"def fit(X, y{own}):", "random.seed(0)", "np.random.seed(0)", f"model = {model}"]
+    lines += [f"{call}(*earlier)"] * (name == "second-fit")
+    lines += [
+        f"fitted = {call}(X.copy(), y.copy(){passed})",
+        "return model if fitted is None else fitted",
+    ]
     return "\n    ".join(lines)
+
+
+def _weights_function(subject: Subject, name: str) -> str:
+    """In other units a weight of 1e-9 is no dust."""
+    if subject.has_link:
+        tasks = subject.domain.tasks
+        return _STATED_WEIGHTS.format(shape="m" if tasks == 1 else f"(m, {tasks})")
+    return _READ_WEIGHTS.format(
+        weights="w" if name == "scaling" else "np.where(np.abs(w) < 1e-9, 0, w)"
+    )
 
 
 def _predict_function(subject: Subject, fit: Fit) -> str:
     tasks = subject.domain.tasks
     shape = "-1" if tasks == 1 else f"(-1, {tasks})"
-    if fit.method == "predict_proba":
+    method = None if fit.has_link else fit.method
+    if method == "predict_proba":
         value = "2 * fitted.predict_proba(X)[:, -1] - 1"
-    elif fit.method:
-        value = f"np.reshape(fitted.{fit.method}(X.copy()), {shape})"
+    elif method:
+        value = f"np.reshape(fitted.{method}(X.copy()), {shape})"
     elif hasattr(fit.result, "coef_"):
         offset = "" if fit.intercept is None else " + fitted.intercept_"
         value = f"X @ np.reshape(np.transpose(fitted.coef_), {shape}){offset}"
@@ -137,17 +170,23 @@ def _objective_function(subject: Subject, problem: Problem) -> str:
 
 def _experiment(subject: Subject, name: str, seen: Measurement) -> str:
     data = seen.trial.to_json()
-    allowed = noise_level(subject) * seen.scale / 2
+    allowed = noise_level(subject, name) * seen.scale / 2
     start = "".join(f"{key} = np.array({data[key]}, dtype=float)\n" for key in ("X", "y"))
-    start += "first = fit(X, y)"
-    if name == "optimal":
-        better = seen.expected
-        intercept = 0 if better.intercept is None else plain(better.intercept)
-        return start + _OPTIMAL.format(
-            weights=plain(better.weights), intercept=intercept, allowed=allowed
-        )
+    if name not in _CHANGES:
+        fitting = _FEEDS.get(name, "fitted = fit(X, y)").format(**data)
+        return start + fitting + _against_candidate(seen, allowed)
     change, carried, rows = _CHANGES[name]
+    label = "first.predict(X2[-1:])" if subject.has_link else "predict(first, X2[-1:])"
+    start += f"first = fit(X, y)\n{change.format(**data, label=label)}\n"
+    if seen.is_against_rival:
+        return f"{start}X, y = X2, y2\nfitted = fit(X, y){_against_candidate(seen, allowed)}"
     ending = _BY_OBJECTIVE if subject.problem else _BY_PREDICTIONS
     squash = "np.array" if subject.domain.labels is None else "np.tanh"
     ending = ending.format(carried=carried, rows=rows, squash=squash, allowed=allowed)
-    return f"{start}\n{change.format(**data)}\nsecond = fit(X2, y2){ending}"
+    return f"{start}second = fit(X2, y2){ending}"
+
+
+def _against_candidate(seen: Measurement, allowed: float) -> str:
+    better = seen.expected
+    intercept = 0 if better.intercept is None else plain(better.intercept)
+    return _OPTIMAL.format(weights=plain(better.weights), intercept=intercept, allowed=allowed)

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from orders.fitting import settings
-from orders.fitting.estimator import Estimator, adjusted
-from orders.fitting.fits import Fit, FitFailed, Refused
+from orders.fitting import links, settings, stopping
+from orders.fitting.estimator import Estimator, adjusted, is_held_to_optimum
+from orders.fitting.fits import PLAINLY, Feed, Fit, FitFailed, Refused
 from orders.fitting.solver import Solver
 from orders.formula.problem import Problem
 from orders.objective import problem_of
-from orders.observations.trials import Domain, sample
+from orders.observations.trials import Domain, Trial, sample
 from orders.verdicts import Status, Verdict, not_applicable
 
 _LEAST_ROWS = (1, 2, 3, 5, 10, 20, 40)
@@ -37,14 +37,34 @@ class Subject:
     problem: Problem | None = None
     no_problem: Verdict | None = None
     seed: int = 0
+    has_link: bool = False
+    usual_warnings: tuple[str, ...] = ()
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Fit:
+    @property
+    def is_held_to_optimum(self) -> bool:
+        return is_held_to_optimum(self.estimator)
+
+    @cached_property
+    def probe(self) -> Trial:
+        return sample(_enlarged(self.domain))
+
+    @property
+    def seed_settings(self) -> dict[str, Any]:
+        return settings.named(self.estimator.settings, "random_state", "seed")
+
+    def fit(self, X: np.ndarray, y: np.ndarray, feed: Feed = PLAINLY) -> Fit:
+        if feed is not PLAINLY:
+            return self._fit(X, y, feed)
         key = (X.shape, X.tobytes(), y.tobytes())
         if key not in self._fits:
             if len(self._fits) >= _REMEMBERED_FITS:
                 self._fits.clear()
-            self._fits[key] = Solver(self.estimator, self.seed).fit(X, y)
+            self._fits[key] = self._fit(X, y, feed)
         return self._fits[key]
+
+    def _fit(self, X: np.ndarray, y: np.ndarray, feed: Feed) -> Fit:
+        fit = Solver(self.estimator, self.seed).fit(X, y, feed)
+        return links.before_link(fit, X.shape[1]) if self.has_link else fit
 
     @cached_property
     def _fits(self) -> dict[object, Fit]:
@@ -52,7 +72,7 @@ class Subject:
 
     @cached_property
     def tighter_settings(self) -> dict[str, Any]:
-        return settings.tighter_settings(self.estimator.model)
+        return stopping.tighter_settings(self.estimator.model)
 
     @cached_property
     def tight(self) -> "Subject":
@@ -65,8 +85,7 @@ class Subject:
             raise Refused(f"it would not take a new {', '.join(changes)}: {error}") from error
 
     def reseeded(self, seed: int) -> "Subject":
-        own_seeds = settings.named(self.estimator.settings, "random_state", "seed")
-        changes = {key: seed for key, value in own_seeds.items() if value is not None}
+        changes = {key: seed for key, value in self.seed_settings.items() if value is not None}
         return replace(self.with_settings(changes), seed=seed)
 
 
@@ -76,12 +95,16 @@ def prepare(estimator: Estimator) -> Subject:
     domain = _with_nonzero_weights(subject, _least_domain(subject))
     trial = sample(_enlarged(domain))
     probe = subject.fit(trial.X, trial.y)
+    # Only an objective says that the weights before a link are the ones to judge.
+    has_link = estimator.objective is not None and links.has_link(probe, trial.X)
+    probe = links.before_link(probe, trial.X.shape[1]) if has_link else probe
     no_problem = _why_no_problem(estimator, probe)
     problem = problem_of(estimator.objective) if estimator.objective and not no_problem else None
     if problem is None:
         # On one or two rows a tie can survive any perturbation, and only an objective shows it.
         domain = replace(domain, rows=max(domain.rows, 3))
-    return Subject(estimator, domain, probe.weights is not None, problem, no_problem)
+    is_linear = probe.weights is not None
+    return Subject(estimator, domain, is_linear, problem, no_problem, 0, has_link, probe.warnings)
 
 
 def _enlarged(domain: Domain) -> Domain:
@@ -130,6 +153,9 @@ def is_constant(fitted: Fit, X: np.ndarray) -> bool:
 
 
 def _why_no_problem(estimator: Estimator, probe: Fit) -> Verdict | None:
+    if probe.weights is None and is_held_to_optimum(estimator):
+        why = "no weights can be read from the fit. Test a function that returns (w, intercept)"
+        return Verdict(Status.UNKNOWN, why)
     if probe.weights is None:
         return not_applicable("the model has no linear weights")
     if estimator.objective is None:

@@ -17,6 +17,10 @@ _LABEL_SCALES = (1, 1, 1, 1, 0.5, 0.1)
 # Entries from -1 to 1 tie often, which is where path algorithms go wrong.
 _SPREADS = (3, 3, 3, 1)
 
+# The extremes show most, and shrinking goes towards no scaling.
+_POWERS = (0, 0, 1, -1, 2, -2, 3, -3, -3, 4, -4, -4, -4, 5, 6, 7, 7, 7)
+LAYOUTS = ("csr_array", "csc_array", "csr_matrix", "csc_matrix")
+
 Dice = Iterator[int]
 
 
@@ -30,13 +34,17 @@ class Trial:
     column: np.ndarray | None = None
     row: np.ndarray | None = None
     order: tuple[int, ...] | None = None
+    layout: str | None = None
+    sample_weight: np.ndarray | None = None
+    earlier_X: np.ndarray | None = None
+    earlier_y: np.ndarray | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {key: plain(value) for key, value in vars(self).items() if value is not None}
 
     @property
     def key(self) -> str:
-        return repr(self.to_json())
+        return repr([v.tolist() if isinstance(v, np.ndarray) else v for v in vars(self).values()])
 
 
 @dataclass(frozen=True)
@@ -50,12 +58,15 @@ class Domain:
     positive: bool = False
     entry_unit: float = 1
     label_unit: float = 1
+    layouts: tuple[str, ...] = LAYOUTS
 
 
 def plain(value: Any) -> Any:
     """Numbers and arrays as JSON values: whole numbers without a point, infinity as None."""
-    if value is None or np.ndim(value):
-        return None if value is None else [plain(entry) for entry in value]
+    if value is None or isinstance(value, str):
+        return value
+    if np.ndim(value):
+        return [plain(entry) for entry in value]
     number = float(value)
     if not np.isfinite(number):
         return None
@@ -87,7 +98,7 @@ def data_sets(
 
 
 def trials(domain: Domain, needs: tuple[str, ...]) -> st.SearchStrategy[Trial]:
-    """Trials within the domain, with those of feature, column, row and order that are needed."""
+    """Trials within the domain, with the fields that are needed."""
     rows = domain.rows, max(5, domain.rows + 3)
     columns = max(domain.columns, 2 if "order" in needs else 1), max(4, domain.columns + 1)
     table = _Table(rows, columns, domain.tasks, domain.labels, domain.positive)
@@ -97,6 +108,8 @@ def trials(domain: Domain, needs: tuple[str, ...]) -> st.SearchStrategy[Trial]:
         scale = domain.label_unit * _pick(dice, _LABEL_SCALES)
         trial = Trial(X * domain.entry_unit, y if domain.labels else (y * scale).round(6))
         n, m = X.shape
+        for need in _EXTRAS.keys() & needs:
+            return _EXTRAS[need](trial, domain, dice)
         line = _picks(dice, _entries(domain.positive, 3), max(n, m)) * domain.entry_unit
         if "column" in needs:
             return replace(trial, feature=_pick(dice, range(m)), column=line[:n])
@@ -107,7 +120,41 @@ def trials(domain: Domain, needs: tuple[str, ...]) -> st.SearchStrategy[Trial]:
             return replace(trial, order=tuple(order[::-1] if order == sorted(order) else order))
         return trial
 
-    return _random_rolls(table.rolls + max(rows[1], columns[1]) + 2).map(roll)
+    extra = table.rolls if _EXTRAS.keys() & needs else 0
+    return _random_rolls(table.rolls + max(rows[1], columns[1]) + 2 + extra).map(roll)
+
+
+def _in_other_units(trial: Trial, domain: Domain, dice: Dice) -> Trial:
+    label_power, is_shared = _pick(dice, _POWERS), _pick(dice, (True, False, False, False))
+    powers = _picks(dice, _POWERS, 1 if is_shared else trial.X.shape[1])
+    y = trial.y if domain.labels else (trial.y / domain.label_unit * 10.0**label_power).round(10)
+    return Trial((trial.X / domain.entry_unit * 10**powers).round(10), y)
+
+
+def _with_layout(trial: Trial, domain: Domain, dice: Dice) -> Trial:
+    layout, is_thinned = _pick(dice, domain.layouts), _pick(dice, (False, True))
+    kept = _picks(dice, (1, 1, 0), *trial.X.shape) if is_thinned else 1
+    return replace(trial, X=trial.X * kept + 0.0, layout=layout)
+
+
+def _with_sample_weight(trial: Trial, domain: Domain, dice: Dice) -> Trial:
+    counts = _pick(dice, [(1, 2, 3), (1, 2, 3, 0), (1, 0), (1, 2, 5, 12)])
+    return replace(trial, sample_weight=_picks(dice, counts, len(trial.X)))
+
+
+def _with_earlier_data(trial: Trial, domain: Domain, dice: Dice) -> Trial:
+    n, m = trial.X.shape
+    X, y = _Table((n, n), (m, m), domain.tasks, domain.labels, domain.positive).roll(dice)
+    y = y if domain.labels else y * domain.label_unit
+    return replace(trial, earlier_X=X * domain.entry_unit, earlier_y=y)
+
+
+_EXTRAS = {
+    "units": _in_other_units,
+    "layout": _with_layout,
+    "sample_weight": _with_sample_weight,
+    "earlier_X": _with_earlier_data,
+}
 
 
 def _random_rolls(rolls: int) -> st.SearchStrategy[Dice]:
@@ -171,11 +218,13 @@ def one_line_smaller(trial: Trial) -> Iterator[Trial]:
                 feature=None if trial.feature is None else trial.feature - (trial.feature > j),
                 row=None if trial.row is None else np.delete(trial.row, j),
                 order=trial.order and tuple(k - (k > j) for k in trial.order if k != j),
+                earlier_X=None if trial.earlier_X is None else np.delete(trial.earlier_X, j, 1),
             )
     for i in range(n if n > 1 else 0):
-        column = None if trial.column is None else np.delete(trial.column, i)
-        X, y = np.delete(trial.X, i, axis=0), np.delete(trial.y, i, axis=0)
-        yield replace(trial, X=X, y=y, column=column)
+        names = ("X", "y", "column", "sample_weight", "earlier_X", "earlier_y")
+        by_row = {name: getattr(trial, name) for name in names}
+        cut: dict[str, Any] = {k: np.delete(v, i, 0) for k, v in by_row.items() if v is not None}
+        yield replace(trial, **cut)
 
 
 def sample(domain: Domain) -> Trial:

@@ -7,7 +7,7 @@ import numpy as np
 from orders.fitting.solver import Solver
 from orders.formula.floating import Leaves, evaluate, size_leaves
 from orders.formula.tree import Node, leaves_of
-from orders.frontends.scikit_learn import known_objective
+from orders.frontends.known import known_objective
 from orders.objective import Objective, problem_of
 from orders.stability.elastic_net import Penalty
 from orders.stability.exact import Quadratic

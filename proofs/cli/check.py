@@ -16,6 +16,9 @@ def command(
     labels: common.Labels = None,
     tasks: common.Tasks = None,
     objective: common.ClaimedObjective = None,
+    global_optimum: Annotated[
+        bool, typer.Option("--global-optimum", help="Count a solver's local optimum as a defect.")
+    ] = False,
     expect: Annotated[
         list[str] | None,
         typer.Option(
@@ -43,7 +46,7 @@ def command(
     from orders.support.isolation import Deadline
 
     deadline, expectations = Deadline(timeout), _expectations(expect or [])
-    options = Options(param or (), subject_to or (), loss, labels, tasks, objective)
+    options = Options(param or (), subject_to or (), loss, labels, tasks, objective, global_optimum)
     loaded = load(algorithm, options, deadline)
 
     from proofs.commands.check.checking import check

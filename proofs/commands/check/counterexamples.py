@@ -76,7 +76,9 @@ def _literal(value: Any) -> str:
     return repr(value) if "/" in value else str(int(value))
 
 
-def render_counterexample(name: str, verdict: Verdict) -> RenderableType:
+def render_counterexample(
+    name: str, verdict: Verdict, mention_script: bool = True
+) -> RenderableType:
     """The data, the change to it, and the two answers that disagree."""
     found = verdict.counterexample
     assert found is not None
@@ -85,7 +87,8 @@ def render_counterexample(name: str, verdict: Verdict) -> RenderableType:
     parts.append(text(f"Warnings: {'; '.join(warnings) or 'none'}"))
     versions = ", ".join(f"{key} {value}" for key, value in found["versions"].items())
     parts.append(text(f"Seen with {versions}"))
-    parts.append(text('With --json, "script" holds Python that reproduces it.', "dim"))
+    if mention_script:
+        parts.append(text('With --json, "script" holds Python that reproduces it.', "dim"))
     return indented(Group(*parts))
 
 
@@ -111,11 +114,17 @@ def _change(name: str, found: Mapping[str, Any]) -> str:
             return f"take the columns in the order {vector([j + 1 for j in found['order']])}"
         case "duplicates":
             return "fit (X, X)"
+        case "sparse-input":
+            return f"give X as a {found['layout']}"
+        case "sample-weights":
+            return f"give sample_weight={vector(found['sample_weight'])}, or repeat the rows"
+        case "second-fit":
+            return f"first fit X = {vector(found['earlier_X'])}, y = {vector(found['earlier_y'])}"
     return ""
 
 
 def _answers(name: str, found: Mapping[str, Any]) -> Table:
-    if name == "optimal":
+    if name == "optimal" or found.get("against") == "optimum":
         answers = {"returned": found["found"], "possible": found["expected"]}
     else:
         answers = {"first fit implies": found["expected"], "second fit": found["found"]}
@@ -124,14 +133,14 @@ def _answers(name: str, found: Mapping[str, Any]) -> Table:
     keys.append(found["compared"])
     rows = table("", *keys)
     for title, answer in answers.items():
-        rows.add_row(text(title), *(text(_shown(key, answer[key])) for key in keys))
+        rows.add_row(text(title), *(text(_shown(key, answer[key], name)) for key in keys))
     return rows
 
 
-def _shown(key: str, value: Any) -> str:
+def _shown(key: str, value: Any, name: str) -> str:
     if value is None:
         return "infeasible" if key == "objective" else "-"
-    return vector(value if key == "objective" else _without_dust(value))
+    return vector(value if key == "objective" or name == "scaling" else _without_dust(value))
 
 
 def _without_dust(value: Any) -> Any:

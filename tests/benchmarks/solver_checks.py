@@ -1,0 +1,142 @@
+"""What `parametrize_with_solver_checks` finds, misses and costs. Run from the repository's root:
+
+    python -m tests.benchmarks.solver_checks [speed] [alarms] [defects] [wrong] [known] [libraries]
+
+`libraries` needs `pip install skglm celer`. Exits with 1 if a target is missed.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from collections import Counter
+
+from sklearn import linear_model as lm
+from sklearn.svm import LinearSVC, LinearSVR
+
+from orders.fitting.estimator import Estimator, judged
+from orders.verdicts import Cause
+from tests.orders.observations.input_faults import WRONG, Sound, declared
+from tests.orders.observations.solvers import observed
+
+SIX = ["unused-column", "perfect-row", "zero-column", "column-order", "duplicates", "optimal"]
+TIMED = """
+import contextlib, os, pytest
+from sklearn.linear_model import Lasso
+from proofs import testing
+tests = testing.{decorator}.args[1]
+before = sum(os.times()[:4])
+for test in tests:
+    with contextlib.suppress(testing.Refuted):
+        test.values[1](test.values[0])
+print(sum(os.times()[:4]) - before)
+"""
+
+
+def checked(model, *names, seed=0):
+    """The verdicts of the solver checks. One worker serves all, so that numba compiles once."""
+    estimator = model if isinstance(model, Estimator) else Estimator(model)
+    return observed(judged(estimator, by_optimum=True, globally=False), *names, seed=seed)
+
+
+def failures(model, seeds, label=None):
+    """Each refutation is confirmed by its script, which imports nothing of this toolkit."""
+    counts, is_confirmed = Counter(), True
+    for seed in range(seeds):
+        for name, verdict in checked(model, seed=seed).items():
+            if verdict.status == "unrefuted" or verdict.cause == Cause.NOT_APPLICABLE:
+                continue
+            counts[f"{name} {verdict.status}"] += 1
+            if counts[f"{name} {verdict.status}"] == 1:
+                found = verdict.counterexample or {}
+                print(f"  seed {seed}, {name}: {verdict}", found.get("X", ""), found.get("y", ""))
+                is_confirmed &= not found or script_fails(found["script"])
+    print(f"{label or model}, {seeds} seeds: {dict(counts) or 'no failure'}", flush=True)
+    return counts, is_confirmed
+
+
+def script_fails(script):
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    if not (is_confirmed := result.stderr.endswith("another candidate scores better\n")):
+        print("  NOT CONFIRMED by its script:", result.stdout, result.stderr[-300:])
+    return is_confirmed
+
+
+def alarms(seeds):
+    models = (lm.Lasso(), lm.ElasticNet(), lm.Ridge())
+    return not sum(len(failures(model, seeds)[0]) for model in models)
+
+
+def defects(seeds):
+    saga = lm.LogisticRegression(l1_ratio=1, solver="saga", random_state=0)
+    counts = []
+    for model, name in ((lm.LinearRegression(), "scaling"), (saga, "optimal")):
+        verdicts = [checked(model, name, seed=seed)[name] for seed in range(seeds)]
+        counts.append(sum(verdict.status == "refuted" for verdict in verdicts))
+        print(f"{model}: {name} refuted on {counts[-1]} of {seeds} seeds", flush=True)
+    return min(counts) >= 0.8 * seeds
+
+
+def wrong(seeds):
+    caught, kinds = Counter(), [(name, kind) for name in WRONG for kind in WRONG[name]]
+    for name, kind in kinds:
+        for seed in range(seeds):
+            verdicts = checked(declared(kind), name, seed=seed)
+            caught[seed] += verdicts[name].status == "refuted"
+            if seed == 0 or verdicts[name].status != "refuted":
+                print(f"  seed {seed}, {kind.__name__}: {verdicts[name]}", flush=True)
+    print(f"Wrong solvers caught, of {len(kinds)}, by seed: {list(caught.values())}")
+    alarms, _ = failures(declared(Sound), seeds)
+    return min(caught.values()) >= 11 / 12 * len(kinds) and not alarms
+
+
+def known(seeds):
+    models = [
+        *(lm.LassoLars(alpha=0.1), lm.LinearRegression(), lm.LogisticRegression()),
+        *(lm.MultiTaskElasticNet(), lm.MultiTaskLasso(), lm.PoissonRegressor()),
+        *(lm.QuantileRegressor(), lm.RidgeClassifier(), LinearSVC(), LinearSVR()),
+    ]
+    return sum(not failures(model, seeds)[1] for model in models) == 0
+
+
+def libraries(seeds):
+    import celer
+    import skglm
+    from skglm import datafits, penalties, solvers
+
+    models = {"celer.Lasso": celer.Lasso(alpha=0.1), "skglm.Lasso": skglm.Lasso(alpha=0.1)}
+    for datafit, penalty, solver in (
+        (datafits.Quadratic(), penalties.MCPenalty(0.1, 3), solvers.AndersonCD()),
+        (datafits.Huber(1.0), penalties.L1_plus_L2(0.1, 0.5), solvers.AndersonCD()),
+        (datafits.Logistic(), penalties.L1(0.1), solvers.ProxNewton()),
+    ):
+        label = ", ".join(type(part).__name__ for part in (datafit, penalty, solver))
+        models[label] = skglm.GeneralizedLinearEstimator(datafit, penalty, solver)
+    return sum(not failures(model, seeds, label)[1] for label, model in models.items()) == 0
+
+
+def speed(seeds):
+    """RELEASED may name a clone of the first release, whose six observations are then the unit."""
+
+    def seconds(decorator, folder):
+        command = [sys.executable, "-B", "-c", TIMED.format(decorator=decorator)]
+        return min(float(subprocess.check_output(command, cwd=folder)) for _ in range(seeds))
+
+    six = seconds(f"parametrize_with_axioms([Lasso()], conditions={SIX})", os.getenv("RELEASED"))
+    ten = seconds("parametrize_with_solver_checks([Lasso()])", None)
+    print(f"Lasso(): ten checks {ten:.1f} CPU s, six observations {six:.1f}: {ten / six:.2f}")
+    return ten <= 1.5 * six
+
+
+PARTS = {speed: 3, alarms: 10, defects: 5, wrong: 3, known: 2, libraries: 1}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="The default is all.")
+    parser.add_argument("--seeds", type=int, help="The default depends on the part.")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - {part.__name__ for part in PARTS}:
+        parser.error(f"no such part: {', '.join(unknown)}")
+    chosen = [part for part in PARTS if not options.parts or part.__name__ in options.parts]
+    met = [part(options.seeds or PARTS[part]) for part in chosen]
+    raise SystemExit(0 if all(met) else 1)
