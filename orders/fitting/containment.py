@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 # The first may have to compile; after a quick one, less will do.
 LONGEST_FIT = 60.0
 SHORTEST_PATIENCE = 20.0
+_GRACE = 2.0
 _CAN_FORK = hasattr(os, "fork")
 
 
@@ -40,7 +41,7 @@ class _Watchdog:
         patience = LONGEST_FIT if self._slowest is None else SHORTEST_PATIENCE + 50 * self._slowest
         start = time.monotonic()
         patience = min(patience, LONGEST_FIT) * max(1, cells / 100)
-        self._set(start, min(patience, self.turn.remaining + 1))
+        self._set(start, min(patience, self.turn.remaining + _GRACE))
         try:
             yield
         finally:
@@ -67,9 +68,15 @@ def watched(cells: int) -> contextlib.AbstractContextManager[None]:
 
 
 def end_fits_by(deadline: Deadline) -> None:
-    """From now on, a fit that runs past this moment counts as hung. Call it in the worker."""
+    """From now on, a fit that runs well past this moment counts as hung. Call it in a worker."""
     if _watchdog:
         _watchdog.turn = deadline
+
+
+def check_turn() -> None:
+    """Raise `OutOfTime` once that moment has passed, so that no further fit starts."""
+    if _watchdog:
+        _watchdog.turn.check()
 
 
 def run_contained(work: Callable[[], Result], deadline: Deadline) -> Result:

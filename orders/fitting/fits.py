@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from orders.fitting.containment import watched
-from orders.fitting.settings import fresh_copy, is_function
+from orders.fitting.settings import copy_of_unfitted, is_function
 
 _NOT_CONVERGED = re.compile(r"converge|inaccurate|max(imum)?[ _](number of )?iter", re.IGNORECASE)
 # A sentence with one of these gives advice, and does not say how this fit went.
@@ -126,11 +126,11 @@ def _reports_no_convergence(warning: str) -> bool:
 
 
 def fit_copy(model: Any, X: Any, y: Any, feed: Feed = PLAINLY) -> Fit:
-    """Fit a fresh copy of the model on copies of the data. Raises `FitFailed`."""
+    """Fit a copy of an unfitted model on copies of the data. Raises `FitFailed`."""
     X, y = np.asarray(X, dtype=float), np.asarray(y)
 
     def work() -> Fit:
-        copy = fresh_copy(model)
+        copy = copy_of_unfitted(model)
         if feed.earlier:
             with warnings.catch_warnings(action="ignore"):
                 _call(copy, *feed.earlier, PLAINLY)

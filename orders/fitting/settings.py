@@ -63,6 +63,14 @@ def fresh_copy(model: Any) -> Any:
         raise
 
 
+def copy_of_unfitted(model: Any) -> Any:
+    """As `fresh_copy`, for a model that is one already. On tiny data a clone costs half a fit."""
+    try:
+        return copy.deepcopy(model)
+    except Exception:
+        return fresh_copy(model)
+
+
 def with_settings(model: Any, changes: Mapping[str, Any]) -> Any:
     owners = settings_of(model)
     direct: dict[str, Any] = {}

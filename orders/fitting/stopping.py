@@ -13,7 +13,6 @@ _MANY_ITERATIONS = 100_000
 _USUAL_ITERATIONS = 1000
 # Elsewhere in scikit-learn these names count trees, cut singular values or end a selection.
 _SOLVER_MODULES = ("sklearn.linear_model", "sklearn.svm", "sklearn.cross_decomposition")
-_MIXIN_MODULES = ("sklearn.base", "sklearn.utils")
 _TOL_SHAPES_THE_MODEL = {"LinearRegression", "OrthogonalMatchingPursuit"}
 # A model with one of these grows as it iterates, or stops on purpose.
 _SIGNS_OF_GROWTH = {"n_estimators", "max_depth", "max_leaf_nodes", "hidden_layer_sizes"}
@@ -81,11 +80,10 @@ def _parts(model: Any) -> Iterator[_Part]:
 def _only_stops(owner: Any, own: dict[str, Any]) -> bool:
     if own.keys() & _SIGNS_OF_GROWTH or own.get("early_stopping"):
         return False
-    inherited = [kind for kind in type(owner).__mro__ if kind.__module__.startswith("sklearn.")]
     return all(
-        kind.__module__.startswith((*_SOLVER_MODULES, *_MIXIN_MODULES))
-        and kind.__name__ not in _TOL_SHAPES_THE_MODEL
-        for kind in inherited
+        kind.__module__.startswith(_SOLVER_MODULES) and kind.__name__ not in _TOL_SHAPES_THE_MODEL
+        for kind in type(owner).__mro__
+        if kind.__module__.startswith("sklearn.") and "fit" in vars(kind)
     )
 
 

@@ -162,7 +162,9 @@ def _against_rivals(
     scorer = Scorer(subject.problem, run.X, run.y, rescale=rescale)
     own = scorer.candidate(run.fit.weights, run.fit.intercept)
     rival = scorer.best_rival([own, *(scorer.candidate(*each) for each in starts)], polish=polish)
-    returned, possible, is_local = scorer.score(own), scorer.score(rival, STRICT), False
+    returned, is_local = scorer.score(own), False
+    is_own = np.array_equal(own, rival) and not subject.problem.constraints
+    possible = returned if is_own else scorer.score(rival, STRICT)
     if np.isfinite(returned) and returned - possible > _NEGLIGIBLE * scorer.scale:
         if scorer.falls_without_end(own, rival):
             return None

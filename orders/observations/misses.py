@@ -57,7 +57,10 @@ def units(subject: Subject, name: str, seen: Measurement) -> str:
 
 
 def wrong_anyway(subject: Subject, name: str, seen: Measurement) -> str:
-    return f"{PLAIN_FIT[name]} is the same" if _is_as_found(seen.runs[0].fit, seen) else ""
+    plain = seen.runs[0].fit
+    assert plain.weights is not None and seen.found.weights is not None
+    is_same = _is_as_found(plain, seen) and np.allclose(plain.weights, seen.found.weights, 1e-4)
+    return f"{PLAIN_FIT[name]} is the same" if is_same else ""
 
 
 def weights_misread(subject: Subject, name: str, seen: Measurement) -> str:
@@ -65,13 +68,13 @@ def weights_misread(subject: Subject, name: str, seen: Measurement) -> str:
     if counts is None:
         return ""
     readings = {
-        "it ignores the weights": np.ones(len(counts)),
-        "it squares the weights": counts**2,
-        "it takes a weight of 0 for 1": np.maximum(counts, 1),
+        "ignored the weights": np.ones(len(counts)),
+        "squared the weights": counts**2,
+        "took a weight of 0 for 1": np.maximum(counts, 1),
     }
     for reading, read in readings.items():
         if _is_as_found(subject.fit(*plain_data(replace(trial, sample_weight=read))), seen):
-            return reading
+            return f"on this data it fits as if it {reading}"
     return ""
 
 
@@ -80,7 +83,7 @@ def stale(subject: Subject, name: str, seen: Measurement) -> str:
     if trial.earlier_X is None or trial.earlier_y is None:
         return ""
     if _is_as_found(subject.fit(trial.earlier_X, trial.earlier_y), seen):
-        return "it returns the earlier fit"
+        return "on this data it predicts as the earlier fit does"
     for key, value in settings.named(subject.estimator.settings, "warm_start").items():
         if value and _is_solved(subject.with_settings({key: False}), name, trial, seen):
             return f"holds with {key}=False"

@@ -78,7 +78,7 @@ def _steps(
     """None as each observation starts, and then its verdict. A later verdict replaces it."""
     from orders.fitting.fits import FitFailed
     from orders.observations.evidence import describe_failure, failed_on
-    from orders.observations.search import Search
+    from orders.observations.search import Search, why_not_of_its_kind
     from orders.observations.subject import prepare
 
     try:
@@ -90,7 +90,9 @@ def _steps(
         return
     # The searches stop a little early, to report what they have found.
     early = deadline.part(share=0.9)
-    searches = {name: Search(subject, name, seed, examples) for name in names}
+    obstacles = {name: why_not_of_its_kind(subject, name) for name in names}
+    yield from ((name, obstacle) for name, obstacle in obstacles.items() if obstacle)
+    searches = {name: Search(subject, name, seed, examples) for name in names if not obstacles[name]}
     # Each gets an equal share. What the quick ones leave goes to the others, in another round.
     while searches:
         for place, name in enumerate(waiting := list(searches)):
@@ -108,6 +110,7 @@ def _take_turn(search: Search, deadline: Deadline, waiting: int) -> Verdict:
     from orders.fitting.fits import FitFailed
     from orders.observations.evidence import describe_failure, failed_on
 
+    # Confirming what it has found may take a search as long again.
     end_fits_by(deadline.part(share=2 / waiting) if waiting > 2 else Deadline(None))
     try:
         return search.run(deadline.part(share=1 / waiting))

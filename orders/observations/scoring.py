@@ -4,6 +4,7 @@ A candidate is one flat vector: the weights by rows, then one intercept a task. 
 in very different units, it is in the units that make each column and the labels about 1.
 """
 
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -28,6 +29,13 @@ def unit_of(values: np.ndarray, axis: int | None = None) -> np.ndarray:
     """The power of ten at or below the largest size, and 1 for zeros."""
     largest = np.abs(values).max(axis=axis)
     return 10 ** np.floor(np.log10(np.where(largest > 0, largest, 1)))
+
+
+@cache
+def _trades(count: int, size: int) -> np.ndarray:
+    """The sum and the difference of each pair of the first unit vectors."""
+    pairs = combinations(np.eye(size)[:count], 2)
+    return np.array([(a + b, a - b) for a, b in pairs]).reshape(-1, 2, size)
 
 
 class Scorer:
@@ -119,11 +127,11 @@ class Scorer:
     def _directions(self, generator: np.random.Generator) -> np.ndarray:
         """Single coordinates, pairs that trade weight, and the principal axes of the data."""
         unit = np.eye(self.size)[: self.size if self.problem.has_intercept else self.weight_count]
-        pairs = list(combinations(range(len(unit)), 2))
-        chosen = [pairs[index] for index in generator.permutation(len(pairs))[:_MOST_PAIRS]]
-        trades = [unit[a] + sign * unit[b] for a, b in chosen for sign in (1, -1)]
-        axes = np.kron(np.linalg.svd(self._design())[2], np.eye(self.problem.tasks))
-        half = np.vstack([unit, *trades, axes])
+        trades = _trades(len(unit), self.size)
+        chosen = trades[generator.permutation(len(trades))[:_MOST_PAIRS]]
+        axes = np.linalg.svd(self._design())[2]
+        axes = axes if self.problem.tasks == 1 else np.kron(axes, np.eye(self.problem.tasks))
+        half = np.vstack([unit, chosen.reshape(-1, self.size), axes])
         return np.vstack([half, -half])
 
     def _design(self) -> np.ndarray:

@@ -27,7 +27,8 @@ _EXAMPLES_FOR = {"optimal": 300, "scaling": 200}
 _FINAL_RERUNS = 3 * RERUNS
 
 
-def why_not_applicable(subject: Subject, name: str) -> Verdict | None:
+def why_not_of_its_kind(subject: Subject, name: str) -> Verdict | None:
+    """The obstacles that take no further fit to see."""
     if subject.no_problem and (name not in CHANGES or subject.is_held_to_optimum):
         return subject.no_problem
     is_linear = subject.is_linear and (subject.is_held_to_optimum or not subject.has_link)
@@ -36,6 +37,12 @@ def why_not_applicable(subject: Subject, name: str) -> Verdict | None:
         return not_applicable(f"the model {why}")
     if name == "perfect-row" and subject.domain.labels is not None:
         return not_applicable("a classifier's score is no label, so no row is predicted exactly")
+    return None
+
+
+def why_not_applicable(subject: Subject, name: str) -> Verdict | None:
+    if obstacle := why_not_of_its_kind(subject, name):
+        return obstacle
     if name == "sparse-input" and not feeding.accepted_layouts(subject):
         return not_applicable("it takes no sparse matrix")
     if name == "sample-weights" and not feeding.accepts_weights(subject):
@@ -50,15 +57,26 @@ class Search:
 
     def __init__(self, subject: Subject, name: str, seed: int, examples: int | None) -> None:
         self._subject, self._name, self._seed = subject, name, seed
-        self._examples = examples or _EXAMPLES_FOR.get(name, EXAMPLES)
+        # Held to the optimum, the five changes look for much the same faults, and share the work.
+        is_shared = subject.is_held_to_optimum and name in CHANGES
+        self._examples = examples or (EXAMPLES // 2 if is_shared else _EXAMPLES_FOR.get(name, EXAMPLES))
         self._tally = Tally(subject, name)
 
     def run(self, deadline: Deadline) -> Verdict:
+        try:
+            return self._run(deadline)
+        except OutOfTime:
+            cases, unconfirmed = self._tally.cases, bool(self._tally.violations)
+            reason = f"out of time after {cases_text(cases)}" + ", with a suspect open" * unconfirmed
+            return Verdict.stopped(OutOfTime(reason), cases)
+
+    def _run(self, deadline: Deadline) -> Verdict:
         subject, tally = self._subject, self._tally
         if obstacle := why_not_applicable(subject, self._name):
             return obstacle
         with contextlib.suppress(Hopeless):
-            self._find(tally.is_violation, self._examples, deadline)
+            if not tally.violations:
+                self._find(tally.is_violation, self._examples, deadline)
             if tally.count(Outcome.TOO_CLOSE) and not tally.violations:
                 # Something is there. A longer search that climbs may find it where it is clear.
                 self._find(tally.climb, 5 * self._examples, deadline)
@@ -66,8 +84,7 @@ class Search:
             tally.drop_idle_lines(deadline)
             return _replayed(subject, self._name, tally.violations, tally.cases)
         if deadline.expired:
-            stop = OutOfTime(f"out of time after {cases_text(tally.cases)}")
-            return Verdict.stopped(stop, tally.cases)
+            raise OutOfTime
         return tally.verdict()
 
     def _find(self, is_wanted: Callable[[Trial], bool], examples: int, deadline: Deadline) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from orders.fitting import links, settings, stopping
+from orders.fitting.containment import check_turn
 from orders.fitting.estimator import Estimator, adjusted, is_held_to_optimum
 from orders.fitting.fits import PLAINLY, Feed, Fit, FitFailed, Refused
 from orders.fitting.solver import Solver
@@ -63,6 +64,7 @@ class Subject:
         return self._fits[key]
 
     def _fit(self, X: np.ndarray, y: np.ndarray, feed: Feed) -> Fit:
+        check_turn()
         fit = Solver(self.estimator, self.seed).fit(X, y, feed)
         return links.before_link(fit, X.shape[1]) if self.has_link else fit
 

@@ -120,10 +120,12 @@ def speed(seeds):
 
     def seconds(decorator, folder):
         command = [sys.executable, "-B", "-c", TIMED.format(decorator=decorator)]
-        return min(float(subprocess.check_output(command, cwd=folder)) for _ in range(seeds))
+        return float(subprocess.check_output(command, cwd=folder))
 
-    six = seconds(f"parametrize_with_axioms([Lasso()], conditions={SIX})", os.getenv("RELEASED"))
-    ten = seconds("parametrize_with_solver_checks([Lasso()])", None)
+    first = f"parametrize_with_axioms([Lasso()], conditions={SIX})", os.getenv("RELEASED")
+    second = "parametrize_with_solver_checks([Lasso()])", None
+    rounds = [(seconds(*first), seconds(*second)) for _ in range(seeds)]
+    six, ten = map(min, zip(*rounds, strict=True))
     print(f"Lasso(): ten checks {ten:.1f} CPU s, six observations {six:.1f}: {ten / six:.2f}")
     return ten <= 1.5 * six
 
