@@ -16,10 +16,20 @@ if TYPE_CHECKING:
     from proofs.commands.check.checking import check
     from proofs.commands.prove.proving import prove
     from proofs.commands.recheck.rechecking import recheck
+    from proofs.commands.tradeoff.comparing import tradeoff
     from proofs.commands.witness.witnessing import find_witness
     from proofs.finite import check_scope
 
-__all__ = ["audit", "check", "check_bounds", "check_scope", "find_witness", "prove", "recheck"]
+__all__ = [
+    "audit",
+    "check",
+    "check_bounds",
+    "check_scope",
+    "find_witness",
+    "prove",
+    "recheck",
+    "tradeoff",
+]
 
 __getattr__ = lazy_exports(
     __name__,
@@ -31,5 +41,6 @@ __getattr__ = lazy_exports(
         "find_witness": "proofs.commands.witness.witnessing",
         "prove": "proofs.commands.prove.proving",
         "recheck": "proofs.commands.recheck.rechecking",
+        "tradeoff": "proofs.commands.tradeoff.comparing",
     },
 )

@@ -1,39 +1,115 @@
 """Data that is already in memory: arrays, nested lists and data frames."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from orders.data import dataset, numerals
 from orders.data.dataset import (
+    Classes,
     Dataset,
+    NeedsPreparing,
+    Reading,
     choose_columns,
-    complete_rows,
     encode_classes,
 )
+from orders.data.finishing import finished
 from orders.support.errors import InputError, shorten
 
+_UNTOUCHED = Reading(keep_case=True)
 
-def from_arrays(data: Any, target: Any, ignore: Sequence[str], drop_missing: bool) -> Dataset:
+
+def from_arrays(data: Any, target: Any, reading: Reading) -> Dataset:
     """Columns without names are called x1, x2, and so on. Rows are matched by position."""
-    cells = _array(data, "The data")
+    _check_size(data)
+    is_frame = hasattr(data, "iloc") and data.ndim == 2
+    cells: Any = data if is_frame else _array(data, "The data")
     if cells.ndim != 2:
         raise InputError("The data must be a table, with one row a sample, or a file's path.")
+
+    def part(places: list[int]) -> Any:
+        return (
+            cells if len(places) == len(names) else (cells.iloc if is_frame else cells)[:, places]
+        )
+
     default_names = (f"x{place + 1}" for place in range(cells.shape[1]))
     names = [str(name) for name in getattr(data, "columns", default_names)]
     named = _column_names(target, names, len(cells))
-    features, labelled = choose_columns(names, named, ignore)
-    labels = cells[:, labelled] if named else _labels(target, len(cells))
-    targets = [names[index] for index in labelled] or _label_names(target, labels.shape[1])
-    kept = [names[index] for index in features]
-    X = _numbers(cells if len(kept) == len(names) else cells[:, features], kept)
-    classes: tuple[str, ...] = ()
+    features, labelled, encoded, id_place = choose_columns(names, named, reading)
+    labels = _array(part(labelled), "The labels") if named else _labels(target, len(cells))
+    targets = tuple([names[index] for index in labelled] or _label_names(target, labels.shape[1]))
+    kept, frame = tuple(names[index] for index in features), part(features)
+    X, worded = _features(frame, kept, {names[index] for index in encoded}, reading)
+    classes = Classes(np.empty(0), (), ())
     if len(targets) == 1 and _are_words(labels[:, 0]):
-        y, classes = encode_classes([None if _is_missing(v) else str(v) for v in labels[:, 0]])
-    else:
-        y = _numbers(labels, targets)
-    table = Dataset(X, y, tuple(kept), tuple(targets), np.arange(1, len(X) + 1), classes)
-    return complete_rows(table, drop_missing, lambda index: f"row {index + 1}")
+        classes = _classes(labels[:, 0], targets[0], reading)
+    y = classes.codes[:, None] if classes.names else _numbers(labels, targets)
+    ids = cells.index if is_frame else None
+    ids = ids if id_place is None else np.asarray(part([id_place]), dtype=object)[:, 0]
+    table = Dataset(
+        *(X, y, kept, targets, np.arange(1, len(X) + 1), classes.names),
+        notes=tuple(note for each in (classes, *worded.values()) for note in each.notes),
+        ids=None if ids is None else tuple(map(_plain_id, ids.tolist())),
+        words={name: each.names for name, each in worded.items()},
+        frame=frame if is_frame else None,
+    )
+    return finished(table, reading, lambda index: f"row {index + 1}")
+
+
+def _check_size(data: Any) -> None:
+    """Leaving out rows needs a dense table, which a sparse one may be too large to become."""
+    is_sparse = hasattr(data, "toarray") or hasattr(data, "sparse")
+    if is_sparse and math.prod(data.shape) > dataset.MOST_CELLS:
+        size = " by ".join(f"{length:,}" for length in data.shape)
+        raise dataset.too_many_cells(f"Made dense, this sparse matrix of {size}")
+
+
+def _plain_id(name: Any) -> int | str:
+    return name if type(name) is int else str(name)
+
+
+def _features(
+    cells: Any, names: Sequence[str], encoded: set[str], reading: Reading
+) -> tuple[np.ndarray, dict[str, Classes]]:
+    """The numbers, and the classes of each column that is read as words."""
+    is_frame = hasattr(cells, "iloc")
+    kinds = {each.kind if isinstance(each, np.dtype) else "O" for each in np.ravel(_types(cells))}
+    if kinds <= set("biuf") and not encoded:
+        return np.asarray(cells, dtype=float), {}
+    X, worded = np.empty(cells.shape), {}
+    for place, name in enumerate(names):
+        column = np.asarray(cells.iloc[:, place] if is_frame else cells[:, place])
+        column = (
+            column
+            if column.dtype.kind in "biuf"
+            else column.astype(str if column.dtype.kind in "mM" else object)
+        )
+        has_words = reading.as_is and (_has_words if is_frame else _are_words)(column)
+        if name in encoded or has_words:
+            worded[name] = _classes(column, name, reading if name in encoded else _UNTOUCHED)
+        X[:, place] = (
+            worded[name].codes if name in worded else _numbers(column[:, None], [name])[:, 0]
+        )
+    return X, worded
+
+
+def _types(cells: Any) -> Any:
+    return cells.dtypes if hasattr(cells, "iloc") else [cells.dtype]
+
+
+def _classes(column: np.ndarray, name: str, reading: Reading) -> Classes:
+    words = [None if _is_missing(cell) else _word(cell) for cell in column]
+    return encode_classes(words, name, reading.keep_case)
+
+
+def _word(cell: Any) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _has_words(column: np.ndarray) -> bool:
+    return column.dtype.kind not in "biuf" and any(_number(cell) is None for cell in column)
 
 
 def _array(values: Any, what: str) -> np.ndarray:
@@ -52,6 +128,8 @@ def _column_names(target: Any, names: Sequence[str], height: int) -> list[str]:
     """The columns that `target` names; none if it holds the labels themselves."""
     if isinstance(target, str | int):
         return [str(target)]
+    if isinstance(target, dataset.Names):
+        return target
     is_short_list = isinstance(target, list | tuple) and len(target) != height
     return list(target) if is_short_list and all(name in names for name in target) else []
 
@@ -83,7 +161,8 @@ def _number(value: Any) -> float | None:
     try:
         return np.nan if _is_missing(value) else float(value)
     except (TypeError, ValueError, OverflowError):
-        return None
+        is_percentage = isinstance(value, str) and value.strip().endswith("%")
+        return numerals.read_number(value.strip(), ".") if is_percentage else None
 
 
 def _are_words(labels: np.ndarray) -> bool:
@@ -101,9 +180,9 @@ def _numbers(cells: np.ndarray, names: Sequence[str]) -> np.ndarray:
     for (row, column), cell in np.ndenumerate(cells):
         value = _number(cell)
         if value is None:
-            raise InputError(
+            raise NeedsPreparing(
                 f"{shorten(str(cell))} in row {row + 1}, column {shorten(names[column])}, is not "
-                "a number. Correct it, encode the column as numbers, or ignore the column."
+                "a number. Correct it, or name the column in encode or in ignore."
             )
         values[row, column] = value
     return values

@@ -1,8 +1,10 @@
 """A table of numbers with names, and the rules that files and arrays share."""
 
+import re
 import unicodedata
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +17,11 @@ _LISTED = 8
 
 @dataclass(frozen=True)
 class Dataset:
-    """Where the labels are words, y holds each row's index into `classes`."""
+    """Where the labels are words, y holds each row's index into `classes`.
+
+    Likewise X holds indices into `words`, for the features named there. `ids` are the rows' own
+    names, and `frame` is the features as the user gave them, if in a data frame.
+    """
 
     X: np.ndarray
     y: np.ndarray
@@ -24,6 +30,47 @@ class Dataset:
     rows: np.ndarray  # the number of each row in the source, from 1; dropped rows leave holes
     classes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    ids: tuple[Any, ...] | None = None
+    words: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    frame: Any = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options for reading data. `as_is` keeps words and missing values, for a pipeline."""
+
+    ignore: str | Iterable[str] = ()
+    drop_missing: bool = False
+    decimal: str | None = None
+    encode: str | Iterable[str] = ()
+    id: str | None = None
+    keep_case: bool = False
+    as_is: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("ignore", "encode"):  # An iterator could be read only once.
+            object.__setattr__(self, name, each_of(getattr(self, name)))
+
+
+class Names(list[str]):
+    """Targets that are surely names of columns, and not labels."""
+
+
+class Columns(NamedTuple):
+    """Places in the table. The features include those to encode."""
+
+    features: list[int]
+    targets: list[int]
+    encoded: set[int]
+    id: int | None
+
+
+class NeedsPreparing(InputError):
+    """A missing value or a word, which a pipeline may be able to take."""
+
+
+def each_of(names: str | Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([names] if isinstance(names, str) else map(str, names)))
 
 
 def too_many_cells(source: object) -> InputError:
@@ -39,7 +86,7 @@ def listing(items: Sequence[object]) -> str:
     return ", ".join(str(item)[:40] for item in items[:_LISTED]) + more
 
 
-def row_listing(rows: Sequence[int]) -> str:
+def row_listing(rows: Sequence[object]) -> str:
     """To follow "without": rows are left out one at a time."""
     return f"{'row' if len(rows) == 1 else 'any one of rows'} {listing(rows)}"
 
@@ -49,9 +96,15 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def uncommented(name: str) -> str:
+    """numpy writes its header as a comment. In "# of rooms" the sign is part of the name."""
+    return re.sub(r"^#\s+(?!of\b)(?=\S)", "", name)
+
+
 def find_column(wanted: str, names: Sequence[str], option: str) -> int:
+    spellings = wanted, uncommented(wanted)
     matches = [index for index, name in enumerate(names) if name == wanted] or [
-        index for index, name in enumerate(names) if folded(name) == folded(wanted)
+        index for index, name in enumerate(names) if folded(name) in map(folded, spellings)
     ]
     if not matches:
         raise InputError(
@@ -64,10 +117,7 @@ def find_column(wanted: str, names: Sequence[str], option: str) -> int:
     return matches[0]
 
 
-def choose_columns(
-    names: Sequence[str], targets: Sequence[str], ignore: Sequence[str]
-) -> tuple[list[int], list[int]]:
-    """The places of the features, and of the targets."""
+def choose_columns(names: Sequence[str], targets: Sequence[str], reading: Reading) -> Columns:
     first_place: dict[str, int] = {}
     for place, name in enumerate(names, 1):
         if first_place.setdefault(name, place) != place:
@@ -76,48 +126,32 @@ def choose_columns(
                 "Rename one."
             )
     labelled = [find_column(str(name), names, "--target") for name in targets]
-    ignored = {find_column(str(name), names, "--ignore") for name in ignore}
-    if len(set(labelled) - ignored) < len(labelled):
-        raise InputError("A target is named twice, in --target or --ignore. Name it once.")
-    taken = {*labelled, *ignored}
-    return [index for index in range(len(names)) if index not in taken], labelled
+    ignored = {find_column(name, names, "--ignore") for name in reading.ignore}
+    id_place = None if reading.id is None else find_column(str(reading.id), names, "--id")
+    if len(set(labelled) - ignored - {id_place}) < len(labelled):
+        raise InputError("A target is named twice, in --target, --ignore or --id. Name it once.")
+    taken = {*labelled, *ignored, id_place}
+    encoded = {find_column(name, names, "--encode") for name in reading.encode}
+    if encoded & taken or len(encoded) < len(each_of(reading.encode)):
+        raise InputError("A column in --encode is named twice, or is no feature. Name it once.")
+    return Columns([at for at in range(len(names)) if at not in taken], labelled, encoded, id_place)
 
 
-def encode_classes(words: Sequence[str | None]) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Number the classes in sorted order. Letter case sets none apart, and None is missing."""
-    keys = {word: folded(word) for word in dict.fromkeys(words) if word is not None}
+class Classes(NamedTuple):
+    codes: np.ndarray
+    names: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def encode_classes(words: Sequence[str | None], column: str, keep_case: bool) -> Classes:
+    """Number the classes in sorted order. None is missing."""
+    keys = {w: w if keep_case else folded(w) for w in dict.fromkeys(words) if w is not None}
     spellings = {key: word for word, key in reversed(keys.items())}
-    codes = {key: code for code, key in enumerate(sorted(spellings, key=spellings.__getitem__))}
+    ordered = sorted(spellings, key=spellings.__getitem__)
+    ordered = ordered[::-1] if ordered == ["+", "-"] else ordered  # so that + is the greater
+    codes = {key: code for code, key in enumerate(ordered)}
     encoded = [np.nan if word is None else codes[keys[word]] for word in words]
-    return np.array(encoded, dtype=float), tuple(spellings[key] for key in codes)
-
-
-def complete_rows(table: Dataset, drop_missing: bool, place: Callable[[int], str]) -> Dataset:
-    """Check a table in which NaN marks a missing cell. `place` describes a row, by its index."""
-    if not table.features:
-        raise InputError("The data has no feature beside the target. Keep at least one column.")
-    X, y, notes = table.X, table.y.reshape(len(table.y), len(table.targets)), table.notes
-    kept: slice | np.ndarray = slice(None)
-    if not all(np.abs(part).max(initial=0) <= LARGEST_VALUE for part in (X, y)):
-        cells, names = np.hstack([X, y]), table.features + table.targets
-        for row, column in np.argwhere(np.abs(cells) > LARGEST_VALUE)[:1]:
-            raise InputError(
-                f"The value in {place(row)}, column {shorten(names[column])}, is infinite or "
-                f"above {LARGEST_VALUE:g}. Correct it, or rescale the column."
-            )
-        missing = np.isnan(cells)
-        if not drop_missing:
-            row, column = np.argwhere(missing)[0]
-            raise InputError(
-                f"A value is missing in {place(row)}, column {shorten(names[column])}. "
-                "Fill it in, leave out such rows with --drop-missing, or the column with --ignore."
-            )
-        kept = ~missing.any(axis=1)
-        dropped = table.rows[~kept].tolist()
-        count = f"{len(dropped)} row{'s' * (len(dropped) > 1)}"
-        notes += (f"Dropped {count} with missing values: {listing(dropped)}.",)
-    X, y = X[kept], y[kept]
-    if len(y) < 2:
-        raise InputError(f"At least 2 complete rows are needed, and the data has {len(y)}.")
-    labels = y[:, 0] if len(table.targets) == 1 else y
-    return Dataset(X, labels, table.features, table.targets, table.rows[kept], table.classes, notes)
+    merged = [f"{w!r} as {spellings[key]!r}" for w, key in keys.items() if w != spellings[key]]
+    note = f"In {shorten(column)}, read {listing(merged)}. --keep-case keeps them apart."
+    names = tuple(spellings[key] for key in codes)
+    return Classes(np.array(encoded, dtype=float), names, (note,) * bool(merged))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import IO, NamedTuple
 
-from orders.data.dataset import folded
+from orders.data.dataset import folded, uncommented
 from orders.data.numerals import looks_numeric
 from orders.support.errors import InputError, shorten
 
@@ -86,16 +86,39 @@ def _head(text: IO[str], separator: str) -> tuple[list[Record], InputError | Non
     records: list[Record] = []
     try:
         for record in islice(_records(text, separator), _HEAD):
-            records.append(record)
+            records.append(_uncommented(record, separator))
     except InputError as fault:
         return records, fault
     return records, None
 
 
+def _uncommented(record: Record, separator: str) -> Record:
+    first, *rest = record.cells
+    is_mark = separator == " " and first == "#" and rest
+    return Record(record.line, rest if is_mark else [uncommented(first), *rest])
+
+
+def _choose_separator(heads: dict[str, list[Record]], target: str) -> str:
+    """Spaces also stand inside names and around cells, so they come last."""
+    best = max(_SEPARATORS, key=lambda key: _plausibility(heads[key], target))
+    (_, is_named, agreeing), spaced = (_plausibility(heads[key], target) for key in (best, " "))
+    return " " if not is_named and (spaced[0] or not agreeing) else best
+
+
+def _has_row_names(header: Record, rows: list[Record], separator: str) -> bool:
+    """As R writes them. Between commas, a number too many may be a decimal comma instead."""
+    width, firsts = len(header.cells), [row.cells[0] for row in rows]
+    is_longer = all(len(row.cells) == width + 1 for row in rows)
+    if not (is_longer and any(row.cells[-1] for row in rows) and len(set(firsts)) == len(rows)):
+        return False
+    is_counted = firsts == [str(number + 1) for number in range(len(rows))]
+    return separator != "," or is_counted or not any(map(looks_numeric, firsts))
+
+
 def find_layout(text: IO[str], target: str) -> Layout:
     """The header is the line that names the target, or else the first full line of words."""
-    heads = {separator: _head(text, separator) for separator in _SEPARATORS}
-    separator = max(heads, key=lambda key: _plausibility(heads[key][0], target))
+    heads = {separator: _head(text, separator) for separator in _SEPARATORS + " "}
+    separator = _choose_separator({key: head[0] for key, head in heads.items()}, target)
     records, fault = heads[separator]
     if fault:
         raise fault
@@ -104,7 +127,7 @@ def find_layout(text: IO[str], target: str) -> Layout:
     if all(len(record.cells) == 1 for record in records):
         raise InputError(
             "The data file has only one column. It needs a target and features, separated by "
-            "commas, semicolons or tabs."
+            "commas, semicolons, tabs or spaces."
         )
     place = _header_place(records, target)
     for record in records[: place + 1]:
@@ -113,11 +136,14 @@ def find_layout(text: IO[str], target: str) -> Layout:
                 f"Line {record.line} holds numbers, and no header above it names the column "
                 f"{shorten(target)}. Start the table with a line of column names."
             )
-    return Layout(separator, records[place], tuple(records[:place]))
+    header, titles = records[place], tuple(records[:place])
+    if _has_row_names(header, records[place + 1 :], separator):
+        return Layout(separator, Record(header.line, ["", *header.cells]), titles)
+    return Layout(separator, header, titles)
 
 
 def _names(record: Record, target: str) -> bool:
-    return len(record.cells) > 1 and folded(target) in map(folded, record.cells)
+    return len(record.cells) > 1 and folded(uncommented(target)) in map(folded, record.cells)
 
 
 def _usual_width(records: list[Record]) -> int:

@@ -1,4 +1,4 @@
-"""Numbers as spreadsheets write them: 1234.5, 1234,5, 1,234.5 or 1 234,5."""
+"""Numbers as spreadsheets write them: 1234.5, 1234,5, 1,234.5 or 1 234,5, and 25% or TRUE."""
 
 import re
 from collections.abc import Sequence
@@ -7,12 +7,13 @@ import numpy as np
 
 MARK_NAMES = {".": "point", ",": "comma"}
 _MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", "--", "."])
+_TRUTHS = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0}
 _LOOKALIKES = str.maketrans("−–\xa0\u202f\u2009’", "--   '")
 _OTHER = {".": ",", ",": "."}
 _NUMERALS = {
     mark: re.compile(
         rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?P<group>[{other} '])(?:[0-9]{{2,3}}(?P=group))*"
-        rf"[0-9]{{3}})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+        rf"[0-9]{{3}})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?(?P<percent> ?%)?"
     )
     for mark, other in _OTHER.items()
 }
@@ -28,8 +29,23 @@ def read_number(cell: str, mark: str) -> float | None:
     cell = cell.translate(_LOOKALIKES)
     match = _NUMERALS[mark].fullmatch(cell)
     if not match:
-        return np.nan if is_missing(cell) else None
-    return float((cell.replace(match["group"], "") if match["group"] else cell).replace(",", "."))
+        return np.nan if is_missing(cell) else _TRUTHS.get(cell.lower())
+    digits = cell.rstrip(" %")
+    digits = digits.replace(match["group"], "") if match["group"] else digits
+    return float(digits.replace(",", ".")) / (100 if match["percent"] else 1)
+
+
+def are_words(cells: Sequence[str]) -> bool:
+    """A few words among numbers are faults, and no categories."""
+    present = [cell for cell in cells if not is_missing(cell)]
+    count = sum(not (looks_numeric(cell) or cell.lower() in _TRUTHS) for cell in present)
+    return 2 * count > len(present)
+
+
+def as_words(cells: Sequence[str]) -> list[str | None]:
+    """None for a missing one. Beside a plus sign, a minus is a class."""
+    signs = ("-", "--") if any(cell and not cell.strip("+") for cell in cells) else ()
+    return [None if is_missing(cell) and cell not in signs else cell for cell in cells]
 
 
 def possible_marks(cell: str) -> list[str]:

@@ -1,114 +1,117 @@
-"""A data file as bytes: its size, its kind and its encoding."""
+"""A data file as bytes: its kind, its size, and the text or the data frame that it holds."""
 
-import codecs
-import contextlib
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any
 
 import numpy as np
+from charset_normalizer import from_bytes
 
 from orders.data import dataset
-from orders.support.errors import InputError
+from orders.support.errors import InputError, require
 
 FilePath = str | os.PathLike[str]
 _BLOCK = 1 << 18
-_MARKS = {  # longest first: UTF-32's mark starts with UTF-16's
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-_OTHER_FORMATS = {
-    b"PK\x03\x04": "a spreadsheet or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"\x1f\x8b": "compressed",
-    b"PAR1\x15": "a Parquet file",
+_LONGEST_CELL = 40  # bytes, on average: it bounds what a small compressed file may unpack to
+# With ascii among them, sound UTF-8 is taken at once, however short.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+_KINDS = {
+    b"PK\x03\x04": "zip",
+    b"\x1f\x8b": "gzip",
+    b"BZh91AY": "bz2",
+    b"\xfd7zXZ": "xz",
+    b"PAR1\x15": "parquet",
+    b"\xd0\xcf\x11\xe0": "an old Excel workbook",
     b"\x93NUMPY": "a NumPy file",
 }
 
 
-@contextlib.contextmanager
-def _opened(path: FilePath) -> Iterator[BinaryIO]:
-    try:
-        if Path(path).is_fifo():
-            yield io.BytesIO(Path(path).read_bytes())  # a pipe can be read only once
-        elif Path(path).is_file():
-            with open(path, "rb") as file:
-                yield file
-        else:
-            raise InputError(f"There is no data file {path}. Check the path.")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+def read_bytes(path: FilePath) -> tuple[bytes, str]:
+    """The content, unpacked, and its kind: text, xlsx or parquet."""
+    if not (Path(path).is_file() or Path(path).is_fifo()):
+        raise InputError(f"There is no data file {path}. Check the path.")
+    check_size(path)
+    content = _attempt(path, "a file", Path(path).read_bytes)
+    kind = _kind(content)
+    if kind == "zip" and b"xl/workbook." in content:
+        return content, "xlsx"
+    if kind in ("zip", "gzip", "bz2", "xz"):
+        return _attempt(path, f"a spreadsheet or {kind} file", _unpack, content, kind, path), "text"
+    if kind not in ("text", "parquet"):
+        raise InputError(f"{path} is {kind}. Save the table as CSV, xlsx or Parquet.")
+    if kind == "text" and Path(path).is_fifo():
+        _count_cells(io.BytesIO(content), path)
+    return content, kind
 
 
-@contextlib.contextmanager
-def open_text(path: FilePath) -> Iterator[io.TextIOWrapper]:
-    """The file as text that can be read more than once, whatever its encoding and line ends."""
-    with _opened(path) as file:
-        _count_cells(file, path)
-        encoding = _encoding(file, path)
-        file.seek(0)
-        with io.TextIOWrapper(file, encoding=encoding, newline=None) as text:
-            try:
-                yield text
-            except UnicodeError:
-                raise InputError(
-                    f"{path} starts as {encoding} text and is damaged further on. "
-                    "Save it again, as CSV in UTF-8."
-                ) from None
+def as_text(content: bytes, path: FilePath) -> IO[str]:
+    # A table of numbers is "messy" beside prose, so no threshold may turn an encoding down.
+    match = from_bytes(content, threshold=10, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    text = str(match.best() or "")
+    if "\0" in text:
+        raise InputError(f"{path} is damaged, or no text file. Save it again, as CSV in UTF-8.")
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
+
+
+def as_sheets(content: bytes, path: FilePath) -> dict[str, Any]:
+    """Every cell as it stands, so that titles and headers are found as in a text file."""
+    require("openpyxl", "data")
+    options = {"sheet_name": None, "header": None, "dtype": object, "keep_default_na": False}
+    read = require("pandas", "data").read_excel
+    return _attempt(path, "a spreadsheet", lambda: read(io.BytesIO(content), **options))
+
+
+def as_frame(content: bytes, path: FilePath) -> Any:
+    require("pyarrow", "data")
+    return _attempt(path, "Parquet", require("pandas", "data").read_parquet, io.BytesIO(content))
 
 
 def check_size(path: FilePath) -> None:
-    """Refuse an oversized file at once, before anything slow is loaded."""
-    if os.path.isfile(path):
-        with _opened(path) as file:
-            _count_cells(file, path)
+    """Refuse an oversized text file at once, before anything slow is loaded."""
+    if os.path.isfile(path) and os.path.getsize(path) > dataset.MOST_CELLS:
+        with _attempt(path, "a file", open, path, "rb") as file:
+            if _kind(file.peek(8)) == "text":
+                _count_cells(file, path)
 
 
-def _count_cells(file: BinaryIO, path: FilePath) -> None:
+def _kind(head: bytes) -> str:
+    return next((kind for mark, kind in _KINDS.items() if head.startswith(mark)), "text")
+
+
+def _attempt(path: FilePath, form: str, read: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return read(*arguments)
+    except InputError:
+        raise
+    except Exception as error:  # Each library has its own for a damaged file.
+        cause = getattr(error, "strerror", None) or str(error)[:200]
+        raise InputError(f"Cannot read {path} as {form}: {cause}. Check the file.") from error
+
+
+def _unpack(content: bytes, kind: str, path: FilePath) -> bytes:
+    open_packed = require("pandas.io.common", "data").get_handle
+    with open_packed(io.BytesIO(content), "rb", compression=kind, is_text=False) as packed:
+        _count_cells(packed.handle, path)
+        packed.handle.seek(0)
+        return packed.handle.read()
+
+
+def _count_cells(file: IO[bytes], path: FilePath) -> None:
     """Count the bytes that end a cell, which is far quicker than parsing."""
-    if file.seek(0, os.SEEK_END) <= dataset.MOST_CELLS:
-        return
-    file.seek(0)
     block = file.read(_BLOCK)
     line_end = b"\n" if b"\n" in block or b"\r" not in block else b"\r"
     # Beside another separator, commas are decimal marks.
     separator = max(b"\t;|,", key=lambda byte: block.count(byte) / (3 if byte == ord(",") else 1))
-    cells = 0
+    separator = separator if separator in block else ord(" ")
+    cells = size = 0
     while block:
         values = np.frombuffer(block, dtype=np.uint8)
-        cells += int(np.count_nonzero((values == separator) | (values == ord(line_end))))
-        if cells > dataset.MOST_CELLS:
+        ends = (values == separator) | (values == ord(line_end))
+        if separator == ord(" "):  # Spaces also pad.
+            ends[1:] &= ~ends[:-1]
+        cells, size = cells + int(np.count_nonzero(ends)), size + len(block)
+        if max(cells, size / _LONGEST_CELL) > dataset.MOST_CELLS:
             raise dataset.too_many_cells(path)
         block = file.read(_BLOCK)
-
-
-def _encoding(file: BinaryIO, path: FilePath) -> str:
-    file.seek(0)
-    head = file.read(4096)
-    for signature, kind in _OTHER_FORMATS.items():
-        if head.startswith(signature):
-            raise InputError(f"{path} is {kind}, not a text table. Save the table as CSV.")
-    for mark, encoding in _MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    if b"\0" in head:
-        even, odd = head[::2].count(0), head[1::2].count(0)
-        if abs(even - odd) < len(head) / 4:
-            raise InputError(f"{path} is not a text file. Save the table as CSV.")
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return next((name for name in ("utf-8", "cp1252") if _decodes(file, name)), "latin-1")
-
-
-def _decodes(file: BinaryIO, encoding: str) -> bool:
-    file.seek(0)
-    try:
-        for _ in codecs.iterdecode(iter(lambda: file.read(_BLOCK), b""), encoding):
-            pass
-    except UnicodeError:
-        return False
-    return True

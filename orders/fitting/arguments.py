@@ -76,6 +76,7 @@ def _constrained(
     arguments["params"] |= {key: values[key] for key in mentioned & values.keys()}
     constrained = copy.copy(estimator)
     constrained.objective = Objective(**arguments)
+    constrained._declares_objective = True
     return constrained
 
 

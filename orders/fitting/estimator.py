@@ -122,6 +122,13 @@ def is_held_to_optimum(estimator: Estimator) -> bool:
     return estimator._is_held_to_optimum
 
 
+def own_objective(estimator: Estimator) -> Objective | None:
+    """What its class is known to minimise, whatever was declared."""
+    if estimator._declares_objective:
+        return known_objective(estimator.model, estimator.name, estimator.tasks)
+    return estimator.objective
+
+
 def as_first_known(estimator: Estimator) -> Estimator:
     """A copy without an objective that was neither declared nor known to the first release."""
     changed = copy.copy(estimator)

@@ -55,11 +55,13 @@ class Feed:
     Attributes:
         layout: the class in scipy.sparse that X is given as.
         earlier: a data set that the same object is fitted on first.
+        as_is: X is left as it is, such as a data frame, and no linear weights are read.
     """
 
     layout: str | None = None
     sample_weight: np.ndarray | None = None
     earlier: tuple[np.ndarray, np.ndarray] | None = None
+    as_is: bool = False
 
 
 PLAINLY = Feed()
@@ -127,14 +129,17 @@ def _reports_no_convergence(warning: str) -> bool:
 
 def fit_copy(model: Any, X: Any, y: Any, feed: Feed = PLAINLY) -> Fit:
     """Fit a copy of an unfitted model on copies of the data. Raises `FitFailed`."""
-    X, y = np.asarray(X, dtype=float), np.asarray(y)
+    X, y = X if feed.as_is else np.asarray(X, dtype=float), np.asarray(y)
 
     def work() -> Fit:
         copy = copy_of_unfitted(model)
         if feed.earlier:
             with warnings.catch_warnings(action="ignore"):
                 _call(copy, *feed.earlier, PLAINLY)
-        return _read(_call(copy, X, y, feed), X, y.shape[1:])
+        result = _call(copy, X, y, feed)
+        if feed.as_is:
+            return Fit(None, None, result, _method(result), y.shape[1:])
+        return _read(result, X, y.shape[1:])
 
     try:
         fit, warned = guarded(work, X.size)

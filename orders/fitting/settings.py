@@ -6,6 +6,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Mapping
+from types import ModuleType
 from typing import Any
 
 
@@ -54,9 +55,9 @@ def fresh_copy(model: Any) -> Any:
     if hasattr(model, "get_params") and "sklearn.base" in sys.modules:
         # One that breaks scikit-learn's conventions may still fit.
         with contextlib.suppress(Exception):
-            return sys.modules["sklearn.base"].clone(model)
+            return _compilable(sys.modules["sklearn.base"].clone(model))
     try:
-        return copy.deepcopy(model)
+        return _compilable(copy.deepcopy(model))
     except Exception:
         if is_function(model):
             return model
@@ -66,9 +67,22 @@ def fresh_copy(model: Any) -> Any:
 def copy_of_unfitted(model: Any) -> Any:
     """As `fresh_copy`, for a model that is one already. On tiny data a clone costs half a fit."""
     try:
-        return copy.deepcopy(model)
+        return _compilable(copy.deepcopy(model))
     except Exception:
         return fresh_copy(model)
+
+
+def _compilable(value: Any, depth: int = 6) -> Any:
+    """Copying caches __slotnames__ on a class, and numba then refuses to compile skglm's parts."""
+    if "numba" not in sys.modules or not depth or isinstance(value, type | ModuleType):
+        return value
+    if "__slotnames__" in vars(type(value)):
+        with contextlib.suppress(TypeError, AttributeError):
+            del type(value).__slotnames__
+    attributes = getattr(value, "__dict__", {})
+    for part in value if isinstance(value, list | tuple) else attributes.values():
+        _compilable(part, depth - 1)
+    return value
 
 
 def with_settings(model: Any, changes: Mapping[str, Any]) -> Any:
@@ -95,7 +109,7 @@ def _with_arguments(model: Any, changes: Mapping[str, Any]) -> Any:
 
 
 def _with_attributes(instance: Any, changes: Mapping[str, Any]) -> Any:
-    changed = copy.copy(instance)
+    changed = _compilable(copy.copy(instance))
     for name, value in changes.items():
         object.__setattr__(changed, name, value)  # It may be frozen.
     return changed

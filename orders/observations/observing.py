@@ -92,7 +92,9 @@ def _steps(
     early = deadline.part(share=0.9)
     obstacles = {name: why_not_of_its_kind(subject, name) for name in names}
     yield from ((name, obstacle) for name, obstacle in obstacles.items() if obstacle)
-    searches = {name: Search(subject, name, seed, examples) for name in names if not obstacles[name]}
+    searches = {
+        name: Search(subject, name, seed, examples) for name in names if not obstacles[name]
+    }
     # Each gets an equal share. What the quick ones leave goes to the others, in another round.
     while searches:
         for place, name in enumerate(waiting := list(searches)):

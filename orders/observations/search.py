@@ -59,7 +59,9 @@ class Search:
         self._subject, self._name, self._seed = subject, name, seed
         # Held to the optimum, the five changes look for much the same faults, and share the work.
         is_shared = subject.is_held_to_optimum and name in CHANGES
-        self._examples = examples or (EXAMPLES // 2 if is_shared else _EXAMPLES_FOR.get(name, EXAMPLES))
+        self._examples = examples or (
+            EXAMPLES // 2 if is_shared else _EXAMPLES_FOR.get(name, EXAMPLES)
+        )
         self._tally = Tally(subject, name)
 
     def run(self, deadline: Deadline) -> Verdict:
@@ -67,7 +69,9 @@ class Search:
             return self._run(deadline)
         except OutOfTime:
             cases, unconfirmed = self._tally.cases, bool(self._tally.violations)
-            reason = f"out of time after {cases_text(cases)}" + ", with a suspect open" * unconfirmed
+            reason = (
+                f"out of time after {cases_text(cases)}" + ", with a suspect open" * unconfirmed
+            )
             return Verdict.stopped(OutOfTime(reason), cases)
 
     def _run(self, deadline: Deadline) -> Verdict:

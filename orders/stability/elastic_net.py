@@ -11,7 +11,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 
 _SLACK = 1e-11  # in the optimality conditions, relative to ‖column‖·‖y‖
 _SINGULAR = 1e-10  # the share of a column's squared norm that lies outside the others' span
-_WIDEST_GRAM = 2000
+_WIDEST_GRAM = 300
 
 
 class Penalty(NamedTuple):
@@ -30,9 +30,12 @@ class Design:
         height, width = X.shape
         self.X, self.y = (_centred(X), _centred(y)) if has_intercept else (X, y)
         self.leverage = height / (height - 1) if has_intercept and height > 1 else 1.0
+        if width > max(height, _WIDEST_GRAM):
+            self.X = np.asfortranarray(self.X)  # Its columns are picked again and again.
         self.moments = self.y @ self.X
         self.squares = np.einsum("ij,ij->j", self.X, self.X)
-        self.slack = _SLACK * np.sqrt(self.squares) * np.linalg.norm(self.y)
+        self.slack_of_residual = _SLACK * np.linalg.norm(self.y)
+        self.slack = self.slack_of_residual * np.sqrt(self.squares)
         self._gram = self.X.T @ self.X if width <= max(height, _WIDEST_GRAM) else None
 
     def gram_block(self, features: np.ndarray) -> np.ndarray:

@@ -6,14 +6,17 @@ that the failure suggests, then solved one by one. What is still open is left to
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from orders.stability.elastic_net import Design, Penalty, minimise, solve_factored
+from orders.stability.wide import ResidualNewton
 
 _BATCH_CELLS = 1 << 17
 _GUESSES = 3
+_MOST_INFLATION = 1e3  # of a weight's variance, by the other columns
 _LEAST_REMAINDER = 1e-5  # where a row holds all but this share of a direction, updates lose digits
 
 
@@ -33,41 +36,72 @@ class Solved(NamedTuple):
     predictions: np.ndarray
 
 
-class ExactPath:
-    """Raises ArithmeticError if the data is too ill-conditioned to solve exactly."""
-
+class _Path:
     def __init__(self, model: Quadratic, X: np.ndarray, y: np.ndarray) -> None:
         self._model, self._X, self._y = model, X, y
-        self._design = design = Design(X, y, model.has_intercept)
-        if model.full.l1 == 0:
-            self._svd = left, sizes, right = np.linalg.svd(design.X, full_matrices=False)
-            self.weights = (sizes / (sizes**2 + model.full.l2) * (design.y @ left)) @ right
-        else:
-            self.weights = self._minimise(model.full, np.zeros(X.shape[1]))
-            self._start = self._minimise(model.reduced, self.weights)
-        self.predictions = y - (design.y - design.X @ self.weights)
+        self._design = Design(X, y, model.has_intercept)
+        self.weights = self._fit_all_rows()
+        self.predictions = y - (self._design.y - self._design.X @ self.weights)
 
-    def _minimise(self, penalty: Penalty, start: np.ndarray) -> np.ndarray:
-        optimum = minimise(self._design, penalty, start)
-        if optimum is None:
-            raise ArithmeticError("the columns are too nearly dependent")
-        return optimum.weights
+    def _fit_all_rows(self) -> np.ndarray:
+        raise NotImplementedError
 
-    def leave_out_each(self) -> Iterator[Solved]:
-        """Omits a row whose prediction depends on a tie-break, or is lost to rounding."""
+    def _batches(self) -> Iterator[np.ndarray]:
         height, width = self._X.shape
         size = max(_BATCH_CELLS // width, 64)
-        for first in range(0, height, size):
-            rows = np.arange(first, min(first + size, height))
-            parts = self._ridge(rows) if self._model.full.l1 == 0 else self._sparse(rows)
-            yield Solved(*map(np.concatenate, zip(*parts, strict=True)))
+        return (np.arange(first, min(first + size, height)) for first in range(0, height, size))
 
     def _solved(self, rows: np.ndarray, weights: np.ndarray) -> Solved:
         design = self._design
         residuals = design.y[rows] - np.einsum("ij,ij->i", design.X[rows], weights)
         return Solved(rows, weights, self._y[rows] - design.leverage * residuals)
 
-    def _ridge(self, rows: np.ndarray) -> Iterator[Solved]:
+
+class RidgePath(_Path):
+    """Each row's weights move along its `influence`, (XᵀX + l2·I)⁻¹ times that row."""
+
+    def _fit_all_rows(self) -> np.ndarray:
+        design, l2 = self._design, self._model.full.l2
+        if (inverse := self._inverse(l2)) is not None:
+            return inverse @ design.moments
+        left, sizes, right = self._svd
+        return (sizes / (sizes**2 + l2) * (design.y @ left)) @ right
+
+    @cached_property
+    def _svd(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        right, sizes, left = np.linalg.svd(self._design.X.T, full_matrices=False)
+        return left.T, sizes, right.T
+
+    def _inverse(self, l2: float) -> np.ndarray | None:
+        """Far quicker than the SVD, and as good on tall data that are well conditioned."""
+        height, width = self._X.shape
+        every = np.arange(width)
+        gram = self._design.gram_block(every) if height >= 2 * width else None
+        factor = None if gram is None else self._design.factor(gram, every, l2)
+        if factor is None:
+            return None
+        inverse = solve_factored(factor, np.eye(width))
+        inflation = inverse.diagonal() * (self._design.squares + l2)
+        return inverse if inflation.max() <= _MOST_INFLATION else None
+
+    def leave_out_each(self) -> Iterator[Solved]:
+        inverse = self._inverse(self._model.reduced.l2)
+        for rows in self._batches():
+            quick = None if inverse is None else self._by_inverse(rows, inverse)
+            yield self._by_svd(rows) if quick is None else quick
+
+    def _by_inverse(self, rows: np.ndarray, inverse: np.ndarray) -> Solved | None:
+        design, x = self._design, self._design.X[rows[0] : rows[-1] + 1]
+        w, moves = inverse @ design.moments, x @ inverse
+        remainder = 1 - design.leverage * np.einsum("ij,ij->i", x, moves)
+        if remainder.min() < 0.01:
+            return None
+        shift = design.leverage * (design.y[rows] - x @ w) / remainder
+        moves *= -shift[:, None]
+        moves += w
+        return Solved(rows, moves, self._y[rows] - shift)
+
+    def _by_svd(self, rows: np.ndarray) -> Solved:
         design, (left, sizes, right) = self._design, self._svd
         gains = sizes / (sizes**2 + self._model.reduced.l2)
         w = (gains * (design.y @ left)) @ right
@@ -77,7 +111,39 @@ class ExactPath:
         spread = np.sqrt(np.mean(design.y**2))
         is_sound = (remainder > 1e-7) & (1e-6 * np.abs(residuals) <= spread * remainder**2)
         rows, shift = rows[is_sound], residuals[is_sound] / remainder[is_sound]
-        yield self._solved(rows, w - (shift[:, None] * left[rows] * gains) @ right)
+        return self._solved(rows, w - (shift[:, None] * left[rows] * gains) @ right)
+
+
+class SparsePath(_Path):
+    """Raises ArithmeticError if the data is too ill-conditioned to solve exactly."""
+
+    def _fit_all_rows(self) -> np.ndarray:
+        return self._minimise(self._model.full, np.zeros(self._X.shape[1]))
+
+    def _minimise(self, penalty: Penalty, start: np.ndarray) -> np.ndarray:
+        height, width = self._X.shape
+        is_wide = penalty.l2 > 0 and width > height
+        found = ResidualNewton(self._design, penalty, start).minimise() if is_wide else None
+        if found is not None:
+            return found
+        optimum = minimise(self._design, penalty, start)
+        if optimum is None:
+            raise ArithmeticError("the columns are too nearly dependent")
+        return optimum.weights
+
+    def leave_out_each(self) -> Iterator[Solved]:
+        self._start = self._minimise(self._model.reduced, self.weights)
+        is_dense = self._model.reduced.l2 > 0 and 2 * np.count_nonzero(self._start) > len(self._y)
+        for rows in self._batches():
+            yield from self._dense(rows) if is_dense else self._sparse(rows)
+
+    def _dense(self, rows: np.ndarray) -> Iterator[Solved]:
+        newton = ResidualNewton(self._design, self._model.reduced, self._start)
+        for row, dominates in zip(rows.tolist(), self._dominates(rows), strict=True):
+            found = None if dominates else newton.minimise(row)
+            found = self._solve_alone(row) if found is None else found
+            if found is not None:
+                yield self._solved(np.array([row]), found[None])
 
     def _sparse(self, rows: np.ndarray) -> Iterator[Solved]:
         dominates = self._dominates(rows)

@@ -7,100 +7,147 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from orders.data.dataset import Dataset
+from orders.data.finishing import as_frame
 from orders.fitting.estimator import Estimator
-from orders.fitting.fits import Fit, FitFailed, Refused, guarded
+from orders.fitting.fits import Feed, Fit, FitFailed, Refused, guarded
 from orders.fitting.solver import Solver
 from orders.stability.labels import Labels, labels_for
+from orders.stability.selection import (
+    SELECTED,
+    UNSELECTED,
+    Selection,
+    is_bare_selector,
+    largest_of_each,
+    read_selection,
+)
 from orders.support.errors import InputError
-
-# A weight's effect, as a share of the labels' spread. Rounding leaves 4e-17 on unselected twins,
-# and a dense weight that passes near 0 should not count as leaving.
-_UNSELECTED, _SELECTED = 1e-12, 1e-8
 
 
 class Baseline(NamedTuple):
-    """The fit on all rows."""
+    """The fit on all rows. A loss is NaN for a selector, which predicts nothing."""
 
     losses: np.ndarray
-    weights: np.ndarray | None
+    selection: Selection | None
 
 
 @dataclass
 class Influence:
-    """Results for some rows, which count from 0."""
+    """Results for some rows, which count from 0. `losses` are their own, when left out."""
 
     rows: Sequence[int] | np.ndarray = ()
-    gaps: Sequence[float] | np.ndarray = ()
+    losses: Sequence[float] | np.ndarray = ()
     flips: dict[int, tuple[list[int], list[int]]] = field(default_factory=dict)  # entered, left
     unconverged: list[int] = field(default_factory=list)
     failures: dict[int, str] = field(default_factory=dict)
+
+
+def prepares_its_data(solver: Solver) -> bool:
+    """Whether it may take words or missing values: a pipeline, or a model that says so."""
+    if not isinstance(solver.algorithm, Estimator) or not hasattr(solver.algorithm.model, "fit"):
+        return False
+    if any(hasattr(part, "transform") for part in solver.algorithm.settings.values()):
+        return True
+    try:
+        return bool(solver.algorithm.model.__sklearn_tags__().input_tags.allow_nan)
+    except Exception:
+        return False
 
 
 class Study:
     """One algorithm on one data set. It pickles, to travel to joblib's workers."""
 
     def __init__(self, solver: Solver, data: Dataset) -> None:
-        self.solver, self.X = solver, data.X
-        own = _own_classes(solver, data)
+        self.solver, self.data, self.X = solver, data, data.X
+        self.is_selector = is_bare_selector(getattr(solver.algorithm, "model", None))
+        own = _own_classes(solver, data, self.is_selector)
         self.is_multiclass = own is not None and len(np.unique(own)) > 2
-        labels = Labels(data.y) if self.is_multiclass else labels_for(solver, data)
+        keeps_labels = self.is_multiclass or (self.is_selector and own is not None)
+        labels = Labels(data.y) if keeps_labels else labels_for(solver, data)
         self.y, self.notes = labels.values, labels.notes
+        self.has_classes = self.y.ndim == 1 and (bool(data.classes) or solver.labels is not None)
         self._fitted_labels = self.y if own is None else own
         self.loss_text = solver.loss.formula
-        if self.is_multiclass:
+        if self.is_multiclass and not self.is_selector:
             self.loss_text = _multiclass_loss(solver)
         spread = np.ptp(self.y) or np.abs(self.y).max() or 1.0
-        sizes = np.ptp(data.X, axis=0)
-        self._units = np.where(sizes > 0, sizes, np.abs(data.X[0])) / spread
+        self.ranges = np.ptp(data.X, axis=0)
+        self.units = np.where(self.ranges > 0, self.ranges, np.abs(data.X[0])) / spread
+        self.frame = None
+        if self._needs_frame():
+            self.use_frame()
 
-    def fit(self, without: int | None = None) -> Fit:
-        kept = np.ones(len(self.y), dtype=bool)
-        kept[[] if without is None else without] = False
-        return self.solver.fit(self.X[kept], self._fitted_labels[kept])
+    def _needs_frame(self) -> bool:
+        if self.data.words or np.isnan(self.ranges).any():
+            return True
+        if self.data.frame is None or not prepares_its_data(self.solver):
+            return False
+        return any(kind.name == "category" for kind in self.data.frame.dtypes)
+
+    def use_frame(self) -> None:
+        self.frame = as_frame(self.data)
+
+    def _inputs(self, rows: np.ndarray | slice) -> Any:
+        return self.X[rows] if self.frame is None else self.frame.iloc[rows]
+
+    def fit(self, rows: np.ndarray | slice = slice(None)) -> Fit:
+        feed = Feed(as_is=self.is_selector or self.frame is not None)
+        return self.solver.fit(self._inputs(rows), self._fitted_labels[rows], feed)
 
     def losses(self, fit: Fit, rows: slice) -> np.ndarray:
+        inputs = self._inputs(rows)
+        if self.is_selector:
+            return np.full(len(inputs), np.nan)
         if self.is_multiclass:
             classes = self._fitted_labels[rows]
-            return guarded(lambda: _misses(fit.result, self.X[rows], classes), self.X.size)[0]
-        return self.solver.loss(self.y[rows], fit.predict(self.X[rows]))
+            return guarded(lambda: _misses(fit.result, inputs, classes), self.X.size)[0]
+        predict = fit.respond if fit.weights is None else fit.predict
+        return self.solver.loss(self.y[rows], predict(inputs))
 
-    def weights(self, fit: Fit) -> np.ndarray | None:
-        """One size a feature, or None for a model without linear weights."""
+    def selection(self, fit: Fit) -> Selection | None:
+        """None for a model with neither linear weights nor `get_support`."""
         weights = fit.weights
-        if weights is None and np.shape(getattr(fit.result, "coef_", ()))[-1:] == self.X.shape[1:]:
+        is_plain = self.frame is None and not hasattr(fit.result, "get_support")
+        stated = np.shape(getattr(fit.result, "coef_", ())) if is_plain else ()
+        if weights is None and stated[-1:] == self.X.shape[1:]:
             weights = np.transpose(fit.result.coef_)
-        return None if weights is None else np.abs(weights).reshape(len(weights), -1).max(axis=1)
+        if weights is not None:
+            return self.linear_selection(largest_of_each(weights))
+        return guarded(lambda: read_selection(fit.result, self.data.features), self.X.size)[0]
 
-    def flips(
-        self, rows: Sequence[int] | np.ndarray, before: np.ndarray, after: np.ndarray
-    ) -> dict[int, tuple[list[int], list[int]]]:
-        """`after` has the weights without each of the rows."""
-        before, after = np.abs(before) * self._units, np.abs(after) * self._units
-        entered = (before <= _UNSELECTED) & (after > _SELECTED)
-        left = (before > _SELECTED) & (after <= _UNSELECTED)
-        flips: dict[int, tuple[list[int], list[int]]] = {}
-        for side, changes in enumerate((entered, left)):
-            places, features = np.nonzero(changes)
-            for row, feature in zip(np.take(rows, places).tolist(), features.tolist(), strict=True):
-                flips.setdefault(row, ([], []))[side].append(feature)
-        return flips
+    def linear_selection(self, weights: np.ndarray) -> Selection:
+        return Selection(self.data.features, weights, np.abs(weights) * self.units)
 
     def refit(self, row: int, baseline: Baseline) -> Influence:
         try:
-            fit = self.fit(without=row)
-            gap = abs(self.losses(fit, slice(row, row + 1))[0] - baseline.losses[row])
+            fit = self.fit(np.delete(np.arange(len(self.y)), row))
+            losses, after = self.losses(fit, slice(row, row + 1)), self.selection(fit)
         except FitFailed as failure:
             return Influence(failures={row: str(failure)})
-        found = Influence([row], [gap], unconverged=[] if fit.converged else [row])
-        weights = self.weights(fit)
-        if weights is not None and baseline.weights is not None:
-            found.flips = self.flips([row], baseline.weights, weights[None])
+        found = Influence([row], losses, unconverged=[] if fit.converged else [row])
+        if after is not None and (before := baseline.selection) is not None:
+            found.flips = flips([row], before.effects, after.effects_on(before.names)[None])
         return found
 
 
-def _own_classes(solver: Solver, data: Dataset) -> np.ndarray | None:
+def flips(
+    rows: Sequence[int] | np.ndarray, before: np.ndarray, after: np.ndarray
+) -> dict[int, tuple[list[int], list[int]]]:
+    """`after` has the features' effects without each of the rows."""
+    entered = (before <= UNSELECTED) & (after > SELECTED)
+    left = (before > SELECTED) & (after <= UNSELECTED)
+    found: dict[int, tuple[list[int], list[int]]] = {}
+    for side, changes in enumerate((entered, left)):
+        places, features = np.divmod(np.flatnonzero(changes), len(before))
+        for row, feature in zip(np.take(rows, places).tolist(), features.tolist(), strict=True):
+            found.setdefault(row, ([], []))[side].append(feature)
+    return found
+
+
+def _own_classes(solver: Solver, data: Dataset, is_selector: bool) -> np.ndarray | None:
     """A classifier is fitted on the data's own labels, which its settings may name."""
     algorithm = solver.algorithm
+    if is_selector and data.classes:
+        return np.array(data.classes)[data.y.astype(int)]
     if not (isinstance(algorithm, Estimator) and hasattr(algorithm.model, "predict")):
         return None
     if algorithm.labels is None or data.y.ndim > 1 or Estimator(algorithm.model).labels is None:
@@ -120,7 +167,7 @@ def _multiclass_loss(solver: Solver) -> str:
     return "1 for a wrong class, else 0"
 
 
-def _misses(model: Any, X: np.ndarray, classes: np.ndarray) -> np.ndarray:
+def _misses(model: Any, X: Any, classes: np.ndarray) -> np.ndarray:
     if not hasattr(model, "predict_proba"):
         return (model.predict(X) != classes).astype(float)
     is_own = np.asarray(model.classes_) == classes[:, None]

@@ -1,113 +1,162 @@
 """Leave out each row of a data set in turn: exactly where possible, and else by refitting."""
 
+import contextlib
 import copy
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from orders.fitting.containment import run_contained
-from orders.fitting.fits import FitFailed
-from orders.stability.influence import Baseline, Influence, Study
+from orders.fitting.containment import run_contained, stream_contained
+from orders.fitting.fits import FitFailed, Refused
+from orders.stability.influence import Baseline, Influence, Study, flips, prepares_its_data
 from orders.stability.refits import refit_rows
+from orders.stability.steadiness import Half, fit_half, halves
 from orders.support.errors import require
-from orders.support.isolation import Deadline, Stopped, run_within
+from orders.support.isolation import Deadline, Stopped, stream_isolated
 
 Progress = Callable[[str], None]
 
 
 @dataclass
 class Outcome:
-    """Rows count from 0. A gap is NaN where it was not measured, and then there is a reason."""
+    """Rows count from 0. Where one is not done there is a reason, and its loss is NaN."""
 
-    gaps: np.ndarray
+    losses: np.ndarray
+    is_done: np.ndarray
+    baseline: Baseline | None = None
     method: str = "refit"
-    has_weights: bool = False
     baseline_converged: bool = True
     flips: dict[int, tuple[list[int], list[int]]] = field(default_factory=dict)
     unconverged: list[int] = field(default_factory=list)
     failures: dict[int, str] = field(default_factory=dict)
     refitted: list[int] = field(default_factory=list)
     tightened: dict[str, object] = field(default_factory=dict)
+    halves: list[Half] = field(default_factory=list)
     reason: str = ""
+    was_refused: bool = False
 
-    def add(self, found: Influence) -> None:
-        self.gaps[np.asarray(found.rows, dtype=int)] = found.gaps
+    def add(self, found: Influence, progress: Progress) -> None:
+        rows = np.asarray(found.rows, dtype=int)
+        self.losses[rows], self.is_done[rows] = found.losses, True
         self.flips |= found.flips
         self.unconverged += found.unconverged
         self.failures |= found.failures
+        done = np.count_nonzero(self.is_done) + len(self.failures)
+        progress(f"Left out {done:,} of {len(self.losses):,} rows")
+
+    @property
+    def gaps(self) -> np.ndarray:
+        return self.losses if self.baseline is None else np.abs(self.losses - self.baseline.losses)
 
     @property
     def open_rows(self) -> list[int]:
-        return np.flatnonzero(np.isnan(self.gaps)).tolist()
+        return np.flatnonzero(~self.is_done).tolist()
 
 
-def leave_one_out(
-    study: Study, deadline: Deadline, refit: bool, jobs: int | None, progress: Progress
-) -> Outcome:
-    outcome = Outcome(np.full(len(study.y), np.nan))
+@dataclass(frozen=True)
+class Plan:
+    deadline: Deadline
+    refit: bool = False
+    jobs: int | None = None
+    subsamples: int = 0
+    seed: int = 0
+    progress: Progress = lambda message: None
+
+
+def leave_one_out(study: Study, plan: Plan) -> Outcome:
+    """What is finished stays, if time runs out or a fit fails."""
+    outcome = Outcome(np.full(len(study.y), np.nan), np.zeros(len(study.y), dtype=bool))
     try:
-        exact = None if refit else _exactly(study, deadline, progress)
-        if exact is None:
-            progress("Fitting all rows")
-            fitted = run_contained(lambda: _fit_all_rows(study), deadline)
-            baseline, seconds, outcome.baseline_converged = fitted
-        else:
-            (outcome, baseline), seconds = exact, study.X.size * 1e-7
+        if not plan.refit:
+            _exactly(study, plan, outcome)
+        seconds = study.X.size * 1e-7
+        if outcome.baseline is None:
+            seconds = _fit_all_rows(study, plan, outcome)
+        elif outcome.open_rows or plan.subsamples:
             study = copy.copy(study)
             study.solver = study.solver.tighter(study.X.size)
-        outcome.has_weights = baseline.weights is not None
+        assert outcome.baseline is not None
         if rows := outcome.open_rows:
             outcome.refitted, outcome.tightened = rows, study.solver.tightened
-            for found in refit_rows(study, baseline, rows, seconds, jobs, deadline):
-                outcome.add(found)
-                _show(outcome, progress)
+            for found in refit_rows(
+                study, outcome.baseline, rows, seconds, plan.jobs, plan.deadline
+            ):
+                outcome.add(found, plan.progress)
+        _fit_halves(study, plan, outcome)
     except (Stopped, FitFailed) as problem:
-        outcome.reason = str(problem)
+        outcome.reason, outcome.was_refused = str(problem), isinstance(problem, Refused)
     return outcome
 
 
-def _show(outcome: Outcome, progress: Progress) -> None:
-    done = np.count_nonzero(~np.isnan(outcome.gaps)) + len(outcome.failures)
-    progress(f"Left out {done:,} of {len(outcome.gaps):,} rows")
+def _fit_all_rows(study: Study, plan: Plan, outcome: Outcome) -> float:
+    """Gives the seconds that a fit takes."""
+    plan.progress("Fitting all rows")
+    try:
+        fitted = run_contained(partial(_baseline, study), plan.deadline)
+    except Refused:
+        if study.frame is not None or not prepares_its_data(study.solver):
+            raise
+        study.use_frame()  # It may pick its columns by name.
+        fitted = run_contained(partial(_baseline, study), plan.deadline)
+    outcome.baseline, seconds, outcome.baseline_converged = fitted
+    return seconds
 
 
-def _fit_all_rows(study: Study) -> tuple[Baseline, float, bool]:
+def _baseline(study: Study) -> tuple[Baseline, float, bool]:
     """The baseline, the seconds that a fit takes, and whether it converged."""
     losses = study.losses(study.fit(), slice(None))
     start = time.perf_counter()  # the first fit pays for imports and compilation
     fit = study.fit()
     seconds = time.perf_counter() - start
-    if not np.allclose(study.losses(fit, slice(None)), losses, 1e-6, 1e-9 * np.ptp(study.y)):
+    again = study.losses(fit, slice(None))
+    if not np.allclose(again, losses, 1e-6, 1e-9 * np.ptp(study.y), equal_nan=True):
         raise FitFailed(
             "two fits of the same data differ, so the solver is randomised. Fix its seed"
         )
-    return Baseline(losses, study.weights(fit)), seconds, fit.converged
+    return Baseline(losses, study.selection(fit)), seconds, fit.converged
 
 
-def _exactly(
-    study: Study, deadline: Deadline, progress: Progress
-) -> tuple[Outcome, Baseline] | None:
+def _exactly(study: Study, plan: Plan, outcome: Outcome) -> None:
+    """Leaves the outcome without a baseline if there is no exact path."""
     require("scipy.linalg", "data")
-    from orders.stability.exact import ExactPath
-    from orders.stability.quadratic import quadratic_form
+    from orders.stability.paths import path_maker
 
-    model = quadratic_form(study.solver, *study.X.shape)
-    if model is None:
-        return None
+    make = None if study.is_multiclass else path_maker(study.solver, *study.X.shape)
+    if make is None:
+        return
 
-    def work() -> tuple[Outcome, Baseline] | None:
-        try:
-            path = ExactPath(model, study.X, study.y)
-        except (ArithmeticError, np.linalg.LinAlgError):
-            return None
-        losses = study.solver.loss(study.y, path.predictions)
-        outcome = Outcome(np.full(len(study.y), np.nan), method="exact")
-        for rows, weights, predictions in path.leave_out_each():
-            gaps = np.abs(study.solver.loss(study.y[rows], predictions) - losses[rows])
-            outcome.add(Influence(rows, gaps, study.flips(rows, path.weights, weights)))
-            _show(outcome, progress)
-        return outcome, Baseline(losses, path.weights)
+    def work() -> Iterator[Baseline | Influence]:
+        if (path := make(study.X, study.y)) is None:
+            return
+        selection = study.linear_selection(path.weights)
+        yield Baseline(study.solver.loss(study.y, path.predictions), selection)
+        with contextlib.suppress(ArithmeticError, np.linalg.LinAlgError):  # The rest is refitted.
+            for rows, weights, predictions in path.leave_out_each():
+                if len(rows):
+                    effects = np.abs(weights, out=weights)
+                    effects *= study.units
+                    changes = flips(rows, selection.effects, effects)
+                    yield Influence(rows, study.solver.loss(study.y[rows], predictions), changes)
 
-    return run_within(work, deadline)
+    # Our own numerical code may take less than a fork, so it is isolated only if it must be.
+    is_timed = plan.deadline.remaining < math.inf
+    for found in stream_isolated(work, plan.deadline) if is_timed else work():
+        if isinstance(found, Baseline):
+            outcome.baseline, outcome.method = found, "exact"
+        else:
+            outcome.add(found, plan.progress)
+
+
+def _fit_halves(study: Study, plan: Plan, outcome: Outcome) -> None:
+    selection = outcome.baseline and outcome.baseline.selection
+    if not plan.subsamples or selection is None:
+        return
+    fit = partial(fit_half, study, selection.names, is_exact=outcome.method == "exact")
+    drawn = halves(study, plan.subsamples, plan.seed)
+    for half in stream_contained(lambda: map(fit, drawn), plan.deadline):
+        outcome.halves.append(half)
+        plan.progress(f"Fitted {len(outcome.halves):,} of {plan.subsamples:,} halves")

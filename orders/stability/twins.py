@@ -1,12 +1,17 @@
 """Columns that a sparse model can hardly tell apart."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 NEAR = 0.99  # the least size of a near twin's correlation
 _BLOCK_CELLS = 1 << 21
+_MOST_COMPARED = 1000  # columns, up to which comparing all pairs is quicker than hashing
+# A random plane passes between two near twins with at most this probability.
+_PARTING = math.acos(NEAR) / math.pi
+_MISS = 1e-9
 
 
 class Pair(NamedTuple):
@@ -17,17 +22,17 @@ class Pair(NamedTuple):
     differs_in: int | None = None  # the only row in which they do
 
 
-def twin_pairs(X: np.ndarray, suspect_rows: Sequence[int]) -> list[Pair]:
+def twin_pairs(X: np.ndarray, ranges: np.ndarray, suspect_rows: Sequence[int]) -> list[Pair]:
     """Each column with an earlier twin or near twin. Constant columns have none.
 
     A row that alone tells two columns apart can hide their correlation, so the suspect rows are
     also set aside, one at a time.
     """
-    varying = np.flatnonzero(np.ptp(X, axis=0) > 0)
-    X = X[:, varying]
+    varying = np.flatnonzero(ranges > 0)
+    X = X if len(varying) == X.shape[1] else X[:, varying]
     units = X - X.mean(axis=0)
-    units /= np.abs(units).max(axis=0, initial=0)  # so that tiny units do not square to 0
-    units /= np.linalg.norm(units, axis=0)
+    units /= ranges[varying]  # or tiny units square to 0
+    units /= np.sqrt(np.einsum("ij,ij->j", units, units))
     pairs = []
     for first, second in sorted({*_correlated(units), *_equal_without(X, suspect_rows)}):
         differing = np.flatnonzero(X[:, first] != X[:, second])
@@ -39,7 +44,45 @@ def twin_pairs(X: np.ndarray, suspect_rows: Sequence[int]) -> list[Pair]:
     return pairs
 
 
-def _correlated(units: np.ndarray) -> Iterator[tuple[int, int]]:
+def _correlated(units: np.ndarray) -> Iterable[tuple[int, int]]:
+    """Each column with its earliest near twin."""
+    candidates = _hashed_alike(units) if units.shape[1] > _MOST_COMPARED else None
+    if candidates is None:
+        return _compare_all(units)
+    columns, earliest = np.ascontiguousarray(units.T), dict[int, int]()
+    for block in np.array_split(candidates, 1 + candidates.size * len(units) // _BLOCK_CELLS):
+        correlations = np.einsum("ij,ij->i", columns[block[:, 0]], columns[block[:, 1]])
+        for first, second in block[np.abs(correlations) >= NEAR].tolist():
+            earliest.setdefault(second, first)
+    return [(first, second) for second, first in earliest.items()]
+
+
+def _hashed_alike(units: np.ndarray) -> np.ndarray | None:
+    """The sorted pairs that lie on the same sides of some set of random planes, up to sign.
+
+    A pair of near twins is missed with probability `_MISS`. None if so many columns are alike that
+    comparing all is quicker.
+    """
+    height, width = units.shape
+    bits = math.ceil(math.log2(width)) + 4
+    tables = math.ceil(math.log(_MISS) / math.log1p(-((1 - _PARTING) ** bits)))
+    generator, rough = np.random.default_rng(0), units.astype(np.float32)
+    found, budget = [np.zeros(0, dtype=int)], width**2 // 100
+    for _ in range(tables):
+        sides = generator.standard_normal((bits, height), dtype=np.float32) @ rough > 0
+        codes = 2.0 ** np.arange(bits) @ (sides ^ sides[0])
+        order = np.argsort(codes.astype(np.int64) * width + np.arange(width))
+        codes, places, apart = codes[order], np.arange(width - 1), 1
+        while len(places := places[codes[places] == codes[places + apart]]):
+            found.append(order[places] * width + order[places + apart])
+            budget, apart = budget - len(places), apart + 1
+            if budget < 0:
+                return None
+            places = places[places + apart < width]
+    return np.column_stack(np.divmod(np.unique(np.concatenate(found)), width))
+
+
+def _compare_all(units: np.ndarray) -> Iterator[tuple[int, int]]:
     width = units.shape[1]
     size = max(_BLOCK_CELLS // max(width, 1), 1)
     for start in range(0, width, size):
@@ -53,16 +96,15 @@ def _equal_without(X: np.ndarray, rows: Sequence[int]) -> Iterator[tuple[int, in
     """Candidates, by a hash of each column from which one row's share can be subtracted."""
     bits = (X + 0.0).view(np.uint64)
     bits ^= bits >> np.uint64(31)
-    bits *= np.random.default_rng(0).integers(2**63, size=(len(X), 1), dtype=np.uint64) | np.uint64(
-        1
-    )
-    hashes = bits.sum(axis=0)
+    factors = np.random.default_rng(0).integers(2**63, size=len(X), dtype=np.uint64) | np.uint64(1)
+    hashes = np.einsum("i,ij->j", factors, bits)
     for row in rows:
-        earliest: dict[int, int] = {}
-        for second, key in enumerate((hashes - bits[row]).tolist()):
-            first = earliest.setdefault(key, second)
-            if first < second and np.ptp(np.delete(X[:, first], row)) > 0:
-                yield first, second
+        keys = hashes - factors[row] * bits[row]
+        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+        earliest = firsts[groups]
+        for second in np.flatnonzero(earliest < np.arange(len(keys))).tolist():
+            if np.ptp(np.delete(X[:, second], row)) > 0:
+                yield int(earliest[second]), second
 
 
 def twin_groups(pairs: Sequence[Pair]) -> list[list[int]]:

@@ -14,13 +14,13 @@ def command(
     ignore: data_options.Ignore = None,
     drop_missing: data_options.DropMissing = False,
     decimal: data_options.Decimal = None,
+    encode: data_options.Encode = None,
+    id_column: data_options.Id = None,
+    keep_case: data_options.KeepCase = False,
+    subsamples: data_options.Subsamples = 0,
     plot: data_options.Plot = None,
-    refit: Annotated[
-        bool, typer.Option("--refit", help="Run the solver even where there is an exact path.")
-    ] = False,
-    jobs: Annotated[
-        int | None, typer.Option(help="Workers for refits. The default is all cores.")
-    ] = None,
+    refit: data_options.Refit = False,
+    jobs: data_options.Jobs = None,
     params: common.Params = None,
     subject_to: common.SubjectTo = None,
     loss: common.Loss = None,
@@ -31,7 +31,7 @@ def command(
     timeout: common.Timeout = None,
     as_json: common.Json = False,
 ) -> None:
-    """Leave out each row of your data, and see which matter most."""
+    """Leave out each row of your data, and see which features to trust."""
     deadline = data_options.start_measuring(data, timeout)
     with common.progress() as progress:
         from orders.fitting.loading import load
@@ -47,6 +47,10 @@ def command(
             ignore=ignore or (),
             drop_missing=drop_missing,
             decimal=decimal,
+            encode=encode or (),
+            id=id_column,
+            keep_case=keep_case,
+            subsamples=subsamples,
             refit=refit,
             jobs=jobs,
             seed=seed,

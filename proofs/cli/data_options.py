@@ -1,4 +1,4 @@
-"""What `witness` and `audit` share on the command line."""
+"""What `witness`, `audit` and `tradeoff` share on the command line."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ import typer
 
 from orders.support.isolation import Deadline
 
-DATA_HELP = "A CSV or TSV file with a header line."
+DATA_HELP = "A table with a header line: CSV or TSV, compressed or not, xlsx or Parquet."
 TARGET_HELP = "The column of labels. Repeat it for several tasks."
 Ignore = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN", help="A column to leave out. Repeatable.")
@@ -18,6 +18,23 @@ Decimal = Annotated[
     str | None,
     typer.Option(metavar="point|comma", help="The decimal mark, if the file does not show it."),
 ]
+Encode = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN", help="One-hot encode a column of categories. Repeatable."),
+]
+Id = Annotated[
+    str | None, typer.Option("--id", metavar="COLUMN", help="The column that names the rows.")
+]
+KeepCase = Annotated[
+    bool, typer.Option("--keep-case", help="Keep classes apart that differ only in letter case.")
+]
+Subsamples = Annotated[
+    int, typer.Option(metavar="N", help="Also fit this many random halves of the rows.")
+]
+Refit = Annotated[
+    bool, typer.Option("--refit", help="Run the solver even where there is an exact path.")
+]
+Jobs = Annotated[int | None, typer.Option(help="Workers for refits. The default is all cores.")]
 Plot = Annotated[str | None, typer.Option(metavar="FILE", help="Draw to a .png, .svg or .pdf.")]
 
 

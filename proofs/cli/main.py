@@ -13,7 +13,7 @@ import typer
 
 from orders.support.errors import InputError
 from orders.support.isolation import Stopped
-from proofs.cli import audit, bounds, check, finite, listing, prove, recheck, witness
+from proofs.cli import audit, bounds, check, finite, listing, prove, recheck, tradeoff, witness
 from proofs.report.base import Exit, header, json_text, versions
 
 _WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
@@ -31,6 +31,7 @@ app.command("finite")(finite.command)
 app.command("check")(check.command)
 app.command("witness")(witness.command)
 app.command("audit")(audit.command)
+app.command("tradeoff")(tradeoff.command)
 app.command("bounds")(bounds.command)
 app.command("recheck")(recheck.command)
 app.command("list")(listing.command)

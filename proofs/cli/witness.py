@@ -22,6 +22,8 @@ def command(
     ignore: data_options.Ignore = None,
     drop_missing: data_options.DropMissing = False,
     decimal: data_options.Decimal = None,
+    encode: data_options.Encode = None,
+    keep_case: data_options.KeepCase = False,
     sizes: Annotated[str, typer.Option(metavar="LIST", help="Numbers of rows.")] = "20,100,500",
     save: Annotated[
         str | None, typer.Option(metavar="DIR", help="Write each witness, for recheck.")
@@ -59,6 +61,8 @@ def command(
             ignore=ignore or (),
             drop_missing=drop_missing,
             decimal=decimal,
+            encode=encode or (),
+            keep_case=keep_case,
             seed=seed,
             timeout=data_options.time_left(deadline),
             progress=progress,

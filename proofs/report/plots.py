@@ -1,4 +1,4 @@
-"""Pictures of `witness` and `audit`. They need no display, and users' text is never mathtext."""
+"""Pictures of what is measured. They need no display, and users' text is never mathtext."""
 
 from __future__ import annotations
 
@@ -41,10 +41,13 @@ def write_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
     write_atomically(path, content.getvalue())
 
 
-def set_text(label: Any, content: str, width: int = 70) -> None:
+def shortened(content: str, width: int) -> str:
     printable = "".join(c if c.isprintable() else " " for c in content)
-    shortened = printable if len(printable) <= width else printable[: width - 3] + "..."
-    label.set(text=shortened, parse_math=False, usetex=False)
+    return printable if len(printable) <= width else printable[: width - 3] + "..."
+
+
+def set_text(label: Any, content: str, width: int = 70) -> None:
+    label.set(text=shortened(content, width), parse_math=False, usetex=False)
 
 
 def new_axes(title: str, across: str, up: str) -> Any:

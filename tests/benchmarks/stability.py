@@ -1,21 +1,24 @@
 """Witness gaps, and the exact audit beside refits: python tests/benchmarks/stability.py [PART]...
 
-PART is audit, scaling or witness; all by default. Times are CPU seconds on one thread.
+PART is audit, scaling, witness, default, ridge, logistic, tradeoff or columns; all by default.
+Times are CPU seconds on one thread, with those of forked workers.
 It exits with 1 if a target is missed.
 """
 
+import resource
 import sys
 import time
 import tracemalloc
+from functools import partial
 
 import cvxpy as cp
 import numpy as np
 from sklearn.base import clone
 from sklearn.datasets import load_diabetes
-from sklearn.linear_model import ElasticNet, Lasso, Ridge
+from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression, Ridge, RidgeCV
 from threadpoolctl import threadpool_limits
 
-from proofs import audit, find_witness
+from proofs import audit, find_witness, tradeoff
 
 MODELS = [Lasso(alpha=0.1), Lasso(alpha=0.02), ElasticNet(alpha=0.1), Ridge(alpha=1.0)]
 SIZES = [20, 100, 500, 2000, 5000]
@@ -87,6 +90,97 @@ def measure_scaling():
             yield max(slower, larger) <= 20
 
 
+def seconds(work, repeats=1):
+    def used():
+        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    times = []
+    for _ in range(repeats):
+        start = used()
+        work()
+        times.append(used() - start)
+    return min(times)
+
+
+def compare_default_with_refit():
+    print("default path over --refit                     shape       default s  refit s  ratio")
+    for model, n, m, correlation in (
+        (ElasticNet(0.1, l1_ratio=0.05), 100, 1000, 0),
+        (ElasticNet(0.1, l1_ratio=0.05), 200, 2000, 0),
+        (ElasticNet(1, l1_ratio=0.05), 100, 1000, 0),
+        (ElasticNet(0.1, l1_ratio=0.9), 100, 1000, 0),
+        (ElasticNet(0.01, l1_ratio=0.5), 600, 400, 0),
+        (Lasso(0.01), 600, 400, 0),
+        (Lasso(0.1), 100, 1000, 0),
+        (Lasso(0.01), 100, 1000, 0),
+        (Lasso(0.1), 100, 1000, 0.9),
+        (Ridge(), 100, 1000, 0),
+        (LogisticRegression(), 250, 50, 0),
+        (LogisticRegression(l1_ratio=1, solver="liblinear"), 250, 50, 0),
+    ):
+        X, y = make_data(n, correlation, m)
+        y = np.sign(y) if isinstance(model, LogisticRegression) else y
+        audit(model, X[:20], y[:20])  # pays for the imports
+        fast = seconds(partial(audit, model, X, y, jobs=1))
+        slow = seconds(partial(audit, model, X, y, jobs=1, refit=True))
+        print(
+            f"{model!s:52} {n} x {m:<5} {correlation:3} {fast:6.2f} {slow:8.2f} {fast / slow:6.2f}"
+        )
+        yield fast <= 1.2 * slow
+
+
+def compare_with_ridge_cv():
+    X, y = make_data(2000, 0)
+    rounds = [
+        (seconds(lambda: audit(Ridge(), X, y)), seconds(lambda: RidgeCV([1.0]).fit(X, y)))
+        for _ in range(40)
+    ]
+    own, rival = map(min, zip(*rounds, strict=True))
+    print(f"Ridge audit {1000 * own:.1f} ms, RidgeCV {1000 * rival:.1f} ms: {own / rival:.2f}")
+    yield own <= 1.5 * rival
+
+
+def compare_logistic_with_refits():
+    X, y = make_data(2000, 0)
+    y = np.sign(y)
+    for model, tight in (
+        (LogisticRegression(), {"solver": "newton-cholesky", "tol": 1e-13}),
+        (LogisticRegression(l1_ratio=1, solver="liblinear"), {"tol": 1e-11}),
+        (LogisticRegression(l1_ratio=1, solver="liblinear", C=0.05), {"tol": 1e-11}),
+    ):
+        fast, slow = seconds(partial(audit, model, X, y), 3), refit_seconds(model, X, y)
+        report, exact = audit(model, X, y), clone(model).set_params(max_iter=1000, **tight)
+        full = np.logaddexp(0, -y * clone(exact).fit(X, y).decision_function(X))
+        error = 0
+        for row in {entry["row"] - 1 for entry in report.top + report.flips[:10]}:
+            fit = clone(exact).fit(np.delete(X, row, axis=0), np.delete(y, row))
+            loss = np.logaddexp(0, -y[row] * fit.decision_function(X[[row]])[0])
+            error = max(error, abs(abs(loss - full[row]) - report.gaps[row]))
+        print(f"{model}: {fast:.2f} s, refits {slow:.1f} s: {slow / fast:.0f}; error {error:.1e}")
+        yield slow >= 10 * fast and error <= 1e-6
+
+
+def measure_tradeoff():
+    sweep = {"alpha": np.geomspace(0.01, 1, 10)}
+    for correlation in (0.0, 0.9):
+        X, y = make_data(2000, correlation)
+        fits = [partial(ElasticNet(alpha).fit, X, y) for alpha in sweep["alpha"]]
+        single = np.mean([seconds(fit, 5) for fit in fits])
+        whole = seconds(partial(tradeoff, ElasticNet(), X, y, sweep=sweep, subsamples=0), 3)
+        print(f"Ten-point tradeoff, correlation {correlation}: {whole / single:.0f} single fits")
+        yield whole <= 300 * single
+
+
+def measure_columns():
+    for model in (Lasso(0.5), Ridge()):
+        for correlation in (0.0, 0.5):
+            narrow, wide = (make_data(100, correlation, m) for m in (2000, 20_000))
+            times = [seconds(partial(audit, model, *data), 3) for data in (narrow, wide)]
+            print(f"{model}, correlation {correlation}, 20,000 over 2,000 columns:", end=" ")
+            print(f"{times[1] / times[0]:.1f} ({times[0]:.3f} s, {times[1]:.3f} s)")
+            yield times[1] <= 15 * times[0]
+
+
 def cvxpy_lasso(X, y):
     w, intercept = cp.Variable(X.shape[1]), cp.Variable()
     cost = cp.sum_squares(X @ w + intercept - y) / (2 * len(y)) + 0.1 * cp.norm1(w)
@@ -114,7 +208,16 @@ def measure_witnesses():
     print("* with tightened settings")
 
 
-PARTS = {"audit": compare_with_refits, "scaling": measure_scaling, "witness": measure_witnesses}
+PARTS = {
+    "audit": compare_with_refits,
+    "scaling": measure_scaling,
+    "witness": measure_witnesses,
+    "default": compare_default_with_refit,
+    "ridge": compare_with_ridge_cv,
+    "logistic": compare_logistic_with_refits,
+    "tradeoff": measure_tradeoff,
+    "columns": measure_columns,
+}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= PARTS.keys():

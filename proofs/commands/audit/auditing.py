@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from orders.data.dataset import row_listing
-from orders.data.loading import Dataset, is_path, load_data
+from orders.data.dataset import Dataset, Reading
+from orders.data.loading import is_path
 from orders.fitting.options import Options
 from orders.fitting.solver import as_solver
 from orders.objective import Parameters
 from orders.stability.influence import Study
-from orders.stability.leave_one_out import Outcome, leave_one_out
+from orders.stability.leave_one_out import Outcome, Plan, leave_one_out
 from orders.stability.twins import Pair, twin_groups, twin_pairs
-from orders.support.errors import InputError, shorten
 from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline, Stopped, run_within
+from proofs.commands.audit import measuring
 from proofs.commands.audit.report import AuditReport
 from proofs.report import plots
 from proofs.report.measured import describe_table
@@ -37,104 +38,104 @@ def audit(
     ignore: str | Iterable[str] = (),
     drop_missing: bool = False,
     decimal: str | None = None,
+    encode: str | Iterable[str] = (),
+    id: str | None = None,
+    keep_case: bool = False,
+    subsamples: int | None = None,
     refit: bool = False,
     jobs: int | None = None,
     seed: int = 0,
     timeout: float | None = None,
     progress: Callable[[str], None] = lambda message: None,
 ) -> AuditReport:
-    """Leave out each row in turn, and measure the change in that row's own loss.
+    """Leave out each row in turn, and measure what that does to the features and to its loss.
 
     Args:
         algorithm: an estimator, a function fit(X, y), or a convex objective.
-        data: the path of a CSV or TSV file, a data frame or an array.
+        data: the path of a CSV, TSV, xlsx or Parquet file, a data frame or an array.
         target: the name of the label column, one name a task, or the labels themselves.
         params, loss: as for `check`.
         plot: a .png, .svg or .pdf file for the gap of each row.
         ignore: columns that are no features.
         drop_missing: leave out the rows that have a missing value.
         decimal: "point" or "comma", for a file that does not show which it uses.
+        encode: columns of categories, each to become one column a value.
+        id: the column that names the rows. The default is a data frame's index.
+        keep_case: keep classes apart that differ only in letter case.
+        subsamples: how many random halves of the rows to fit as well.
         refit: run the solver for every row, even where there is an exact path.
         jobs: joblib's n_jobs. The default is that of `joblib.parallel_config`, or all cores.
-        seed: for an estimator whose random_state is None.
+        seed: for the halves, and for an estimator whose random_state is None.
         timeout: seconds, after which the rows still open are unknown.
     """
     deadline, seed = Deadline(timeout), read_seed(seed) % 2**64
-    if jobs is not None and (not isinstance(jobs, int) or jobs == 0):
-        raise InputError(f"--jobs must be a number of workers, or -1 for all, not {shorten(jobs)}.")
+    measuring.check_counts(jobs, subsamples)
     plots.check_plot_path(plot)
     solver = as_solver(algorithm, Options(params or (), loss=loss)).seeded(seed)
+    reading = Reading(ignore, drop_missing, decimal, encode, id, keep_case)
+    plan = Plan(deadline, refit, jobs, int(subsamples or 0), seed, progress)
     source = {"file": os.fspath(data) if is_path(data) else None}
-    report = AuditReport(seed, source, **solver.to_json())
+    report = AuditReport(seed, source, **solver.to_json(), subsamples=plan.subsamples)
     try:
         progress("Reading the data")
-        table = run_within(lambda: load_data(data, target, ignore, drop_missing, decimal), deadline)
+        table, unprepared = measuring.read_table(data, target, reading, [solver], deadline)
         study = Study(solver, table)
         report.data |= describe_table(table)
         report.loss = study.loss_text
+        outcome = leave_one_out(study, plan)
+        measuring.refuse_unprepared(outcome, unprepared)
         report.notes = [*table.notes, *study.notes]
-        outcome = leave_one_out(study, deadline, refit, jobs, progress)
+        _add_features(report, table, outcome)
         top = _add_gaps(report, table, outcome)
-        _add_caveats(report, table, outcome)
-        _add_twins(report, table, run_within(lambda: twin_pairs(table.X, top), deadline))
+        pairs = run_within(lambda: twin_pairs(table.X, study.ranges, top), deadline)
+        _add_twins(report, table, pairs)
     except Stopped as stop:
         report._reason = report.reason or str(stop)
-    if plot is not None and report.gap is not None:
+    if plot is not None and (report.gap is not None or report.features):
         report.plot(plot)
     return report
 
 
+def _add_features(report: AuditReport, table: Dataset, outcome: Outcome) -> None:
+    report.method, report.features = outcome.method, measuring.describe_features(outcome)
+    report.has_weights = bool(report.features)
+    report.selection_stability = measuring.selection_stability(outcome)
+    report.converged = measuring.has_converged(outcome)
+    report.notes += measuring.caveats(table, outcome, report.subsamples)
+    report._reason = measuring.why_unknown(table, outcome)
+
+
 def _add_gaps(report: AuditReport, table: Dataset, outcome: Outcome) -> list[int]:
     """Returns the indices of the rows that matter most."""
+    gaps, names = outcome.gaps, [feature["name"] for feature in report.features]
 
     def entry(index: int) -> dict[str, Any]:
         entered, left = outcome.flips.get(index, ([], []))
         return {
             "row": int(table.rows[index]),
-            "gap": float(outcome.gaps[index]),
-            "entered": [table.features[feature] for feature in entered],
-            "left": [table.features[feature] for feature in left],
+            "id": table.ids and table.ids[index],
+            "gap": None if math.isnan(gaps[index]) else float(gaps[index]),
+            "entered": [names[feature] for feature in entered],
+            "left": [names[feature] for feature in left],
         }
 
-    measured = np.flatnonzero(~np.isnan(outcome.gaps))
-    gaps = outcome.gaps[measured]
-    top = measured[np.argsort(-gaps, kind="stable")[:_TOP_ROWS]].tolist()
-    by_row = dict(zip(table.rows[measured].tolist(), gaps.tolist(), strict=True))
-    report.method, report.has_weights = outcome.method, outcome.has_weights
-    report.gaps = [by_row.get(row) for row in range(1, table.rows[-1] + 1)]
+    measured = np.flatnonzero(~np.isnan(gaps))
+    top = measured[np.argsort(-gaps[measured], kind="stable")[:_TOP_ROWS]].tolist()
+    report.gaps = _by_row(table, table.rows[measured], gaps[measured])
+    report.ids = None if table.ids is None else _by_row(table, table.rows, table.ids)
     report.top, report.flips = list(map(entry, top)), list(map(entry, sorted(outcome.flips)))
     if top:
-        report.row, report.gap = report.top[0]["row"], report.top[0]["gap"]
-        report.mean_gap = float(gaps.mean())
+        report.row, report.id, report.gap = (report.top[0][key] for key in ("row", "id", "gap"))
+        report.mean_gap = float(gaps[measured].mean())
+        report.loo_loss = float(outcome.losses[measured].mean())
     return top
 
 
-def _add_caveats(report: AuditReport, table: Dataset, outcome: Outcome) -> None:
-    def rows(indices: Iterable[int]) -> str:
-        return row_listing(table.rows[sorted(indices)].tolist())
-
-    report._reason = outcome.reason
-    if outcome.failures and not outcome.reason:
-        first = outcome.failures[min(outcome.failures)]
-        report._reason = f"there is no fit without {rows(outcome.failures)}: {first}"
-    if report.gap is not None and outcome.open_rows:
-        done = len(table.y) - len(outcome.open_rows)
-        report.notes.append(f"The figures cover only {done:,} of {len(table.y):,} rows.")
-    if outcome.method == "exact" and outcome.refitted:
-        tightened = ", ".join(f"{key}={value}" for key, value in outcome.tightened.items())
-        settings = f" with {tightened}" if tightened else ""
-        report.notes.append(
-            f"Without {rows(outcome.refitted)} the optimum is tied or ill-conditioned, so the "
-            f"solver was refitted there{settings}. Another tie-break could give another gap."
-        )
-    report.converged = outcome.baseline_converged and not outcome.unconverged
-    if not report.converged:
-        fits = ["on all rows"] * (not outcome.baseline_converged)
-        fits += [f"without {rows(outcome.unconverged)}"] * bool(outcome.unconverged)
-        report.notes.append(
-            f"The fit has not converged {' and '.join(fits)}, so those gaps include the "
-            "solver's own error. Allow it more iterations."
-        )
+def _by_row(table: Dataset, rows: np.ndarray, values: Any) -> list[Any]:
+    """None for the other rows of the source."""
+    listed = np.full(table.rows[-1], None)
+    listed[rows - 1] = np.array(values, dtype=object)
+    return listed.tolist()
 
 
 def _add_twins(report: AuditReport, table: Dataset, pairs: list[Pair]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import numbers
 import os
 import re
@@ -11,9 +12,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from orders.data.dataset import MOST_CELLS, too_many_cells
-from orders.data.loading import Dataset, is_path, load_data
+from orders.data.dataset import MOST_CELLS, Reading, too_many_cells
+from orders.data.loading import Dataset, is_path, read_data
 from orders.fitting.containment import stream_contained
+from orders.fitting.estimator import objective_of
 from orders.fitting.fits import FitFailed
 from orders.fitting.loading import load_all
 from orders.fitting.options import Options
@@ -47,6 +49,8 @@ def find_witness(
     ignore: str | Iterable[str] = (),
     drop_missing: bool = False,
     decimal: str | None = None,
+    encode: str | Iterable[str] = (),
+    keep_case: bool = False,
     seed: int = 0,
     timeout: float | None = None,
     progress: Callable[[str], None] = lambda message: None,
@@ -55,7 +59,8 @@ def find_witness(
 
     Args:
         algorithms: an estimator, a function fit(X, y), a convex objective, or a list of them.
-        data, target, ignore, drop_missing, decimal: as for `audit`. The default is synthetic data.
+        data, target: as for `audit`. The default is synthetic data.
+        ignore, drop_missing, decimal, encode, keep_case: as for `audit`.
         sizes: the numbers of rows, the added one included.
         save: a folder for one JSON file a witness.
         params, loss: as for `check`.
@@ -72,12 +77,10 @@ def find_witness(
     ]
     report = WitnessReport(described, sizes, seed, None)
     try:
-        table = None
-        if data is not None or target is not None or ignore or drop_missing or decimal:
+        table, reading = None, Reading(ignore, drop_missing, decimal, encode, None, keep_case)
+        if data is not None or target is not None or reading != Reading():
             report.data = {"file": os.fspath(data) if is_path(data) else None}
-            table = run_within(
-                lambda: load_data(data, target, ignore, drop_missing, decimal), deadline
-            )
+            table = run_within(lambda: read_data(data, target, reading), deadline)
     except Stopped as stop:
         report.unknown = [_unknown(name, size, stop) for name in names for size in sizes]
         return report
@@ -91,6 +94,7 @@ def find_witness(
                 report.rows.append(_saved_row(name, found, path))
             else:
                 report.unknown.append(_unknown(name, size, found))
+        _note_a_fixed_penalty(report, search.solver, name)
     if plot is not None and report.rows:
         report.plot(plot)
     return report
@@ -178,6 +182,30 @@ def _describe_data(report: WitnessReport, table: Dataset | None, searches: list[
     report.notes = [*table.notes, *dict.fromkeys(label_notes)]
     if report.sizes[-1] - 1 > len(table.y):
         report.notes.append(f"The data has {len(table.y):,} rows. Larger samples repeat them.")
+
+
+def _note_a_fixed_penalty(report: WitnessReport, solver: Solver, name: str) -> None:
+    """Or a flat line for ridge would seem to contradict the paper."""
+    rows, claim = (
+        [row for row in report.rows if row["algorithm"] == name],
+        objective_of(solver.algorithm),
+    )
+    if claim is None or len(rows) < 2:
+        return
+    first, last = rows[0], rows[-1]
+    # A penalty that grows with n would let the gap fall about as 1/n.
+    if last["gap"] <= first["gap"] * (first["n"] / last["n"]) ** 0.5:
+        return
+    require("scipy.linalg", "data")
+    from orders.stability.forms import quadratic_form
+
+    form = quadratic_form(Solver(claim), last["n"], 1)
+    if form and form.full.l1 == 0 and math.isclose(form.full.l2, form.reduced.l2):
+        report.notes.append(
+            f"{name} stays flat because its penalty is fixed while its loss is summed over the "
+            "rows, and not because it is sparse. Ridge is stable once the penalty grows with n, "
+            "as in ridge-mean."
+        )
 
 
 def _unknown(name: str, size: int, reason: object) -> dict[str, Any]:

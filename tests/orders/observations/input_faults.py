@@ -1,4 +1,4 @@
-"""Lassos that are right on small dense data, and wrong on scaled, sparse, weighted or second fits."""
+"""Lassos that are wrong only on scaled, sparse, weighted or second fits."""
 
 import numpy as np
 from scipy import sparse

@@ -4,21 +4,22 @@ import sys
 
 import numpy as np
 
+from orders.fitting.estimator import own_objective
 from orders.fitting.solver import Solver
 from orders.formula.floating import Leaves, evaluate, size_leaves
 from orders.formula.tree import Node, leaves_of
-from orders.frontends.known import known_objective
 from orders.objective import Objective, problem_of
 from orders.stability.elastic_net import Penalty
 from orders.stability.exact import Quadratic
+from orders.stability.logistic import Logistic
 
-_EXACT_SOLVERS = ("Lasso", "ElasticNet", "Ridge")
+_QUADRATIC_SOLVERS = ("Lasso", "ElasticNet", "Ridge")
 
 
 def quadratic_form(solver: Solver, height: int, width: int) -> Quadratic | None:
     """Read off the objective's trees, so that any spelling and scaling of the formula counts."""
-    objective = _trusted_objective(solver)
-    if objective is None or objective.subject_to or objective.tasks > 1:
+    objective = _trusted_objective(solver, _QUADRATIC_SOLVERS)
+    if objective is None:
         return None
     problem = problem_of(objective)
     full, reduced = (_penalty(problem.cost, size_leaves(n, width)) for n in (height, height - 1))
@@ -27,15 +28,33 @@ def quadratic_form(solver: Solver, height: int, width: int) -> Quadratic | None:
     return Quadratic(full, reduced, problem.has_intercept)
 
 
-def _trusted_objective(solver: Solver) -> Objective | None:
+def logistic_form(solver: Solver, height: int, width: int) -> Logistic | None:
+    objective = _trusted_objective(solver, ("LogisticRegression",))
+    if objective is None:
+        return None
+    problem, model = problem_of(objective), getattr(solver.algorithm, "model", None)
+    # liblinear's further terms penalise the intercept as the weight of a constant column.
+    has_constant = problem.has_intercept and getattr(model, "solver", None) == "liblinear"
+    full, reduced = (
+        _logistic_penalty(problem.cost, size_leaves(n, width), has_constant)
+        for n in (height, height - 1)
+    )
+    if full is None or reduced is None:
+        return None
+    constant = float(model.intercept_scaling) if model and has_constant else None
+    return Logistic(full, reduced, problem.has_intercept and not has_constant, constant)
+
+
+def _trusted_objective(solver: Solver, classes: tuple[str, ...]) -> Objective | None:
     """Never a claimed objective, nor that of a solver told to stop early: refits show those."""
     algorithm, library = solver.algorithm, sys.modules.get("sklearn.linear_model")
     if isinstance(algorithm, Objective):
-        return algorithm
-    is_exact = any(type(algorithm.model) is getattr(library, name, None) for name in _EXACT_SOLVERS)
-    if not is_exact or solver.stops_early:
+        objective: Objective | None = algorithm
+    elif any(type(algorithm.model) is getattr(library, name, None) for name in classes):
+        objective = None if solver.stops_early else own_objective(algorithm)
+    else:
         return None
-    return known_objective(algorithm.model, algorithm.name, algorithm.tasks)
+    return None if objective is None or objective.subject_to or objective.tasks > 1 else objective
 
 
 def _tree(formula: str) -> Node:
@@ -44,6 +63,17 @@ def _tree(formula: str) -> Node:
 
 _L1, _L2, _INTERCEPT = map(_tree, ("norm1(w)", "sum_squares(w)", "intercept"))
 _PRODUCT, _LABELS = (_tree(f"sum({vector})").arguments[0] for vector in ("X@w", "y"))
+_LOGISTIC_LOSSES = [_tree(f"sum(log(1 + exp(-y*({p}))))") for p in ("X@w", "X@w + intercept")]
+
+
+def _logistic_penalty(cost: Node, sizes: Leaves, has_constant: bool) -> Penalty | None:
+    terms = _linear_terms(cost, sizes)
+    l1, l2 = terms.pop(_L1, 0.0), terms.pop(_L2, 0.0)
+    factors = [terms.pop(loss) for loss in _LOGISTIC_LOSSES if loss in terms]
+    if len(factors) != 1 or (terms and not has_constant):
+        return None
+    is_convex = factors[0] > 0 and l1 >= 0 and l2 >= 0 and 0 < l1 + l2 < 1e300
+    return Penalty(l1 / factors[0], 2 * l2 / factors[0]) if is_convex else None
 
 
 def _penalty(cost: Node, sizes: Leaves) -> Penalty | None:

@@ -1,0 +1,43 @@
+"""The choice of an exact leave-one-out path."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+
+from orders.fitting.solver import Solver
+from orders.stability.exact import RidgePath, Solved, SparsePath
+from orders.stability.forms import logistic_form, quadratic_form
+from orders.stability.logistic import LogisticPath
+
+# With fewer rows a feature, one row moves a logistic fit so far that refits are as quick.
+_LEAST_ROWS_A_FEATURE = 5
+
+
+class Path(Protocol):
+    weights: np.ndarray
+    predictions: np.ndarray
+
+    def leave_out_each(self) -> Iterator[Solved]:
+        """Omits a row whose prediction depends on a tie-break, or is lost to rounding."""
+
+
+def path_maker(
+    solver: Solver, height: int, width: int
+) -> Callable[[np.ndarray, np.ndarray], Path | None] | None:
+    """What it makes is None for data that are too ill-conditioned to solve exactly."""
+    if height < 2:
+        return None
+    if quadratic := quadratic_form(solver, height, width):
+        return partial(_attempt, RidgePath if quadratic.full.l1 == 0 else SparsePath, quadratic)
+    is_tall = height >= _LEAST_ROWS_A_FEATURE * width
+    logistic = logistic_form(solver, height, width) if is_tall else None
+    return logistic and partial(_attempt, LogisticPath, logistic)
+
+
+def _attempt(kind: Callable[..., Path], *arguments: Any) -> Path | None:
+    try:
+        return kind(*arguments)
+    except (ArithmeticError, np.linalg.LinAlgError):
+        return None

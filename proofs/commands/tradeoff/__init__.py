@@ -1,0 +1,1 @@
+"""`nofreelunch tradeoff`."""
