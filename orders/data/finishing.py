@@ -29,7 +29,10 @@ def finished(table: Dataset, reading: Reading, place: Place) -> Dataset:
 
 
 def _is_in_range(values: np.ndarray) -> bool:
-    return bool(values.min(initial=0) >= -LARGEST_VALUE and values.max(initial=0) <= LARGEST_VALUE)
+    """A quick test, which may fail where the values are close to the limit."""
+    flat = values.ravel("K")
+    with np.errstate(all="ignore"):
+        return bool(flat @ flat <= LARGEST_VALUE**2)
 
 
 def _without_missing(table: Dataset, reading: Reading, place: Place) -> Dataset:
@@ -40,7 +43,7 @@ def _without_missing(table: Dataset, reading: Reading, place: Place) -> Dataset:
             f"above {LARGEST_VALUE:g}. Correct it, or rescale the column."
         )
     missing = np.isnan(cells)
-    if not reading.drop_missing:
+    if not (reading.drop_missing and missing.any()):
         missing[:, : len(table.features)] &= not reading.as_is
         for row, column in np.argwhere(missing)[:1]:
             raise NeedsPreparing(
@@ -79,8 +82,8 @@ def _doubts(table: Dataset, place: Place) -> Iterator[str]:
 
 def _ends_in_sums(table: Dataset) -> bool:
     """In most columns, and up to rounding."""
-    last = np.concatenate([table.X[-1], table.y[-1]])
-    sums = np.concatenate([table.X[:-1].sum(axis=0), table.y[:-1].sum(axis=0)])
+    last, ones = np.concatenate([table.X[-1], table.y[-1]]), np.ones(len(table.y) - 1)
+    sums = np.concatenate([ones @ table.X[:-1], ones @ table.y[:-1]])
     is_telling = np.abs(sums) > 0
     matches = np.count_nonzero(is_telling & (np.abs(last - sums) <= np.abs(sums) / 100))
     return len(table.y) > 3 and int(matches) >= max(2, int(is_telling.sum()) / 2)

@@ -68,7 +68,7 @@ class Estimator:
         if objective is not None:
             given: dict[str, Any] = {"loss": loss, "labels": self.labels, "tasks": tasks}
             changes = {key: value for key, value in given.items() if value is not None}
-            self.objective = claim = objective.replace(**changes)
+            self.objective = claim = objective.replace(**changes) if changes else objective
             self.loss, self.labels, self.tasks = claim.loss, claim.labels, claim.tasks
 
     @property

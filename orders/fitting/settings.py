@@ -44,6 +44,15 @@ def _declared_settings(model: Any) -> dict[str, Any]:
 
 
 def parameters_of(function: Any) -> list[inspect.Parameter]:
+    return list(_of_class(function)) if isinstance(function, type) else _parameters(function)
+
+
+@functools.lru_cache(256)
+def _of_class(kind: type) -> list[inspect.Parameter]:
+    return _parameters(kind)
+
+
+def _parameters(function: Any) -> list[inspect.Parameter]:
     try:
         return list(inspect.signature(function).parameters.values())
     except (TypeError, ValueError):
@@ -86,7 +95,7 @@ def _compilable(value: Any, depth: int = 6) -> Any:
 
 
 def with_settings(model: Any, changes: Mapping[str, Any]) -> Any:
-    owners = settings_of(model)
+    owners = settings_of(model) if any("__" in key for key in changes) else {}
     direct: dict[str, Any] = {}
     inner: dict[str, Any] = {}
     for key, value in changes.items():

@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -108,11 +108,16 @@ def as_solver(given: Any, options: Options = NO_OPTIONS) -> Solver:
     return Solver(algorithm)
 
 
+@lru_cache(64)
+def _loss_holder(formula: str, params: tuple[tuple[str, str], ...], tasks: int) -> Objective:
+    return Objective("0", loss=formula, params=dict(params), tasks=tasks)
+
+
 class Loss:
     """A loss formula in floating point, for many labels and predictions at once."""
 
     def __init__(self, formula: str, params: dict[str, str], tasks: int) -> None:
-        self._holder = Objective("0", loss=formula, params=params, tasks=tasks)
+        self._holder = _loss_holder(formula, tuple(params.items()), tasks)
         self.formula, self.params = self._holder.loss, self._holder.params
         self.problem = problem_of(self._holder)
         for name in self.problem.ranges:

@@ -49,6 +49,9 @@ class Design:
             return weights @ self.X[:, features].T @ self.X
         return weights @ self._gram[features]
 
+    def times_all(self, weights: np.ndarray) -> np.ndarray:
+        return self.X @ weights @ self.X if self._gram is None else self._gram @ weights
+
     def factor(self, block: np.ndarray, features: np.ndarray, l2: float) -> np.ndarray | None:
         """The Cholesky factor of block + l2·I, or None if that is singular."""
         factor, failure = dpotrf(block + l2 * np.eye(len(block)))
@@ -66,7 +69,7 @@ class Design:
 
 def _centred(values: np.ndarray) -> np.ndarray:
     shifted = values - values[0]  # so that a constant column becomes exactly 0
-    shifted -= shifted.mean(axis=0)
+    shifted -= np.ones(len(shifted)) @ shifted / len(shifted)
     return shifted
 
 

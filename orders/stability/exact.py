@@ -12,10 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from orders.stability.elastic_net import Design, Penalty, minimise, solve_factored
+from orders.stability.pivoting import Pivoting
 from orders.stability.wide import ResidualNewton
 
 _BATCH_CELLS = 1 << 17
 _GUESSES = 3
+_FEW_FEATURES = 50  # up to which a system is factored afresh for each guess
 _MOST_INFLATION = 1e3  # of a weight's variance, by the other columns
 _LEAST_REMAINDER = 1e-5  # where a row holds all but this share of a direction, updates lose digits
 
@@ -117,6 +119,8 @@ class RidgePath(_Path):
 class SparsePath(_Path):
     """Raises ArithmeticError if the data is too ill-conditioned to solve exactly."""
 
+    _pivoting: Pivoting | None = None
+
     def _fit_all_rows(self) -> np.ndarray:
         return self._minimise(self._model.full, np.zeros(self._X.shape[1]))
 
@@ -133,7 +137,14 @@ class SparsePath(_Path):
 
     def leave_out_each(self) -> Iterator[Solved]:
         self._start = self._minimise(self._model.reduced, self.weights)
-        is_dense = self._model.reduced.l2 > 0 and 2 * np.count_nonzero(self._start) > len(self._y)
+        design, penalty, (height, width) = self._design, self._model.reduced, self._X.shape
+        active = np.flatnonzero(self._start)
+        is_dense = penalty.l2 > 0 and width > height and 2 * len(active) > height
+        # Near as many features as rows, a Lasso's guesses are singular.
+        if not is_dense and _FEW_FEATURES < len(active) < (height if penalty.l2 else 0.8 * height):
+            factor = design.factor(design.gram_block(active), active, penalty.l2)
+            if factor is not None:
+                self._pivoting = Pivoting(design, penalty, self._start, factor)
         for rows in self._batches():
             yield from self._dense(rows) if is_dense else self._sparse(rows)
 
@@ -148,7 +159,7 @@ class SparsePath(_Path):
     def _sparse(self, rows: np.ndarray) -> Iterator[Solved]:
         dominates = self._dominates(rows)
         groups, singles = [(np.sign(self._start), rows[~dominates])], list(rows[dominates])
-        for _ in range(_GUESSES):
+        for _ in range(1 if self._pivoting else _GUESSES):
             guesses: dict[bytes, list[int]] = {}
             for signs, members in groups:
                 weights, is_optimal, suggested = self._update(signs, members)
@@ -214,7 +225,8 @@ class SparsePath(_Path):
             design = Design(X, y, self._model.has_intercept)
             optimum = minimise(design, self._model.reduced, self._start * (design.squares > 0))
         else:
-            optimum = minimise(self._design, self._model.reduced, self._start, row)
+            optimum = self._pivoting and self._pivoting.minimise(row)
+            optimum = optimum or minimise(self._design, self._model.reduced, self._start, row)
         if optimum is None or len(self._matter(np.flatnonzero(optimum.weights), optimum.tied)):
             return None
         return optimum.weights

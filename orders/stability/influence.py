@@ -133,8 +133,8 @@ def flips(
     rows: Sequence[int] | np.ndarray, before: np.ndarray, after: np.ndarray
 ) -> dict[int, tuple[list[int], list[int]]]:
     """`after` has the features' effects without each of the rows."""
-    entered = (before <= UNSELECTED) & (after > SELECTED)
-    left = (before > SELECTED) & (after <= UNSELECTED)
+    entered = after > np.where(before <= UNSELECTED, SELECTED, np.inf)
+    left = after <= np.where(before > SELECTED, UNSELECTED, -np.inf)
     found: dict[int, tuple[list[int], list[int]]] = {}
     for side, changes in enumerate((entered, left)):
         places, features = np.divmod(np.flatnonzero(changes), len(before))

@@ -11,7 +11,7 @@ _BLOCK_CELLS = 1 << 21
 _MOST_COMPARED = 1000  # columns, up to which comparing all pairs is quicker than hashing
 # A random plane passes between two near twins with at most this probability.
 _PARTING = math.acos(NEAR) / math.pi
-_MISS = 1e-9
+_MISS = 1e-6
 
 
 class Pair(NamedTuple):
@@ -30,9 +30,10 @@ def twin_pairs(X: np.ndarray, ranges: np.ndarray, suspect_rows: Sequence[int]) -
     """
     varying = np.flatnonzero(ranges > 0)
     X = X if len(varying) == X.shape[1] else X[:, varying]
-    units = X - X.mean(axis=0)
-    units /= ranges[varying]  # or tiny units square to 0
-    units /= np.sqrt(np.einsum("ij,ij->j", units, units))
+    units = X - np.ones(len(X)) @ X / len(X)
+    if ranges[varying].min(initial=1) < 1e-100:  # or they would square to 0
+        units /= ranges[varying]
+    units *= np.einsum("ij,ij->j", units, units) ** -0.5
     pairs = []
     for first, second in sorted({*_correlated(units), *_equal_without(X, suspect_rows)}):
         differing = np.flatnonzero(X[:, first] != X[:, second])
@@ -64,22 +65,32 @@ def _hashed_alike(units: np.ndarray) -> np.ndarray | None:
     comparing all is quicker.
     """
     height, width = units.shape
-    bits = math.ceil(math.log2(width)) + 4
-    tables = math.ceil(math.log(_MISS) / math.log1p(-((1 - _PARTING) ** bits)))
     generator, rough = np.random.default_rng(0), units.astype(np.float32)
-    found, budget = [np.zeros(0, dtype=int)], width**2 // 100
+    bits = _bits_to_part(rough[:, generator.choice(width, 200, replace=False)], width)
+    if bits is None:
+        return None
+    tables = math.ceil(math.log(_MISS) / math.log1p(-((1 - _PARTING) ** bits)))
+    found, budget = [np.zeros(0, dtype=int)], width**2 // 50
     for _ in range(tables):
         sides = generator.standard_normal((bits, height), dtype=np.float32) @ rough > 0
-        codes = 2.0 ** np.arange(bits) @ (sides ^ sides[0])
-        order = np.argsort(codes.astype(np.int64) * width + np.arange(width))
-        codes, places, apart = codes[order], np.arange(width - 1), 1
+        keys = np.einsum("i,ij->j", width << np.arange(bits), sides ^ sides[0])
+        codes, order = np.divmod(np.sort(keys + np.arange(width)), width)
+        places, apart = np.arange(width - 1), 1
         while len(places := places[codes[places] == codes[places + apart]]):
             found.append(order[places] * width + order[places + apart])
             budget, apart = budget - len(places), apart + 1
             if budget < 0:
                 return None
             places = places[places + apart < width]
-    return np.column_stack(np.divmod(np.unique(np.concatenate(found)), width))
+    return np.column_stack(np.divmod(np.sort(np.concatenate(found)), width))
+
+
+def _bits_to_part(sample: np.ndarray, width: int) -> int | None:
+    """How many planes leave few columns with another beside them."""
+    correlations = np.abs(sample.T @ sample)[np.triu_indices(sample.shape[1], 1)]
+    together = 1 - np.arccos(correlations[correlations < 0.95]) / np.pi
+    options = range(12, 63 - width.bit_length(), 2)
+    return next((b for b in options if np.sum(together**b) * width < len(correlations) / 4), None)
 
 
 def _compare_all(units: np.ndarray) -> Iterator[tuple[int, int]]:
@@ -94,6 +105,9 @@ def _compare_all(units: np.ndarray) -> Iterator[tuple[int, int]]:
 
 def _equal_without(X: np.ndarray, rows: Sequence[int]) -> Iterator[tuple[int, int]]:
     """Candidates, by a hash of each column from which one row's share can be subtracted."""
+    # Columns that differ in one row agree on one of any two sets of rows.
+    if all(len({*map(bytes, part.T + 0.0)}) == X.shape[1] for part in (X[0:8:2], X[1:8:2])):
+        return
     bits = (X + 0.0).view(np.uint64)
     bits ^= bits >> np.uint64(31)
     factors = np.random.default_rng(0).integers(2**63, size=len(X), dtype=np.uint64) | np.uint64(1)

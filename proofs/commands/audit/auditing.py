@@ -120,7 +120,8 @@ def _add_gaps(report: AuditReport, table: Dataset, outcome: Outcome) -> list[int
         }
 
     measured = np.flatnonzero(~np.isnan(gaps))
-    top = measured[np.argsort(-gaps[measured], kind="stable")[:_TOP_ROWS]].tolist()
+    largest = measured[gaps[measured] >= np.sort(gaps[measured])[-_TOP_ROWS:].min(initial=np.inf)]
+    top = largest[np.argsort(-gaps[largest], kind="stable")[:_TOP_ROWS]].tolist()
     report.gaps = _by_row(table, table.rows[measured], gaps[measured])
     report.ids = None if table.ids is None else _by_row(table, table.rows, table.ids)
     report.top, report.flips = list(map(entry, top)), list(map(entry, sorted(outcome.flips)))
