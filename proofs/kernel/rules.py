@@ -44,6 +44,18 @@ class Step(NamedTuple):
     premises: tuple[Theorem, ...]
 
 
+class Derivation(NamedTuple):
+    """The rule that made a theorem, what it was given, and the symbols that it defined.
+
+    No rule reads this. It is there so that another prover can repeat the proof.
+    """
+
+    rule: str
+    arguments: tuple[Any, ...] = ()
+    parents: tuple[Theorem, ...] = ()
+    defined: tuple[Symbol, ...] = ()
+
+
 class StepFailed(Exception):
     """The solver did not confirm a step. `undecided` says why, unless it found a countermodel."""
 
@@ -78,6 +90,10 @@ class Theorem(Sealed):
         return _record(self).steps
 
     @property
+    def derivation(self) -> Derivation:
+        return _record(self).derivation
+
+    @property
     def obligations(self) -> list[Obligation]:
         return [step.obligation for step in self.steps]
 
@@ -95,6 +111,7 @@ class _Record(NamedTuple):
     statement: Term
     hypotheses: tuple[Hypothesis, ...]
     steps: tuple[Step, ...]
+    derivation: Derivation
 
 
 _register: WeakKeyDictionary[Theorem, _Record] = WeakKeyDictionary()
@@ -110,16 +127,19 @@ def _record(theorem: Theorem) -> _Record:
 
 def _theorem(
     statement: Term,
-    parents: Sequence[Theorem] = (),
+    derivation: Derivation,
     assumed: Sequence[Hypothesis] = (),
     solved: Sequence[Step] = (),
 ) -> Theorem:
-    records = [_record(parent) for parent in parents]
+    records = [_record(parent) for parent in derivation.parents]
     hypotheses = {id(each): each for record in records for each in record.hypotheses}
     steps = {id(each): each for record in records for each in record.steps}
     theorem = object.__new__(Theorem)
     _register[theorem] = _Record(
-        term(statement, BOOL), (*hypotheses.values(), *assumed), (*steps.values(), *solved)
+        term(statement, BOOL),
+        (*hypotheses.values(), *assumed),
+        (*steps.values(), *solved),
+        derivation,
     )
     return theorem
 
@@ -143,7 +163,7 @@ def assume(name: str, statement: Term, for_all: Iterable[Term] = ()) -> Theorem:
     """A theorem that rests on itself. Each of its variables must be listed in `for_all`."""
     require(type(name) is str and bool(name.strip()), "An assumption needs a name.")
     _bind(for_all, statement)
-    return _theorem(statement, assumed=[Hypothesis(name, statement)])
+    return _theorem(statement, Derivation("assume"), assumed=[Hypothesis(name, statement)])
 
 
 def instantiate(theorem: Theorem, values: Mapping[Term, Any]) -> Theorem:
@@ -151,7 +171,8 @@ def instantiate(theorem: Theorem, values: Mapping[Term, Any]) -> Theorem:
     pairs = list(values.items())
     _bind(variable for variable, _ in pairs)
     terms = {variable.head: term(value, variable.sort) for variable, value in pairs}
-    return _theorem(substitute(_record(theorem).statement, terms), [theorem])
+    derivation = Derivation("instantiate", tuple(terms.items()), (theorem,))
+    return _theorem(substitute(_record(theorem).statement, terms), derivation)
 
 
 def deduce(name: str, goal: Term, premises: Iterable[Theorem] = ()) -> Theorem:
@@ -163,7 +184,8 @@ def deduce(name: str, goal: Term, premises: Iterable[Theorem] = ()) -> Theorem:
         raise StepFailed(f"{name}: the goal does not follow from the premises")
     if answer.outcome != "unsat":
         raise StepFailed(f"{name}: {answer.reason}", undecided=answer.reason or "no answer")
-    return _theorem(goal, premises, solved=[Step(Obligation(str(name), text), goal, premises)])
+    step = Step(Obligation(str(name), text), goal, premises)
+    return _theorem(goal, Derivation("deduce", (str(name),), premises), solved=[step])
 
 
 def induction_cases(claim: Term, k: Term) -> tuple[Term, Term]:
@@ -179,13 +201,14 @@ def induct(claim: Term, k: Term, base: Theorem, step: Theorem) -> Theorem:
     base_case, step_case = induction_cases(claim, k)
     require(_record(base).statement is base_case, "The base is not the claim at 0.")
     require(_record(step).statement is step_case, "The step does not lead from k to k + 1.")
-    return _theorem(Implies(k >= 0, claim), [base, step])
+    return _theorem(Implies(k >= 0, claim), Derivation("induct", (claim, k), (base, step)))
 
 
 def define(name: str, parameters: Iterable[Term], body: Term) -> tuple[Symbol, Theorem]:
     """A new function f, with f(parameters) = body."""
     value = _new_function(name, _bind(parameters, body), term(body).sort)
-    return value.head, _theorem(value == body)
+    derivation = Derivation("define", (value.arguments, term(body)), defined=(value.head,))
+    return value.head, _theorem(value == body, derivation)
 
 
 def define_recursively(
@@ -197,7 +220,9 @@ def define_recursively(
     base, step = term(base, previous.sort), term(step, previous.sort)
     value = _new_function(name, _bind([*listed, k], base), previous.sort)
     later = substitute(step, {previous.head: value.head(*listed, k - 1)})
-    return value.head, _theorem(value == If(k <= 0, base, later))
+    given = (value.arguments, base, previous, step)
+    derivation = Derivation("define_recursively", given, defined=(value.head,))
+    return value.head, _theorem(value == If(k <= 0, base, later), derivation)
 
 
 def choose(
@@ -208,7 +233,9 @@ def choose(
     _bind([*parameters, *chosen], condition)
     picks = {x.head: _new_function(f"{name}.{x.head.name}", parameters, x.sort) for x in chosen}
     statement = Implies(condition, substitute(condition, picks))
-    return [pick.head for pick in picks.values()], _theorem(statement)
+    defined = tuple(pick.head for pick in picks.values())
+    derivation = Derivation("choose", (parameters, chosen, condition), defined=defined)
+    return list(defined), _theorem(statement, derivation)
 
 
 def define_array(
@@ -231,7 +258,10 @@ def define_array(
         *(of(value) == term(tag, of.sort) for of, tag in zip(sort.tags, tags, strict=True)),
     )
     equation = value[indices] == term(entry, sort.element)
-    return value.head, _theorem(shape), _theorem(Implies(_inside(value, indices), equation))
+    given = (parameters, tuple(sizes), equation.arguments[1], indices, tuple(tags))
+    derivation = Derivation("define_array", given, defined=(value.head,))
+    entries = Implies(_inside(value, indices), equation)
+    return value.head, _theorem(shape, derivation), _theorem(entries, derivation)
 
 
 def array_laws(sort: Sort) -> tuple[Theorem, Theorem]:
@@ -241,7 +271,9 @@ def array_laws(sort: Sort) -> tuple[Theorem, Theorem]:
     place = tuple(_new_function("difference", (u, v), INT) for _ in range(sort.rank))
     differences = [of(u) != of(v) for of in (*sort.sizes, *sort.tags)]
     extensionality = Or(u == v, *differences, And(_inside(u, place), u[place] != v[place]))
-    return _theorem(And(*(of(u) >= 0 for of in sort.sizes))), _theorem(extensionality)
+    derivation = Derivation("array_laws", (u, v), defined=tuple(each.head for each in place))
+    sizes = And(*(of(u) >= 0 for of in sort.sizes))
+    return _theorem(sizes, derivation), _theorem(extensionality, derivation)
 
 
 def _inside(array: Term, indices: Sequence[Term]) -> Term:

@@ -338,3 +338,16 @@ class TestInduction:
     def test_the_step_must_start_at_zero(self):
         with pytest.raises(StepFailed):
             by_induction(k <= 0)
+
+
+def test_a_theorem_records_its_rule_its_arguments_and_its_parents():
+    (t,) = variables("t", REAL)
+    twice, equation = define("twice", [t], t + t)
+    at_one = equation.at(t=1)
+    result = deduce("two", twice(1) == 2, [at_one])
+    assert result.derivation == ("deduce", ("two",), (at_one,), ())
+    ((variable, value),) = at_one.derivation.arguments
+    assert (at_one.derivation.rule, at_one.derivation.parents) == ("instantiate", (equation,))
+    assert variable is t.head and value.head == 1
+    assert (equation.derivation.rule, equation.derivation.defined) == ("define", (twice,))
+    assert equation.derivation.arguments[1] is t + t
