@@ -42,6 +42,12 @@ def command(
         list[str] | None,
         typer.Option("--with", metavar="PROPERTY", help="Add antisymmetric or total. Repeatable."),
     ] = None,
+    axioms: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--axiom", metavar="file.py:move", help="Add a move, run as your own code. Repeatable."
+        ),
+    ] = None,
     optimal: Annotated[
         str, typer.Option(metavar="READING", help="Optima are greatest or maximal elements.")
     ] = "greatest",
@@ -67,6 +73,7 @@ def command(
             loss=loss,
             without=without or (),
             with_=with_ or (),
+            axioms=axioms or (),
             optimal=optimal,
             minimal=minimal,
             export=export,

@@ -18,6 +18,11 @@ Targets = Annotated[
 def command(
     targets: Targets = None,
     export: Export = None,
+    lean: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write the whole proofs for Lean 4 to check.")
+    ] = None,
+    full: Annotated[bool, typer.Option("--full", help="Print every statement.")] = False,
+    steps: Annotated[bool, typer.Option("--steps", help="Print each step's goal.")] = False,
     seed: Seed = 0,
     timeout: Timeout = None,
     as_json: Json = False,
@@ -25,4 +30,7 @@ def command(
     """Prove the theorems for all sizes, or run your own proof script."""
     from proofs.commands.prove.proving import prove
 
-    finish(prove(targets or [], export=export, seed=seed, timeout=timeout), as_json)
+    report = prove(
+        targets or [], export=export, seed=seed, timeout=timeout, lean=lean, full=full, steps=steps
+    )
+    finish(report, as_json)

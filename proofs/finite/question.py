@@ -15,7 +15,7 @@ from orders.support.errors import InputError, shorten, suggestion
 from orders.support.rationals import rationals
 
 Move = Callable[[Comparison], Comparison | Iterable[Comparison | None] | None]
-Axioms = Mapping[str, Move] | Iterable[Move] | Move
+Axioms = Mapping[str, Move | str] | Iterable[Move | str] | Move | str
 
 LOSSES = (*NAMED_LOSSES, "any")
 EXTRAS = ("antisymmetric", "total")
@@ -182,12 +182,31 @@ def _names(given: Iterable[str], known: tuple[str, ...], problem: str) -> set[st
         raise InputError(f"{problem}: {error}") from None
 
 
+def _name_of(move: Move | str) -> str:
+    return move.rpartition(":")[2] if isinstance(move, str) else getattr(move, "__name__", "axiom")
+
+
+def _loaded(move: Move | str) -> Move:
+    """Text names a function, as file.py:name or module:name."""
+    if not isinstance(move, str):
+        return move
+    from orders.fitting.loading import load_reference
+
+    location, _, name = move.rpartition(":")
+    if not location or not name:
+        raise InputError(f"The axiom {shorten(move)} names no function. Write file.py:move.")
+    found = load_reference(location, name)
+    if not callable(found):
+        raise InputError(f"{move} is not a function. A move is a function of one Comparison.")
+    return found
+
+
 def _named_moves(axioms: Axioms) -> dict[str, Move]:
     if isinstance(axioms, Mapping):
-        named = list(axioms.items())
+        named = [(name, _loaded(move)) for name, move in axioms.items()]
     else:
-        moves = axioms if isinstance(axioms, Iterable) else [axioms]
-        named = [(getattr(move, "__name__", "axiom"), move) for move in moves]
+        moves = axioms if isinstance(axioms, Iterable) and not isinstance(axioms, str) else [axioms]
+        named = [(_name_of(move), _loaded(move)) for move in moves]
     taken = set(BUILT_IN)
     for name, move in named:
         if not callable(move) or not isinstance(name, str):

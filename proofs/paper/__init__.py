@@ -30,6 +30,9 @@ THEOREMS = {
     "not-for-maximal": "readings:not_for_maximal",
     "not-for-one-output": "readings:not_for_one_output",
     "antisymmetry": "readings:antisymmetry",
+    "not-stable": "not_stable:not_stable",
+    "any-solver": "any_solver:any_solver",
+    "consistent-strict": "last_sample:consistent_strict",
 }
 
 

@@ -135,6 +135,7 @@ STATEMENTS: dict[str, Callable[..., Term]] = {
 def hypothesis(name: str, L: Algorithm, /, *f: Loss) -> Theorem:
     """Assume one of the statements. Those about a loss take it as a third argument."""
     statement = STATEMENTS[name](L, *f)
+    registry.describe(statement, registry.summary(STATEMENTS[name]))
     assumed = assume(name, statement, for_all=[each() for each in statement.variables])
     if L in (ALGORITHM, GROUP_ALGORITHM, INTERCEPT_ALGORITHM) and set(f) <= {any_loss, regression}:
         registry.papers_hypotheses.extend(assumed.hypotheses)

@@ -19,9 +19,11 @@ from proofs.kernel import (
     term,
     variables,
 )
+from proofs.scripts import display
 from proofs.scripts.definitions import Array, Choice, Exists, ForAll, Recursion, Unknown, definition
 from proofs.scripts.lemmas import lemma
 from proofs.scripts.notation import show
+from proofs.scripts.replacing import replace_hypothesis
 from proofs.scripts.tactics import difference, equal, induction, instance, prove, unfold, witnesses
 from proofs.scripts.theorems import theorem
 
@@ -51,6 +53,7 @@ __all__ = [
     "instance",
     "lemma",
     "prove",
+    "replace_hypothesis",
     "show",
     "term",
     "theorem",
@@ -58,3 +61,5 @@ __all__ = [
     "variables",
     "witnesses",
 ]
+
+display.install()

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from proofs import kernel
 from proofs.kernel import TRUE, And, KernelError, Not, Sort, Symbol, Term, Theorem, term
 from proofs.kernel.terms import substitute, subterms
-from proofs.scripts.notation import written
+from proofs.scripts.notation import Page, filled_with, written
+from proofs.scripts.registry import KIND, describe, summary
 
 
 class Unknown(NamedTuple):
@@ -93,6 +94,18 @@ def is_universal(atom: Term) -> bool:
     return is_defined(atom) and isinstance(_meanings[atom.head].shape, ForAll)
 
 
+def quantifier(symbol: Symbol) -> ForAll | Exists | None:
+    """The "for all" or "exists" that the symbol was defined as."""
+    shape = _meanings[symbol].shape if symbol in _meanings else None
+    return shape if isinstance(shape, ForAll | Exists) else None
+
+
+def defining_facts() -> list[Theorem]:
+    """What the kernel gave for every symbol defined here."""
+    facts = [(each.equation, each.choice, each.entries) for each in _meanings.values()]
+    return [fact for each in facts for fact in each if fact is not None]
+
+
 def definition(
     notation: str | Callable[..., str] | None = None, *, opaque: bool = False, **sorts: Sort
 ) -> Callable[[Callable[..., Any]], Callable[..., Term]]:
@@ -116,6 +129,7 @@ def definition(
             context = [each for each in arguments if not isinstance(each, Term)]
             symbol = new_symbol(function.__name__, parameters, function(*arguments), opaque)
             template = notation(*context) if callable(notation) else notation
+            describe(symbol, _about(function, template, parameters, context))
             is_standard = function.__module__.startswith("proofs.")
             return written(symbol, template, is_standard=is_standard)
 
@@ -130,9 +144,51 @@ def definition(
             symbol = symbol_for(*(each.sort if isinstance(each, Term) else each for each in values))
             return symbol(*(each for each in values if isinstance(each, Term)))
 
+        setattr(apply, KIND, "definition")
         return apply
 
     return decorate
+
+
+def _about(
+    function: Callable[..., Any], template: str | None, parameters: Sequence[Term], context: list
+) -> str:
+    """Its docstring, its notation, and the functions that this symbol was made for."""
+    names = [each.head.name for each in parameters]
+    notation = filled_with(template, names) if template else ""
+    given = ", ".join(each.__name__ for each in context if inspect.isfunction(each))
+    notes = [notation and f"Written “{notation}”.", given and f"For {given}."]
+    return f"{summary(function)}\n{' '.join(filter(None, notes))}"
+
+
+def spelled_out(atom: Term) -> str:
+    """The definition of the atom's head, in notation."""
+    if not is_defined(atom):
+        return f"{Page([atom]).text(atom)} is arbitrary"
+    found = meaning(atom)
+    atom, shape = atom.head(*found.parameters), found.shape
+    match shape:
+        case ForAll(bound, body, besides):
+            start = "" if besides is TRUE else "{2}, and "
+            form = f"{{0}} means: {start}for all {_slots(bound, 3)}, {{1}}"
+            terms = [body, besides, *bound]
+        case Exists(bound, body):
+            form, terms = f"{{0}} means: for some {_slots(bound, 2)}, {{1}}", [body, *bound]
+        case Choice(variable, condition):
+            form, terms = "{0} is some {1} with {2}, if there is one", [variable, condition]
+        case Array(_, sizes, indices, entry, _):
+            form = "{1} = {2}" + f", with size {_slots(sizes, 3)}" * bool(sizes)
+            terms = [atom[tuple(indices)], entry, *sizes]
+        case _:
+            assert found.equation
+            form, terms = "{0} = {1}", [found.equation.statement.arguments[1]]
+            form = "{0} means: {1}" if atom.sort is kernel.BOOL else form
+    terms = [atom, *map(term, terms)]
+    return form.format(*map(Page(terms).text, terms))
+
+
+def _slots(things: Sequence[Any], first: int) -> str:
+    return ", ".join(f"{{{first + number}}}" for number in range(len(things)))
 
 
 def new_symbol(name: str, parameters: Sequence[Term], shape: Any, opaque: bool = False) -> Symbol:

@@ -1,6 +1,5 @@
 """From a proof, or its failure, to a verdict."""
 
-import inspect
 import re
 import traceback
 from collections.abc import Callable, Sequence
@@ -10,8 +9,8 @@ from orders.verdicts import Status
 from proofs.kernel import Hypothesis, KernelError, StepFailed, Term, Theorem
 from proofs.scripts.failures import Failure, ProofFailed, script_frame
 from proofs.scripts.lemmas import ProvesNothing
-from proofs.scripts.notation import Page
-from proofs.scripts.registry import NAMES, is_the_papers
+from proofs.scripts.notation import Page, show
+from proofs.scripts.registry import NAMES, is_compatible, is_the_papers, summary
 from proofs.scripts.results import LEGEND, Result
 from proofs.scripts.vacuity import can_be_met, has_impossible_premise, has_impossible_step
 from proofs.smt.steps import current_limits
@@ -19,7 +18,7 @@ from proofs.smt.steps import current_limits
 
 def judge(name: str, proof: Callable[[], Theorem]) -> Result:
     """Run the proof. Everything in the result, but its description, comes from the kernel."""
-    description = " ".join((inspect.getdoc(proof) or "").split("\n\n")[0].split())
+    description = summary(proof)
     try:
         theorem = proof()
         steps = theorem.steps
@@ -48,6 +47,7 @@ def judge(name: str, proof: Callable[[], Theorem]) -> Result:
         hypotheses=(*(each for each in NAMES if each in used), *labels),
         assumptions=dict(zip(labels, assumed, strict=True)),
         steps=tuple(theorem.obligations),
+        goals=tuple(show(step.goal) for step in steps),
     )
 
 
@@ -64,7 +64,8 @@ def failed(name: str, error: StepFailed | KernelError) -> Result:
 
 
 def _verdict(theorem: Theorem, extra: Sequence[Hypothesis]) -> tuple[Status, str]:
-    is_met = can_be_met(theorem) if extra else True  # `consistent` meets the paper's own
+    # `consistent` and `consistent-strict` meet the paper's own and those compatible with them.
+    is_met = all(map(is_compatible, extra)) or can_be_met(theorem)
     if is_met is False or (not is_met and has_impossible_step(theorem, extra)):
         return Status.VACUOUS, "its assumptions cannot all be true, so anything follows from them"
     if has_impossible_premise(theorem):

@@ -1,12 +1,14 @@
 """Lemmas as functions: each is proved once, and lends its name to its steps."""
 
+import contextlib
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
 from proofs.kernel import KernelError, Theorem
+from proofs.scripts.registry import KIND
 from proofs.smt.steps import current_limits
 
 current_lemma: ContextVar[str] = ContextVar("current_lemma", default="the script")
@@ -16,17 +18,23 @@ class ProvesNothing(KernelError):
     """A lemma or a theorem gave back no proof."""
 
 
+@contextlib.contextmanager
+def inside_lemma(name: str) -> Iterator[None]:
+    token = current_lemma.set(name)
+    try:
+        yield
+    finally:
+        current_lemma.reset(token)
+
+
 def lemma(function: Callable[..., Theorem]) -> Callable[..., Theorem]:
     """Mark a function that returns a theorem. It runs once for each choice of arguments."""
     signature = inspect.signature(function)
 
     @functools.cache
     def proved(_seed: int, *arguments: Any) -> Theorem:
-        token = current_lemma.set(function.__name__)
-        try:
+        with inside_lemma(function.__name__):
             result = function(*arguments)
-        finally:
-            current_lemma.reset(token)
         if not isinstance(result, Theorem):
             raise ProvesNothing(
                 f"{function.__name__} proves nothing: it returns a {type(result).__name__}. "
@@ -41,4 +49,5 @@ def lemma(function: Callable[..., Theorem]) -> Callable[..., Theorem]:
         # Another seed means proving again, or trying seeds would test nothing.
         return proved(current_limits().seed, *bound.args)
 
+    setattr(recall, KIND, "lemma")
     return recall

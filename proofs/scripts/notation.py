@@ -1,7 +1,7 @@
 """Terms in mathematical notation. It affects no proof, but it must determine what was proved."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from weakref import WeakKeyDictionary, WeakSet
 
 from proofs.kernel import BOOL, INT, REAL, Symbol, Term
@@ -43,6 +43,11 @@ def written(symbol: Symbol, template: str | None, *, is_standard: bool = True) -
         if not is_standard:
             _explained.add(symbol)
     return symbol
+
+
+def filled_with(template: str, names: Sequence[str]) -> str:
+    """The template with a name for each of its numbers."""
+    return _SLOT.sub(lambda slot: dict(enumerate(names)).get(int(slot[1]), "_"), template)
 
 
 def show(term: Term) -> str:

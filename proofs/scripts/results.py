@@ -9,7 +9,7 @@ from rich.text import Text
 
 from orders.axioms import TITLES
 from orders.verdicts import Status
-from proofs.report.text import code, indented, plain_text, status_text, text
+from proofs.report.text import code, indented, plain_text, status_text, table, text
 from proofs.scripts.failures import Failure
 from proofs.smt.obligations import Obligation
 
@@ -30,12 +30,13 @@ class Result:
     assumptions: Mapping[str, str] = field(default_factory=dict)
     steps: tuple[Obligation, ...] = ()
     failure: Failure | None = None
+    goals: tuple[str, ...] = ()  # of each step
 
     @property
     def obligations(self) -> int:
         return len(self.steps)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, with_steps: bool = False) -> dict[str, Any]:
         return {
             "name": self.name,
             "status": self.status.value,
@@ -46,13 +47,18 @@ class Result:
             "statement": self.statement,
             "assumes": [f"{name}: {statement}" for name, statement in self.assumptions.items()],
             "failure": asdict(self.failure) if self.failure else None,
+            **({"steps": self._named_goals()} if with_steps else {}),
         }
+
+    def _named_goals(self) -> list[dict[str, str]]:
+        pairs = zip(self.steps, self.goals, strict=True)
+        return [{"lemma": step.name, "goal": goal} for step, goal in pairs]
 
     def __repr__(self) -> str:
         return plain_text(render_result(self))
 
 
-def render_result(result: Result) -> RenderableType:
+def render_result(result: Result, with_steps: bool = False) -> RenderableType:
     heading = Text.assemble(text(result.name, "bold"), ": ", status_text(result.status))
     lines = [result.description]
     if result.statement:
@@ -67,6 +73,11 @@ def render_result(result: Result) -> RenderableType:
     if result.failure:
         place, *details = str(result.failure).splitlines()
         parts += [code(f"  {place}"), *(indented(text(line)) for line in details)]
+    if with_steps and result.steps:
+        rows = table("Step", "In", "Shows")
+        for number, step in enumerate(result._named_goals(), 1):
+            rows.add_row(*map(text, (number, step["lemma"], step["goal"])))
+        parts.append(indented(rows))
     return Group(heading, *parts)
 
 

@@ -12,6 +12,7 @@ from proofs.scripts.definitions import ForAll, Meaning, array_laws, is_universal
 from proofs.scripts.failures import explain
 from proofs.scripts.lemmas import current_lemma, lemma
 from proofs.scripts.notation import written
+from proofs.scripts.registry import describe
 from proofs.smt.steps import current_limits
 
 
@@ -22,7 +23,7 @@ def prove(goal: Term, by: Iterable[Any] = ()) -> Theorem:
     and so is a "for all" that the goal concludes.
     """
     goal = term(goal, kernel.BOOL)
-    given = [*_flattened(by), *map(unfold, filter(is_universal, _conclusions(goal)))]
+    given = [*flattened(by), *map(unfold, filter(is_universal, _conclusions(goal)))]
     premises = [*given, *known_about([goal, *(each.statement for each in given)])]
     premises = list(
         {(each.statement, *map(id, each.hypotheses)): each for each in premises}.values()
@@ -83,6 +84,7 @@ def generalise(theorem: Theorem, title: str) -> Theorem:
     """The theorem as one closed proposition, shown as `title`."""
     bound = [each for each in subterms([theorem.statement]) if each.head in each.variables]
     atom = written(definitions.new_symbol(title, [], ForAll(bound, theorem.statement)), title)()
+    describe(atom.head, f"Written “{title}”.")
     at_witnesses = kernel.instantiate(theorem, dict(zip(bound, witnesses(atom), strict=True)))
     return kernel.deduce(title, atom, [unfold(atom), at_witnesses])
 
@@ -128,12 +130,12 @@ def _conclusions(goal: Term) -> Iterator[Term]:
         yield goal
 
 
-def _flattened(facts: Any) -> Iterator[Theorem]:
+def flattened(facts: Any) -> Iterator[Theorem]:
     if isinstance(facts, Theorem):
         yield facts
     elif isinstance(facts, Iterable) and not isinstance(facts, str):
         for each in facts:
-            yield from _flattened(each)
+            yield from flattened(each)
     else:
         remedy = "Call the lemma" if callable(facts) else "Prove it or assume it first"
         raise KernelError(f"A premise must be a theorem, not a {type(facts).__name__}. {remedy}.")

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from orders.support.errors import InputError, shorten, suggestion
+from orders.support.files import check_destination, write_atomically
 from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline, Stopped, stream_isolated
 from orders.verdicts import Status
 from proofs.commands.prove.report import ProveReport
 from proofs.commands.prove.running import run_built_in, run_script
 from proofs.export.folder import check_export_folder, write_export
+from proofs.export.lean.file import Part, lean_file
 from proofs.paper import THEOREMS
 from proofs.scripts.results import Result
 from proofs.smt.steps import STEP_SECONDS, limits
@@ -29,29 +32,64 @@ def prove(
     export: Target | None = None,
     seed: int = 0,
     timeout: float | None = None,
+    lean: Target | None = None,
+    full: bool = False,
+    steps: bool = False,
 ) -> ProveReport:
     """Run built-in proofs by name, and scripts by path. With no target, all the built-in ones.
 
     A script is the user's own code, and is run. `export` names a folder for the obligations of
-    what was proved. A `seed` other than 0 also shuffles the premises of each step.
+    what was proved. A `seed` other than 0 also shuffles the premises of each step. `lean` names a
+    Lean 4 file, which is written only if everything was proved. The report prints statements if
+    there are targets or with `full`, and each step's goal with `steps`.
     """
     deadline = Deadline(DEFAULT_TIMEOUT if timeout is None else timeout)
     seed = read_seed(seed)
-    chosen = list(dict.fromkeys(map(_resolve, _flattened(targets)))) or list(THEOREMS)
+    named = list(dict.fromkeys(map(_resolve, _flattened(targets))))
+    chosen = named or list(THEOREMS)
+    check_destination(lean, is_folder=False)
     if export is not None:
         check_export_folder(export)
-    results: list[Result] = []
     # Steps stop a little early, so that there is time to say which of them ran out.
     for_steps = deadline.part(at_most=max(0.9 * deadline.remaining, deadline.remaining - 1))
     with limits(for_steps, seed, STEP_SECONDS if timeout is None else timeout):
-        for names, work in _jobs(chosen):
-            results += _collect(names, work, deadline)
+        jobs = [_collect(*job, deadline) for job in _jobs(chosen, to_lean=lean is not None)]
+    results = [result for job in jobs for result in job.results]
     if export is not None:
         proved = [result for result in results if result.status == Status.PROVED]
-        steps = {step.script: step for result in proved for step in result.steps}
-        write_export(export, list(steps.values()), ProveReport.command)
-    folder = None if export is None else os.fspath(export)
-    return ProveReport(tuple(map(str, chosen)), tuple(results), seed, timeout, folder)
+        distinct = {step.script: step for result in proved for step in result.steps}
+        write_export(export, list(distinct.values()), ProveReport.command)
+    no_lean = "" if lean is None else _write_lean(lean, jobs)
+    return ProveReport(
+        tuple(map(str, chosen)),
+        tuple(results),
+        seed,
+        timeout,
+        export=None if export is None else os.fspath(export),
+        lean=None if lean is None or no_lean else os.fspath(lean),
+        lean_reason=no_lean,
+        shows_statements=bool(named) or full or steps,
+        shows_steps=steps,
+    )
+
+
+@dataclass
+class _Job:
+    """What one worker sent back."""
+
+    results: list[Result] = field(default_factory=list)
+    lean: Part | None = None
+    stopped: str = ""
+
+
+def _write_lean(path: Target, jobs: Sequence[_Job]) -> str:
+    """Write the file, or say why not."""
+    for job in jobs:
+        if job.lean is None:
+            unproved = [each.name for each in job.results if each.status != Status.PROVED]
+            return f"{unproved[0]} was not proved" if unproved else job.stopped
+    write_atomically(path, lean_file([job.lean for job in jobs if job.lean]))
+    return ""
 
 
 def _flattened(targets: Iterable[Any]) -> Iterator[Any]:
@@ -75,24 +113,29 @@ def _resolve(target: Any) -> str | Path:
     return Path(text)
 
 
-def _jobs(chosen: Sequence[str | Path]) -> Iterator[tuple[list[str], Callable[[], Iterable]]]:
+def _jobs(
+    chosen: Sequence[str | Path], to_lean: bool
+) -> Iterator[tuple[list[str], Callable[[], Iterable]]]:
     """Built-in proofs share a worker and so their lemmas. No script can touch another's worker."""
     for script, group in groupby(chosen, lambda each: each if isinstance(each, Path) else None):
         if isinstance(script, Path):
-            yield [script.stem], partial(run_script, script, os.getpid())
+            yield [script.stem], partial(run_script, script, os.getpid(), to_lean)
         else:
             names = list(map(str, group))
-            yield names, partial(run_built_in, names)
+            yield names, partial(run_built_in, names, to_lean)
 
 
-def _collect(names: list[str], work: Callable[[], Iterable], deadline: Deadline) -> list[Result]:
-    results: list[Result] = []
+def _collect(names: list[str], work: Callable[[], Iterable], deadline: Deadline) -> _Job:
+    job = _Job()
     try:
         for item in stream_isolated(work, deadline):
             if isinstance(item, Result):
-                results.append(item)
+                job.results.append(item)
+            elif isinstance(item, Part):
+                job.lean = item
             else:
                 names = item
     except Stopped as stop:
-        results += [Result(name, Status.UNKNOWN, str(stop)) for name in names[len(results) :]]
-    return results
+        job.stopped, unfinished = str(stop), names[len(job.results) :]
+        job.results += [Result(name, Status.UNKNOWN, job.stopped) for name in unfinished]
+    return job

@@ -11,6 +11,9 @@ from pathlib import Path
 
 from orders.support.errors import InputError
 from orders.support.isolation import Stopped
+from orders.verdicts import Status
+from proofs.export.lean.file import Part, Proved, export
+from proofs.export.lean.printing import NotExportable
 from proofs.kernel import KernelError, StepFailed, Theorem
 from proofs.paper import THEOREMS
 from proofs.scripts.judging import failed, judge
@@ -26,12 +29,12 @@ def built_in(name: str) -> Callable[[], Theorem]:
     return getattr(importlib.import_module(f"proofs.paper.{module}"), function)
 
 
-def run_built_in(names: Sequence[str]) -> Iterator[Result]:
-    return (judge(name, built_in(name)) for name in names)
+def run_built_in(names: Sequence[str], to_lean: bool) -> Iterator[Result | Part]:
+    return _run("Paper", [(name, built_in(name)) for name in names], to_lean)
 
 
-def run_script(path: Path, parent: int) -> Iterator[list[str] | Result]:
-    """The names of the script's theorems, then a result for each."""
+def run_script(path: Path, parent: int, to_lean: bool) -> Iterator[list[str] | Result | Part]:
+    """The names of the script's theorems, a result for each, and then their text in Lean."""
     with _as_users_code(path, parent):
         try:
             proofs = _load(path)
@@ -44,8 +47,23 @@ def run_script(path: Path, parent: int) -> Iterator[list[str] | Result]:
                 "and end it with: return prove(goal, by=[...])."
             )
         yield [proof.__name__ for proof in proofs]
-        for proof in proofs:
-            yield judge(proof.__name__, proof)
+        yield from _run(f"Script {path.stem}", [(each.__name__, each) for each in proofs], to_lean)
+
+
+def _run(
+    title: str, proofs: Sequence[tuple[str, Callable[[], Theorem]]], to_lean: bool
+) -> Iterator[Result | Part]:
+    proved = []
+    for name, proof in proofs:
+        result = judge(name, proof)
+        yield result
+        if result.status == Status.PROVED:
+            proved.append(Proved(name, result.description, proof()))
+    if to_lean and len(proved) == len(proofs):
+        try:
+            yield export(title, proved)
+        except NotExportable as error:
+            raise InputError(f"No Lean file was written: {error}.") from None
 
 
 def _load(path: Path) -> list[Callable[[], Theorem]]:

@@ -1,0 +1,82 @@
+"""`list --lemmas`: what a proof script can build on, each with its statement."""
+
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import Any
+
+from rich.console import Group, RenderableType
+
+from proofs import paper
+from proofs.kernel import INT, REAL, KernelError, StepFailed, variables
+from proofs.paper.arrays import INDICES, MATRIX, VECTOR
+from proofs.paper.definitions import ALGORITHM, Z, any_loss, regression
+from proofs.paper.symmetry import SUBSET
+from proofs.report.base import Report
+from proofs.report.text import indented, text
+from proofs.scripts import show
+from proofs.scripts.definitions import spelled_out
+from proofs.scripts.registry import KIND, summary
+
+# The modules use each letter for one kind of thing.
+_SORTS = {"A": MATRIX, "S": SUBSET, "p": INDICES, "q": INDICES, "s": INDICES}
+_SORTS |= dict.fromkeys(["a", "b", "u", "v", "w", "x", "z"], VECTOR)
+_SORTS |= dict.fromkeys(["i", "j", "k", "m", "n", "size", "start"], INT)
+_GENERAL = {"L": ALGORITHM, "general": ALGORITHM, "space": Z}
+
+
+class LemmaListing(Report):
+    command = "list"
+
+    def __init__(self) -> None:
+        self.entries = list(_entries())
+
+    def _fields(self) -> dict[str, Any]:
+        return {"lemmas": self.entries}
+
+    def __rich__(self) -> RenderableType:
+        parts: list[RenderableType] = []
+        for module, entries in groupby(self.entries, lambda each: each["module"]):
+            parts.append(text(module, "bold underline"))
+            for entry in entries:
+                call = f"{entry['name']}({', '.join(entry['parameters'])})"
+                parts.append(indented(text(call, "bold") + text(f"  {entry['kind']}", "dim")))
+                lines = filter(None, (entry["description"], entry["statement"]))
+                parts += [indented(text(line), 4) for line in lines]
+            parts.append(text(""))
+        return Group(*parts, text("Each is shown for L = ALGORITHM and space = Z.", "dim"))
+
+
+def _entries() -> Iterator[dict[str, Any]]:
+    for found in pkgutil.iter_modules(paper.__path__, "proofs.paper."):
+        for name, function in vars(importlib.import_module(found.name)).items():
+            kind = getattr(function, KIND, None)
+            if kind and function.__module__ == found.name and not name.startswith("_"):
+                yield {
+                    "module": found.name,
+                    "name": name,
+                    "kind": kind,
+                    "parameters": list(inspect.signature(function).parameters),
+                    "description": summary(function),
+                    "statement": _statement(function, kind),
+                }
+
+
+def _statement(function: Callable[..., Any], kind: str) -> str:
+    """For any loss if it holds for any. Empty for a lemma whose claim its caller chooses."""
+    parameters = inspect.signature(function).parameters.values()
+    needed = [p.name for p in parameters if p.default is p.empty and p.kind != p.VAR_POSITIONAL]
+    for loss in (any_loss, regression):
+        given = {**_GENERAL, "f": loss}
+        if kind == "definition":
+            values = [given.get(x) or variables(x, _SORTS.get(x, REAL))[0] for x in needed]
+            return spelled_out(function(*values))
+        if not given.keys() >= set(needed):
+            break
+        try:
+            return show(function(*map(given.get, needed)).statement)
+        except (StepFailed, KernelError):
+            continue
+    return ""

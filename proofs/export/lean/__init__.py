@@ -1,0 +1,1 @@
+"""Whole derivations as one Lean 4 file. Nothing here is trusted: Lean checks what it writes."""

@@ -1,0 +1,68 @@
+"""The layout of the file: all the statements, and only then the proofs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from proofs.export.lean.proving import Proofs, conjunction
+from proofs.export.lean.text import source, unused_name, wrapped
+from proofs.export.lean.theory import Theory
+from proofs.kernel import Theorem
+
+END_OF_STATEMENTS = "/-! The statements end here. -/"
+
+
+class Proved(NamedTuple):
+    name: str
+    description: str
+    theorem: Theorem
+
+
+class Part(NamedTuple):
+    """One namespace. Theorems cannot leave the worker that proved them, but this text can."""
+
+    title: str
+    statements: str
+    proofs: str = ""
+
+
+def export(title: str, results: Sequence[Proved], *, with_proofs: bool = True) -> Part:
+    theory = Theory(each.theorem for each in results)
+    names = [theory.statement(*each) for each in results]
+    everything = theory.new_name("everything")
+    statements = [*_setting(theory), "variable [Reals] [Setting]", *theory.declarations]
+    statements.append(wrapped(f"def {everything} : Prop := {' ∧ '.join(names)}"))
+    statements.append("end")
+    statements.append(f"def Claim : Prop := ∀ [Reals] [Setting], {everything}")
+    if not with_proofs:
+        return Part(title, "\n\n".join(statements))
+    theory.declarations, theory.is_stating = ["section\nvariable [Reals] [Setting]"], False
+    proofs = Proofs(theory)
+    proved = [proofs.of_statement(n, each.theorem) for n, each in zip(names, results, strict=True)]
+    theory.declarations.append(f"end\n\ntheorem proof : Claim := @fun _ _ => {conjunction(proved)}")
+    return Part(title, "\n\n".join(statements), "\n\n".join(theory.declarations))
+
+
+def _setting(theory: Theory) -> list[str]:
+    about = "/-- What is left unknown. The statements hold whatever these are. -/"
+    lines = ["\n".join([about, "class Setting [Reals] where", *theory.unknowns])]
+    if theory.fields:
+        lines.append(wrapped(f"export Setting ({' '.join(theory.fields)})"))
+    return [*lines, "section"]
+
+
+def lean_file(parts: Sequence[Part]) -> str:
+    spaces: list[str] = []
+    for part in parts:
+        spaces.append(unused_name(part.title, spaces))
+    named = list(zip(spaces, parts, strict=True))
+    claim = " ∧ ".join(f"{space}.Claim" for space in spaces)
+    pieces = [
+        source("foundation.lean").strip(),
+        *(f"namespace {space}\n\n{part.statements}\n\nend {space}" for space, part in named),
+        wrapped(f"def Claim : Prop := {claim}"),
+        END_OF_STATEMENTS,
+        source("laws.lean").strip(),
+        *(f"namespace {space}\n\n{part.proofs}\n\nend {space}" for space, part in named),
+        f"theorem proof : Claim := {conjunction([f'{space}.proof' for space in spaces])}",
+    ]
+    return "\n\n".join(pieces) + "\n"
