@@ -1,5 +1,6 @@
 """`list --lemmas`: what a proof script can build on, each with its statement."""
 
+import contextlib
 import importlib
 import inspect
 import pkgutil
@@ -11,7 +12,7 @@ from rich.console import Group, RenderableType
 
 from proofs import paper
 from proofs.kernel import INT, REAL, KernelError, StepFailed, variables
-from proofs.paper.arrays import INDICES, MATRIX, VECTOR
+from proofs.paper.arrays import INDICES, MATRIX, TASK_ROW, VECTOR
 from proofs.paper.definitions import ALGORITHM, Z, any_loss, regression
 from proofs.paper.symmetry import SUBSET
 from proofs.report.base import Report
@@ -68,15 +69,12 @@ def _statement(function: Callable[..., Any], kind: str) -> str:
     """For any loss if it holds for any. Empty for a lemma whose claim its caller chooses."""
     parameters = inspect.signature(function).parameters.values()
     needed = [p.name for p in parameters if p.default is p.empty and p.kind != p.VAR_POSITIONAL]
-    for loss in (any_loss, regression):
+    if kind == "lemma" and not {*_GENERAL, "f"} >= set(needed):
+        return ""
+    for loss, label in ((any_loss, REAL), (regression, TASK_ROW)):
         given = {**_GENERAL, "f": loss}
-        if kind == "definition":
-            values = [given.get(x) or variables(x, _SORTS.get(x, REAL))[0] for x in needed]
-            return spelled_out(function(*values))
-        if not given.keys() >= set(needed):
-            break
-        try:
-            return show(function(*map(given.get, needed)).statement)
-        except (StepFailed, KernelError):
-            continue
+        values = [given.get(x) or variables(x, _SORTS.get(x, label))[0] for x in needed]
+        with contextlib.suppress(StepFailed, KernelError):
+            found = function(*values)
+            return show(found.statement) if kind == "lemma" else spelled_out(found)
     return ""

@@ -194,7 +194,10 @@ def _loaded(move: Move | str) -> Move:
 
     location, _, name = move.rpartition(":")
     if not location or not name:
-        raise InputError(f"The axiom {shorten(move)} names no function. Write file.py:move.")
+        raise InputError(
+            f"{shorten(move)} names no function. Write file.py:move: axioms are functions of one "
+            "Comparison."
+        )
     found = load_reference(location, name)
     if not callable(found):
         raise InputError(f"{move} is not a function. A move is a function of one Comparison.")

@@ -69,7 +69,7 @@ def truth_values():
 
 @theorem
 def numerals():
-    halves = And(term(1) / 2 + Fraction(-1, 2) == 0, term(1) - 2 < 0, -(-x) - (-1) == x + 1)
+    halves = And(term(1) / 2 + Fraction(-1, 2) == 0, term(1) - 2 < 0, -(0 - x) - (-1) == x + 1)
     return prove(And(halves, abs(abs(x) - abs(y)) <= abs(x - y), If(k > 0, 1, 2) - 3 < 0))
 
 

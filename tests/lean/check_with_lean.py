@@ -41,6 +41,7 @@ def small(tmp_path_factory):
 
 def test_every_built_in_result_is_accepted(tmp_path):
     text = exported(tmp_path)
+    assert text.startswith((ROOT / "tests/golden/statements.lean").read_text("utf-8"))
     everything = re.search(r"def everything : Prop :=(.*?)\n\n", text, re.S)[1]
     assert re.findall(r"\w+", everything) == [name.replace("-", "_") for name in THEOREMS]
     assert_accepted(tmp_path, text)

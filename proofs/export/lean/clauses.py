@@ -7,7 +7,7 @@ from proofs.kernel import BOOL, Term
 
 # For each connective: the signs that cannot hold together, of the formula (0) and its parts (1, 2),
 # and a proof of False from a proof of each. A missing sign is 0.
-_RULES = {
+_RULES: dict[str, list[tuple[tuple[int, ...], str]]] = {
     "∧": [((1, -1, 0), "{1} {0}.1"), ((1, 0, -1), "{2} {0}.2"), ((-1, 1, 1), "{0} ⟨{1}, {2}⟩")],
     "∨": [
         ((1, -1, -1), "Or.elim {0} {1} {2}"),

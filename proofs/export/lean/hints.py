@@ -36,7 +36,7 @@ def rounds(formulas: Sequence[Term]) -> Iterator[list[Hint]]:
     triples = list(product([a * b for a, b in wide], search.signed))
     for new_monomials in (0, 2):
         yield [*basic, *map(_signs, [*wide, *search.select(triples, new_monomials)])]
-    yield [*basic, *map(_signs, islice(_same_sort(pairs), _MOST))]
+    yield [*basic, *map(_signs, islice(_same_sort(product(search.signed, search.every)), _MOST))]
 
 
 Pair = tuple[Term, Term]
@@ -53,10 +53,14 @@ class _Products:
         unique: dict[frozenset, Term] = {}
         for each in _candidates(formulas, monomials):
             polynomial = monomials.polynomial(each)
-            if any(self._nonlinear.intersection(monomial) for monomial in polynomial):
+            if any(polynomial):  # it is no constant
                 scale = polynomial[min(polynomial)]
                 unique.setdefault(frozenset((k, v / scale) for k, v in polynomial.items()), each)
-        self.signed = list(unique.values())
+        self.every = list(unique.values())
+        self.signed = [each for each in self.every if self._is_involved(each)]
+
+    def _is_involved(self, number: Term) -> bool:
+        return any(map(self._nonlinear.intersection, self._monomials.polynomial(number)))
 
     def select(self, pairs: Iterable[Pair], new_monomials: int) -> list[Pair]:
         """Those whose product has a nonlinear monomial of the step, and few that it lacks."""
@@ -80,6 +84,8 @@ def _candidates(formulas: Sequence[Term], monomials: Monomials) -> Iterator[Term
             yield each.arguments[0] - each.arguments[1]
         elif each.head == "ite" and each.sort in (INT, REAL):
             yield from (each - branch for branch in each.arguments[1:])
+        elif each.head == "to_real":
+            yield each - 1
         elif each.head == "*" and all(any(monomials.polynomial(x)) for x in each.arguments):
             factors.update(dict.fromkeys(each.arguments))
     yield from factors

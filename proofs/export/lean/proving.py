@@ -79,7 +79,7 @@ class Proofs:
         goal = theorem.statement
         try:
             premises, hints = _linear_argument(goal, theorem.derivation.parents)
-            given = [each.statement for each in (*premises, *hints)]
+            given = [each.statement for each in premises] + [each.statement for each in hints]
             skeleton = Skeleton([Not(goal), *given])
             logic, clashes = refute(skeleton)
         except NotExportable as error:

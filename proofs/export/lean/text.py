@@ -5,13 +5,14 @@ import textwrap
 import unicodedata
 from collections.abc import Container, Iterator
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 WIDTH = 100
 # What the exported text itself refers to, and what Lean adds to a class.
-_OURS = """And Claim Classical Eq False Fixed HDiv Inhabited Int Laws Mat Or Reals Setting Tagged True
-    Unit Vec absurd casesOn ctorIdx default id mk noConfusion noConfusionType proof propext rec
-    recOn recursion rfl toReal trivial"""
+_OURS = """And Claim Classical Eq False Fixed HDiv Inhabited Int Laws Mat Or Reals Setting Tagged
+    True Unit Vec absurd casesOn ctorIdx default id mk noConfusion noConfusionType proof propext
+    rec recOn recursion rfl toReal trivial"""
 _BREAKS = (", ", " => ", " → ", " ∨ ", " ∧ ", " else ", " = ", " ")  # the loosest first
 
 
@@ -88,4 +89,4 @@ def _pieces(text: str) -> list[str]:
             gaps.append(((depth, rank), index))
     best = min((key for key, _ in gaps), default=None)
     cuts = [-1, *(index for key, index in gaps if key == best), len(text)]
-    return [text[start + 1 : end] for start, end in zip(cuts, cuts[1:], strict=False)]
+    return [text[start + 1 : end] for start, end in pairwise(cuts)]

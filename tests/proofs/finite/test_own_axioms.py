@@ -80,3 +80,18 @@ def test_an_error_in_a_move_reaches_its_author():
 def test_the_time_limit_stops_a_move_that_never_returns():
     report = check_scope("theorem1", axioms=[lambda c: time.sleep(10_000)], timeout=0.3)
     assert (report.status, report.reason, report.exit_status) == ("unknown", "out of time", 3)
+
+
+def test_the_command_line_takes_moves_from_a_file(run, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "def mirror(c):\n"
+        "    X = tuple(row[::-1] for row in c.X)\n"
+        "    return c._replace(X=X, w1=c.w1[::-1], w2=c.w2[::-1])\n"
+    )
+    question = ["finite", "theorem1", "--weights", "0,1", "--without", "1iv", "--json"]
+    report = run(*question, "--axiom", "mine.py:mirror").report
+    assert (report["status"], report["own_axioms"]) == ("holds-in-scope", ["mirror"])
+    with pytest.raises(InputError, match=r"names no function. Write file.py:move"):
+        check_scope("theorem1", axioms="mine.py")
+    with pytest.raises(InputError, match="math:pi is not a function"):
+        check_scope("theorem1", axioms="math:pi")

@@ -1,10 +1,23 @@
-"""Regenerates recorded.json: python -m tests.proofs.paper.record"""
+"""Regenerates recorded.json and the golden Lean statements: python -m tests.proofs.paper.record"""
 
 import json
+from pathlib import Path
 
 from orders.support.files import write_atomically
 from proofs.commands.prove.proving import prove
-from proofs.paper import RECORDED
+from proofs.commands.prove.running import built_in
+from proofs.export.lean.file import END_OF_STATEMENTS, Proved, export, lean_file
+from proofs.paper import RECORDED, THEOREMS
+from proofs.scripts.registry import summary
+
+STATEMENTS = Path(__file__).parents[2] / "golden" / "statements.lean"
+
+
+def lean_statements() -> str:
+    """The part of `prove --lean` that a reader checks."""
+    results = [Proved(name, summary(built_in(name)), built_in(name)()) for name in THEOREMS]
+    text = lean_file([export("Paper", results, with_proofs=False)])
+    return text.partition(END_OF_STATEMENTS)[0] + END_OF_STATEMENTS + "\n"
 
 
 def main() -> None:
@@ -13,6 +26,7 @@ def main() -> None:
         raise SystemExit(repr(report))
     lines = [f"  {json.dumps(each.name)}: {json.dumps(each.hypotheses)}" for each in report]
     write_atomically(RECORDED, "{\n" + ",\n".join(lines) + "\n}\n")
+    write_atomically(STATEMENTS, lean_statements())
 
 
 if __name__ == "__main__":

@@ -1,17 +1,21 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
+from proofs.commands.lemmas import LemmaListing
 from proofs.commands.prove.proving import prove
 from proofs.commands.prove.running import built_in
 from proofs.commands.recheck.rechecking import recheck
 from proofs.kernel import Term
 from proofs.paper import THEOREMS, hypotheses, recorded_hypotheses
+from proofs.paper.any_solver import strictly_better_row
 from proofs.paper.arrays import dot, z
 from proofs.paper.definitions import ALGORITHM, bound
 from proofs.scripts import And, Implies, Or, tactics
 from proofs.scripts.failures import ProofFailed
+from tests.proofs.paper.record import STATEMENTS, lean_statements
 
 SHARP = {"1i", "1iii", "1iv", "irf", "transitive"}
 
@@ -46,9 +50,11 @@ def test_each_theorem_rests_on_what_it_should(report):
         "pme-monotone-2ii": {"2ii"},
         "beta-monotone": {"1ii"},
         "antisymmetry": SHARP | {"antisymmetric"},
+        "not-stable": SHARP | {"1ii"},
+        "any-solver": SHARP | {"strict 1(ii)"},
     }
     assert {each.name: set(each.hypotheses) for each in report if each.hypotheses} == expected
-    assert [each.name for each in report if each.assumptions] == ["antisymmetry"]
+    assert [each.name for each in report if each.assumptions] == ["antisymmetry", "any-solver"]
 
 
 def test_statements_are_printed_in_notation(report):
@@ -57,14 +63,41 @@ def test_statements_are_printed_in_notation(report):
         "⟹ |z·w| ≤ bound  —  for all bound ∈ ℝ; n, m ∈ ℤ; b, w, z ∈ Vector; A ∈ Matrix"
     )
     assert report["sharp1"].statement.startswith("β[n, Ẑ[m]] ≤ bound ∧ n ≥ 2 ∧")
-    assert max(map(len, repr(report).splitlines())) <= 80
+    assert max(map(len, repr(replace(report, shows_statements=True)).splitlines())) <= 80
+
+
+def test_with_no_name_the_report_is_a_short_summary(report):
+    lines = repr(report).splitlines()
+    assert len(lines) <= 60 and max(map(len, lines)) <= 80 and "⟹" not in repr(report)
+    assert all(any(line.split()[:2] == [name, "proved"] for line in lines) for name in THEOREMS)
+
+
+def test_the_statements_in_lean_are_those_on_record():
+    """After a deliberate change of meaning: python -m tests.proofs.paper.record"""
+    statements = lean_statements()
+    assert statements == STATEMENTS.read_text("utf-8")
+    assert max(map(len, statements.splitlines())) <= 100
+
+
+def test_the_order_that_meets_strictness_states_the_very_hypothesis(report):
+    assert "strict 1(ii)" in report["consistent-strict"].statement.split(" ∧ ")
+    assumed = built_in("any-solver")().hypotheses[-1]
+    assert assumed.statement is strictly_better_row(ALGORITHM)
+
+
+def test_every_lemma_and_definition_is_listed_with_its_statement():
+    listed = {each["name"]: each for each in LemmaListing().to_json()["lemmas"]}
+    assert listed["zeros_sum_to_zero"]["statement"] == "Σ(0·v) = 0"
+    assert listed["row"]["statement"] == "row(A, i)[j] = A[i, j], with size columns(A)"
+    assert listed["stable"]["statement"].startswith("β[n, Z[m]] ≤ bound means: for all b, A, i,")
+    assert [name for name, each in listed.items() if not each["statement"]] == ["optimum"]
 
 
 @pytest.mark.parametrize(
     ("name", "missing"),
     [("needs-1iii", "1(iii)"), ("needs-1iv", "1(iv)"), ("needs-irf", "IRF"),
      ("needs-transitive", "transitive"), ("not-for-maximal", ""), ("not-for-one-output", ""),
-     ("consistent", "")],
+     ("consistent", ""), ("consistent-strict", "")],
 )  # fmt: skip
 def test_each_order_meets_every_other_hypothesis(report, name, missing):
     every = {"1(i)", "1(ii)", "1(iii)", "1(iv)", "2(ii)", "IRF", "transitive", "reflexive"}
@@ -79,7 +112,10 @@ def test_another_seed_and_shuffled_premises_change_nothing(report):
     assert again["theorem1"].steps[-1].script != report["theorem1"].steps[-1].script
 
 
-@pytest.mark.parametrize("name", ["theorem1", "theorem2", "sharp2", "intercept", "beta-monotone"])
+@pytest.mark.parametrize(
+    "name",
+    ["theorem1", "theorem2", "sharp2", "intercept", "beta-monotone", "not-stable", "any-solver"],
+)
 def test_no_premise_of_a_theorem_can_be_dropped(name):
     theorem = built_in(name)()
     premise, conclusion = theorem.statement.arguments
