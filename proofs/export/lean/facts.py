@@ -6,7 +6,7 @@ from functools import cache
 
 from proofs.export.lean.linear import Monomials, Oracle, is_function, numbers_in
 from proofs.export.lean.printing import PLAIN_SORTS, Printer, is_array_field
-from proofs.kernel import INT, Sort, Symbol, Term
+from proofs.kernel import INT, And, Sort, Symbol, Term
 from proofs.kernel.terms import subterms
 
 
@@ -31,9 +31,6 @@ class Fact:
 
     def functions(self, show: Printer) -> list[str]:
         return [_function_text(head, show) for head in self._functions]
-
-    def is_true(self) -> bool:
-        return Oracle(self.literals).core(range(1, len(self.literals) + 1)) is not None
 
     def _tactic(self) -> str:
         atoms = [each.arguments[0] if each.head == "not" else each for each in self.literals]
@@ -66,12 +63,21 @@ class Fact:
 _symbol, _sort = cache(Symbol), cache(Sort)
 
 
+@cache
+def _is_impossible(formula: Term) -> bool:
+    return Oracle([formula]).core([1]) is not None
+
+
 def most_general(literals: Sequence[Term]) -> Fact:
     """Functions are kept only if the clash needs equal arguments to give equal values."""
     uses = Counter(each.head for each in subterms(literals) if is_function(each))
     repeated = {head for head, count in uses.items() if count > 1}
     opaque = Fact(literals, ())
-    return opaque if not repeated or opaque.is_true() else Fact(literals, repeated)
+    return (
+        opaque
+        if not repeated or _is_impossible(And(*opaque.literals))
+        else Fact(literals, repeated)
+    )
 
 
 def _function_text(head: object, show: Printer) -> str:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from proofs.export.lean import linear
 from proofs.export.lean.linear import Monomials, is_arithmetic, numbers_in
-from proofs.export.lean.printing import is_numeral
-from proofs.kernel import INT, REAL, And, If, Implies, Or, Term, term
-from proofs.kernel.terms import subterms
+from proofs.export.lean.printing import Printer, is_numeral
+from proofs.kernel import INT, REAL, And, If, Implies, Not, Or, Symbol, Term, term
+from proofs.kernel.terms import substitute, subterms
 
 _MOST = 4000  # in one round
 _RELATIONS = ("=", "distinct", "<", "<=", ">", ">=")
@@ -20,13 +20,23 @@ class Hint(NamedTuple):
     statement: Term
     law: str
     arguments: tuple[Term, ...] = ()
+    hole: Symbol | None = None  # if given, the first argument is a function of this variable
+
+    def proof(self, show: Printer) -> str:
+        if self.hole is None:
+            return f"({show.applied(f'Laws.{self.law}', self.arguments)})"
+        inner = show.renaming({self.hole: "x₀"})
+        function = f"(fun (x₀ : {show.sort(self.hole.sort)}) => {inner(self.arguments[0])})"
+        return f"({show.applied(f'Laws.{self.law} {function}', self.arguments[1:])})"
 
 
 def rounds(formulas: Sequence[Term]) -> Iterator[list[Hint]]:
     """Ever larger sets of hints, starting with none."""
     yield []
     basic = [*_casts(formulas), *_quotients(formulas)]
+    basic += _branches([*formulas, *(each.statement for each in basic)])
     formulas = [*formulas, *(each.statement for each in basic)]
+    yield basic
     search = _Products(formulas)
     pairs = list(combinations_with_replacement(search.signed, 2))
     close = search.select(pairs, new_monomials=0)
@@ -80,7 +90,7 @@ def _same_sort(pairs: Iterable[Pair]) -> Iterator[Pair]:
 def _candidates(formulas: Sequence[Term], monomials: Monomials) -> Iterator[Term]:
     factors: dict[Term, None] = {}
     for each in subterms(formulas):
-        if each.head in _RELATIONS and each.arguments[0].sort in (INT, REAL):
+        if _compares_numbers(each):
             yield each.arguments[0] - each.arguments[1]
         elif each.head == "ite" and each.sort in (INT, REAL):
             yield from (each - branch for branch in each.arguments[1:])
@@ -100,6 +110,37 @@ def _signs(pair: Pair) -> Hint:
     negative = Implies(Or(And(a > 0, b < 0), And(a < 0, b > 0)), a * b < 0)
     zero = Implies(Or(a == 0, b == 0), a * b == 0)
     return Hint(And(positive, negative, zero), f"signs{a.sort.name}", pair)
+
+
+def _branches(formulas: Sequence[Term]) -> list[Hint]:
+    """A comparison that multiplies an `If` is, in each case, one that multiplies a branch."""
+    monomials, hints = Monomials(), list[Hint]()
+    comparisons = [each for each in subterms(formulas) if _compares_numbers(each)]
+    for comparison in islice(comparisons, _MOST):  # which grows meanwhile
+        products = [m for side in comparison.arguments for m in monomials.polynomial(side) if m[1:]]
+        factors = (monomials.factors[number] for each in products for number in each)
+        if (choice := next((each for each in factors if each.head == "ite"), None)) is not None:
+            condition, *branches = choice.arguments
+            hole = Symbol("hole", (), choice.sort, is_variable=True)
+            pattern = _replaced(comparison, choice, hole())
+            then, otherwise = (substitute(pattern, {hole: each}) for each in branches)
+            cases = (
+                Implies(condition, comparison == then),
+                Implies(Not(condition), comparison == otherwise),
+            )
+            hints.append(Hint(And(*cases), "branches", (pattern, *choice.arguments), hole))
+            comparisons += [then, otherwise]
+    return hints
+
+
+def _compares_numbers(formula: Term) -> bool:
+    return formula.head in _RELATIONS and formula.arguments[0].sort in (INT, REAL)
+
+
+def _replaced(within: Term, old: Term, new: Term) -> Term:
+    if within is old:
+        return new
+    return Term(within.head, *(_replaced(each, old, new) for each in within.arguments))
 
 
 def _quotients(formulas: Sequence[Term]) -> Iterator[Hint]:

@@ -71,6 +71,10 @@ theorem differMat (u v : Mat α) : ∃ i j, u = v ∨ u.rows ≠ v.rows ∨ u.co
   exact ⟨i, j, .inr (.inr (.inr ⟨⟨row, column⟩, differs⟩))⟩
 end
 
+theorem branches {α : Type} (P : α → Prop) (c : Prop) (a b : α) :
+    (c → P (if c then a else b) = P a) ∧ (¬c → P (if c then a else b) = P b) :=
+  ⟨fun h => by rw [if_pos h], fun h => by rw [if_neg h]⟩
+
 open Lean.Grind in
 theorem signs {R : Type} [CommRing R] [LE R] [LT R] [Std.IsLinearOrder R] [Std.LawfulOrderLT R]
     [OrderedRing R] (a b : R) :

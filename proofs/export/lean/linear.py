@@ -17,7 +17,7 @@ from proofs.smt.steps import current_limits
 
 Monomial = tuple[int, ...]  # the numbers of its factors, in order
 Polynomial = dict[Monomial, Fraction]
-_STEP_MILLISECONDS = 20_000
+_MOST_WORK = 30_000_000  # in z3's units, which unlike seconds give the same file on every machine
 
 
 def is_arithmetic(term: Term) -> bool:
@@ -104,7 +104,7 @@ class Oracle:
         monomials = Monomials()
         parsed = z3.parse_smt2_string(script([monomials.linear(each) for each in formulas]))
         self._solver = z3.SimpleSolver()
-        self._solver.set("timeout", _STEP_MILLISECONDS)
+        self._solver.set("rlimit", _MOST_WORK)
         for number, formula in enumerate(parsed, 1):
             self._solver.add(_flag(number) == formula)
 

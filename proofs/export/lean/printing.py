@@ -1,6 +1,6 @@
 """The kernel's terms in Lean's syntax. Printing commutes with putting terms for variables."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import groupby
 
@@ -81,6 +81,9 @@ class Printer:
 
     def quantified(self, sign: str, variables: Sequence[Symbol], body: Term) -> str:
         return f"{sign}{self.binders(variables)}, {self(body)}" if variables else self(body)
+
+    def renaming(self, names: Mapping[Symbol, str]) -> "Printer":
+        return Printer(lambda symbol: names.get(symbol) or self.name(symbol), self.sort)
 
     def signature(self, symbol: Symbol) -> str:
         return " → ".join(map(self.sort, (*symbol.domain, symbol.sort)))

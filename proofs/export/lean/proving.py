@@ -90,7 +90,7 @@ class Proofs:
         show = self._printer(theorem, premises, *given)
         parts = [f"{self._lemma('logic', logic)} denial₀"]
         parts += [self._use(each, show) for each in premises]
-        parts += [f"({show.applied(f'Laws.{each.law}', each.arguments)})" for each in hints]
+        parts += [each.proof(show) for each in hints]
         for clash in clashes:
             atoms = [skeleton.atoms[abs(each) - 1] for each in clash]
             fact = most_general([a if n > 0 else Not(a) for a, n in zip(atoms, clash, strict=True)])

@@ -212,9 +212,8 @@ def predicate(show: Printer, chosen: Sequence[Symbol], condition: Term) -> str:
     """The condition as a function of one value, which is a tuple if several are chosen."""
     whole = show.name(chosen[0]) if len(chosen) == 1 else "t₀"
     parts = {x: whole + path for x, path in zip(chosen, _projections(len(chosen)), strict=True)}
-    inner = Printer(lambda symbol: parts.get(symbol) or show.name(symbol), show.sort)
     sort = " × ".join(show.sort(each.sort) for each in chosen)
-    return f"(fun ({whole} : {sort}) => {inner(condition)})"
+    return f"(fun ({whole} : {sort}) => {show.renaming(parts)(condition)})"
 
 
 def _projections(count: int) -> list[str]:
