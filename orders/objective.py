@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from orders.formula.functions import FUNCTIONS
+from orders.formula.functions import RESERVED
 from orders.formula.losses import NAMED_LOSSES
 from orders.formula.parameters import read_parameters
 from orders.formula.parse import DATA_NAMES, Parser
@@ -44,13 +44,14 @@ class Objective:
         if type(tasks) is not int or not 1 <= tasks <= MOST_TASKS:
             raise InputError(f"tasks must be from 1 to {MOST_TASKS}, not {shorten(tasks)}.")
         parameters = read_parameters(params)
-        for reserved in sorted(parameters.keys() & {*DATA_NAMES, *FUNCTIONS}):
+        for reserved in sorted(parameters.keys() & {*DATA_NAMES, *RESERVED}):
             raise InputError(f"{reserved} has a meaning in formulas. Rename that parameter.")
         constraints = _constraints(subject_to)
         loss = default_loss(tasks) if loss is None else loss
         if isinstance(loss, str) and loss not in parameters:
             loss = NAMED_LOSSES.get(loss, loss)
         parser = Parser(parameters, tasks)
+        parser.find_weights(formula, constraints)
         cost = parser.scalar(formula)
         feasible = tuple(part for text in constraints for part in parser.constraint(text))
         loss_tree = parser.scalar(loss, "loss")

@@ -13,7 +13,7 @@ from orders.fitting.options import Options
 from orders.formula.syntax import NAME
 from orders.frontends.scikit_learn import known_objective
 from orders.objective import Objective, Parameters, default_loss
-from orders.support.errors import InputError, UnknownParameter, shorten, suggestion
+from orders.support.errors import InputError, UnknownParameter, option, shorten, suggestion
 from orders.support.rationals import is_number, rational
 
 
@@ -123,7 +123,8 @@ def _with_arguments(model: Any, given: dict[str, str], in_formula: set[str], tex
         if hasattr(model, "_parameter_constraints") and arguments:
             model._validate_params()
     except Exception as error:
-        raise InputError(f"Cannot build {text}: {error} Check its --param options.") from error
+        given_as = option("--param options", "params")
+        raise InputError(f"Cannot build {text}: {error} Check its {given_as}.") from error
     return model
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from orders import catalog
 from orders.fitting import settings
-from orders.formula.functions import FUNCTIONS
+from orders.formula.functions import RESERVED
 from orders.formula.parse import DATA_NAMES
 from orders.formula.syntax import NAME
 from orders.frontends.scikit_learn import known_objective
@@ -117,7 +117,7 @@ def claimed_objective(
     if text.strip() in catalog.names():
         entry = catalog.get(text.strip())
         return entry.replace(params={key: values[key] for key in entry.params if key in values})
-    mentioned = set(re.findall(NAME, text)) - {*DATA_NAMES, *FUNCTIONS}
+    mentioned = set(re.findall(NAME, text)) - {*DATA_NAMES, *RESERVED}
     used = {key: value for key, value in values.items() if key in mentioned}
     return Objective(text, name=name, params=used, **options)
 

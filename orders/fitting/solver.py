@@ -15,7 +15,7 @@ from orders.fitting.loading import load
 from orders.fitting.options import NO_OPTIONS, Options
 from orders.formula.floating import evaluate
 from orders.objective import Objective, problem_of
-from orders.support.errors import InputError, require
+from orders.support.errors import InputError, give_value, require
 from orders.support.rationals import is_number, rational
 
 _MOST_CELL_VISITS = 10**9  # iterations times cells, in a tightened fit: a few seconds
@@ -121,7 +121,7 @@ def as_solver(given: Any, options: Options = NO_OPTIONS) -> Solver:
     algorithm = load(given, options)
     if isinstance(algorithm, Objective):
         for name in problem_of(algorithm).ranges:
-            raise InputError(f"{name} is a range, and a fit needs one value: --param {name}=1.")
+            raise InputError(f"{name} is a range, and a fit needs one value: {give_value(name)}.")
     return Solver(algorithm)
 
 
@@ -133,7 +133,9 @@ class Loss:
         self.formula, self.params = self._holder.loss, self._holder.params
         self.problem = problem_of(self._holder)
         for name in self.problem.ranges:
-            raise InputError(f"{name} is a range, and the loss needs one value: --param {name}=1.")
+            raise InputError(
+                f"{name} is a range, and the loss needs one value: {give_value(name)}."
+            )
 
     def __call__(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
         shape = (len(labels), self._holder.tasks)

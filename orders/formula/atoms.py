@@ -128,6 +128,18 @@ def _huber_form(cp: Any, x: Any, delta: Any) -> Any:
     return cp.huber(x, float(delta.value.min())) if is_number else None
 
 
+def _half_sum(make: Any, x: Any, sign: int) -> Any:
+    """cosh, or with the sign -1 sinh."""
+    falling = make("exp", make("multiply", -1, x))
+    second = falling if sign > 0 else make("multiply", -1, falling)
+    return make("multiply", HALF, make("add", make("exp", x), second))
+
+
+def _tanh(make: Any, x: Any) -> Any:
+    share = make("inverse", make("add", 1, make("exp", make("multiply", 2, x))))
+    return make("add", 1, make("multiply", -2, share))
+
+
 def _stacked(cp: Any, reduction: Callable[[Any], Any], parts: Sequence[Any]) -> Any:
     rows = cp.vstack([cp.vec(part, order="C") for part in parts])
     return cp.reshape(reduction(rows), parts[0].shape, order="C")
@@ -282,6 +294,24 @@ PER_ENTRY: dict[str, Atom] = {
         monotonicity=1,
         curvature=CONVEX,
         folds=True,
+    ),
+    "cosh": Atom(
+        "np.cosh({0})",
+        definition=lambda make, x: _half_sum(make, x, 1),
+        slopes=lambda make, x: [_half_sum(make, x, -1)],
+        sign=1,
+        monotonicity=_shared,
+        curvature=CONVEX,
+        is_even=True,
+        is_public=True,
+    ),
+    "tanh": Atom(
+        "np.tanh({0})",
+        definition=_tanh,
+        slopes=lambda make, x: [make("power", make("cosh", x), detail=Fraction(-2))],
+        sign=_shared,
+        monotonicity=1,
+        is_public=True,
     ),
 }
 

@@ -40,6 +40,9 @@ def make(operation: str, *given: Node | int | Fraction, detail: Any = None) -> N
 def logarithm(inner: Node) -> Node:
     """The log of a sum of exponentials is a compound: it is convex, and need not overflow."""
     terms = inner.arguments
+    if inner.operation == "cosh":
+        both_ways = make("logaddexp", terms[0], make("multiply", -1, terms[0]))
+        return make("add", both_ways, make("multiply", -1, make("log", 2)))
     if inner.operation == "sum" and terms[0].operation == "exp":
         return make("log_sum_exp", *terms[0].arguments, detail=inner.detail)
     exponents = [term.arguments[0] for term in terms if term.operation == "exp"]

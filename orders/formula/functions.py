@@ -1,4 +1,4 @@
-"""The functions that users write, each defined in the core language."""
+"""Functions defined in the core language. `libraries` adds cvxpy's and numpy's spellings."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -7,9 +7,9 @@ from orders.formula.atoms import PER_ENTRY
 from orders.formula.building import ShapeError, logarithm, make
 from orders.formula.tree import FEATURES, SAMPLES, SCALAR, node
 from orders.formula.values import (
+    TASKS,
     Value,
     along,
-    constant_of,
     each,
     negate,
     number,
@@ -41,53 +41,68 @@ def _minimum(a: Value, b: Value, *more: Value) -> Value:
     return negate(each("maximum", *map(negate, (a, b, *more))))
 
 
-def _huber(x: Value, delta: Value = ONE) -> Value:
-    return each("huber", x, delta)
+def _reduce(operation: str, across_tasks: str, v: Value, axis: int | None) -> Value:
+    """Along one axis, or with None over all entries."""
+    v = Value(v.parts)
+    for present in v.present_axes:
+        if axis in (None, present):
+            v = along(operation, v, present)
+    return single(make(across_tasks, *v.parts)) if axis in (None, TASKS) else v
 
 
-def _reduce(operation: str, across_tasks: str, v: Value) -> Value:
-    if v.is_transposed:
-        v = Value(v.parts)
-    for axis in v.present_axes:
-        v = along(operation, v, axis)
-    return single(make(across_tasks, *v.parts))
+def total(v: Value, axis: int | None = None) -> Value:
+    return _reduce("sum", "add", v, axis)
 
 
-def _sum(v: Value) -> Value:
-    return _reduce("sum", "add", v)
+def largest(v: Value, axis: int | None = None) -> Value:
+    return _reduce("max", "maximum", v, axis)
 
 
-def _max(v: Value) -> Value:
-    return _reduce("max", "maximum", v)
+def smallest(v: Value, axis: int | None = None) -> Value:
+    return negate(largest(negate(v), axis))
 
 
-def _mean(v: Value) -> Value:
-    sizes = [number(len(v.parts))] if v.has_tasks else []
-    for axis in v.present_axes:
-        size, removed = single(node("nm"[axis])), v.axes[axis]
-        sizes.append(
-            each("maximum", each("add", size, number(-removed)), ZERO) if removed else size
-        )
-    return each("multiply", _sum(v), *(each("inverse", size) for size in sizes))
+def length(v: Value, axis: int) -> Value:
+    if axis == TASKS:
+        return number(len(v.parts))
+    size, removed = single(node("nm"[axis])), v.axes[axis]
+    return each("maximum", each("add", size, number(-removed)), ZERO) if removed else size
 
 
-def _norm2(v: Value) -> Value:
-    if v.axes == SCALAR:
+def mean(v: Value, axis: int | None = None) -> Value:
+    axes = [TASKS] * v.has_tasks + v.present_axes if axis is None else [axis]
+    return each("multiply", total(v, axis), *(each("inverse", length(v, one)) for one in axes))
+
+
+def sum_squares(v: Value, axis: int | None = None) -> Value:
+    return total(_square(v), axis)
+
+
+def norm0(v: Value, axis: int | None = None) -> Value:
+    return total(each("where", v, ONE, ZERO), axis)
+
+
+def norm1(v: Value, axis: int | None = None) -> Value:
+    return total(each("abs", v), axis)
+
+
+def norm2(v: Value, axis: int | None = None) -> Value:
+    if v.axes == SCALAR or axis == TASKS:
         return single(make("hypot" if v.has_tasks else "abs", *v.parts))
-    return _sqrt(_sum(_square(v)))
+    return _sqrt(sum_squares(v, axis))
 
 
-def _norm_inf(v: Value) -> Value:
-    return _reduce("norm_inf", "maximum", each("abs", v) if v.axes == SCALAR else v)
+def norm_inf(v: Value, axis: int | None = None) -> Value:
+    is_across_tasks = v.axes == SCALAR or axis == TASKS
+    return _reduce("norm_inf", "maximum", each("abs", v) if is_across_tasks else v, axis)
 
 
-def _norm(v: Value, p: Value = TWO) -> Value:
-    order = constant_of(p, "The p of a norm")
+def norm(v: Value, order: Fraction, axis: int | None = None) -> Value:
     if order < 0:
         raise ShapeError("The p of a norm cannot be negative.")
     if order in (0, 1, 2):
-        return FUNCTIONS[f"norm{order}"](v)
-    return raise_to(_sum(raise_to(each("abs", v), order)), 1 / order)
+        return (norm0, norm1, norm2)[int(order)](v, axis)
+    return raise_to(total(raise_to(each("abs", v), order), axis), 1 / order)
 
 
 def _only_axis(v: Value, name: str) -> int:
@@ -122,18 +137,14 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "maximum": lambda a, b, *more: each("maximum", a, b, *more),
     "minimum": _minimum,
     "where": lambda condition, a, b: each("where", condition, a, b),
-    "huber": _huber,
-    "sum": _sum,
-    "mean": _mean,
-    "max": _max,
-    "min": lambda v: negate(_max(negate(v))),
-    "sum_squares": lambda v: _sum(_square(v)),
-    "norm0": lambda v: _sum(each("where", v, ONE, ZERO)),
-    "norm1": lambda v: _sum(each("abs", v)),
-    "norm2": _norm2,
-    "norm_inf": _norm_inf,
-    "norm": _norm,
+    "norm0": lambda v: norm0(v),
     "diff": lambda v: along("diff", v, _only_axis(v, "diff")),
     "descending": _descending,
     "row_norms": _row_norms,
 }
+
+# No parameter may have one of these names. Other functions share theirs, so that a new function
+# never breaks a formula.
+_RESERVED = """abs exp log sign sqrt pos maximum minimum where huber sum mean max min sum_squares
+    norm0 norm1 norm2 norm_inf norm diff descending row_norms"""
+RESERVED = frozenset(_RESERVED.split())

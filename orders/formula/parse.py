@@ -1,25 +1,27 @@
 """A syntax tree to core trees: names are resolved and shapes are checked."""
 
 import ast
-import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import reduce
 
-from orders.formula import values
+from orders.formula import calls, libraries, values
 from orders.formula.building import ShapeError
-from orders.formula.functions import FUNCTIONS, ONE, ZERO, column_norms
+from orders.formula.functions import ONE, RESERVED, ZERO, column_norms, length
+from orders.formula.libraries import Setting
 from orders.formula.parameters import Parameter
 from orders.formula.syntax import DEEPEST, NAME, TOO_DEEP, Source
 from orders.formula.tree import Node, node
 from orders.formula.values import Value, each, negate, number, single
-from orders.support.errors import InputError, shorten, suggestion
+from orders.support.errors import InputError, give_value, shorten, suggestion
 from orders.support.rationals import rational
 
 DATA_NAMES = ("X", "y", "w", "n", "m", "j", "intercept", "column_norms", "A", "b")
 _LOSS_NAMES = ("y", "p", "b")
 _PAPER_NAMES = {"A": "X", "b": "y"}
+_QUOTES = ("'", '"')
+_GOALS = [(library, name) for library in ("", "cvxpy") for name in ("Minimize", "Maximize")]
 _CHAINS = ((ast.Add, ast.Sub), (ast.Mult, ast.Div))
 
 
@@ -30,6 +32,15 @@ class Parser:
         self.parameters, self.tasks = parameters, tasks
         self.used: set[str] = set()
         self.terms: dict[Node, str] = {}  # the outermost reductions as typed, for explanations
+        self.weights = "w"
+
+    def find_weights(self, formula: str, constraints: Iterable[str]) -> None:
+        """The weights are w, or else the name that X multiplies and that is no parameter."""
+        sources = [Source(formula, "formula"), *(Source(x, "constraint") for x in constraints)]
+        taken = {*DATA_NAMES, *RESERVED, *self.parameters} - {"w", "b"}
+        found = (name for source in sources for name in calls.multiplied_by_data(source))
+        names = [x for x in dict.fromkeys(found) if re.fullmatch(NAME, x) and x not in taken]
+        self.weights = "w" if "w" in names or not names else names[0]
 
     def scalar(self, text: str, what: str = "formula") -> Node:
         value = self._read(text, what)
@@ -49,7 +60,12 @@ class Parser:
 
     def _read(self, text: str, what: str) -> Value:
         self.source = Source(text, what)
-        return self._value(self.source.tree, 0)
+        match tree := self.source.tree:
+            case ast.Call(args=[inside], keywords=[]) if what == "formula":
+                if (goal := calls.dotted_name(tree.func, self.source)) in _GOALS and goal:
+                    value = self._value(inside, 0)
+                    return negate(value) if goal[1] == "Maximize" else value
+        return self._value(tree, 0)
 
     def _value(self, syntax: ast.expr, depth: int) -> Value:
         if depth > DEEPEST:
@@ -59,20 +75,23 @@ class Parser:
             value = self._build(syntax, depth + 1)
         except ShapeError as error:
             raise self.source.error(syntax, str(error)) from None
-        if isinstance(syntax, ast.Call) and value.is_scalar and self.source.what != "loss":
+        is_term = value.is_scalar and self.source.what != "loss"
+        if isinstance(syntax, ast.Call) and is_term and not self._is_word(syntax.func, "len"):
             self.terms = {**earlier_terms, value.parts[0]: self.source.excerpt(syntax)}
         return value
 
     def _build(self, syntax: ast.expr, depth: int) -> Value:
+        if calls.factors_of(syntax, self.source):
+            return reduce(values.product, self._factors(syntax, depth))
         match syntax:
             case ast.Name():
                 return self._word(self.source.word(syntax.id))
-            case ast.Call(func=ast.Name() as function, keywords=[]):
-                return self._call(self.source.word(function.id), syntax.args, depth)
-            case ast.Attribute() if self.source.word(syntax.attr) == "T":
-                value = self._value(syntax.value, depth)
-                is_matrix = len(value.present_axes) + value.has_tasks > 1
-                return replace(value, is_transposed=is_matrix and not value.is_transposed)
+            case ast.Call():
+                return self._call(syntax, depth)
+            case ast.Attribute():
+                return self._attribute(syntax, depth)
+            case ast.Subscript(value=ast.Attribute(value=shaped)):  # `Source` admits only .shape[k]
+                return _size(self._value(shaped, depth), ast.literal_eval(syntax.slice))
             case ast.UnaryOp():
                 return _unary(syntax.op, self._value(syntax.operand, depth))
             case ast.BinOp():
@@ -88,8 +107,6 @@ class Parser:
         )
 
     def _binary(self, syntax: ast.BinOp, depth: int) -> Value:
-        if isinstance(syntax.op, ast.MatMult):
-            return reduce(values.product, self._factors(syntax, depth))
         for operators in _CHAINS:
             if isinstance(syntax.op, operators):
                 return self._chain(syntax, operators, depth)
@@ -113,51 +130,96 @@ class Parser:
 
     def _factors(self, syntax: ast.expr, depth: int) -> list[Value]:
         """One value, or matrices that wait for a vector: X.T@X@w needs no m-by-m matrix."""
-        if not (isinstance(syntax, ast.BinOp) and isinstance(syntax.op, ast.MatMult)):
+        if not (sides := calls.factors_of(syntax, self.source)):
             return [self._value(syntax, depth - 1)]
         if depth > DEEPEST + 1:
             raise ShapeError(TOO_DEEP)
-        left, right = self._factors(syntax.left, depth + 1), self._factors(syntax.right, depth + 1)
+        left, right = (self._factors(side, depth + 1) for side in sides)
         if len(right[0].present_axes) < 2:
             return [reduce(lambda v, factor: values.product(factor, v), reversed(left), right[0])]
         if len(left[0].present_axes) < 2:
             return [reduce(values.product, right, left[0])]
         return left + right
 
-    def _call(self, name: str, arguments: list[ast.expr], depth: int) -> Value:
-        if name not in FUNCTIONS:
-            hint = suggestion(name, FUNCTIONS) or " To multiply, write *."
-            raise ShapeError(f"{shorten(name)} is not a known function.{hint}")
-        if name == "norm" and len(arguments) == 2 and self._is_infinity(arguments[1]):
-            name, arguments = "norm_inf", arguments[:1]
-        operands = [self._value(argument, depth) for argument in arguments]
-        signature = inspect.signature(FUNCTIONS[name])
-        try:
-            signature.bind(*operands)
-        except TypeError:
-            usage = f"{name}({', '.join(key for key in signature.parameters if key != 'more')})"
-            hint = f" For entry by entry, use {name}imum." if name in ("max", "min") else ""
-            raise ShapeError(f"Wrong number of arguments: write {usage}.{hint}") from None
-        return FUNCTIONS[name](*operands)
+    def _call(self, syntax: ast.Call, depth: int) -> Value:
+        receiver: list[Setting] = []
+        if called := calls.dotted_name(syntax.func, self.source):
+            library, name = called
+            if called == ("", "len") and len(syntax.args) == 1 and not syntax.keywords:
+                return _size(self._value(syntax.args[0], depth), 0)
+            function = calls.function_called(library, name, {*DATA_NAMES, *self.parameters})
+        elif isinstance(syntax.func, ast.Attribute):
+            name = self.source.word(syntax.func.attr)
+            function = calls.method_called(name)
+            receiver = [self._value(syntax.func.value, depth)]
+        else:
+            raise ShapeError("Only a function can be called. To multiply, write *.")
+        given = [self._argument(each, depth) for each in syntax.args]
+        if name == "norm" and syntax.args[1:] and self._is_word(syntax.args[1], "inf"):
+            given[1] = libraries.BARE_INFINITY if "inf" not in self.parameters else given[1]
+        named = {
+            self.source.word(each.arg): self._argument(each.value, depth)
+            for each in syntax.keywords
+            if each.arg
+        }
+        if len(named) < len(syntax.keywords):
+            raise ShapeError(f"Give each argument of {name} once, and without **.")
+        return calls.apply(name, function, [*receiver, *given], named)
 
-    def _is_infinity(self, syntax: ast.expr) -> bool:
-        is_word = isinstance(syntax, ast.Name) and self.source.word(syntax.id) == "inf"
-        return is_word and "inf" not in self.parameters
+    def _argument(self, syntax: ast.expr, depth: int) -> Setting:
+        if calls.dotted_name(syntax, self.source) == ("numpy", "inf"):
+            return "inf"
+        word = self.source.word(syntax.id) if isinstance(syntax, ast.Name) else ""
+        if word.startswith(_QUOTES):
+            return word[1:-1]
+        if word in ("inf", "None", "True", "False") and word not in self.parameters:
+            return word
+        return self._value(syntax, depth)
+
+    def _is_word(self, syntax: ast.expr, word: str) -> bool:
+        return isinstance(syntax, ast.Name) and self.source.word(syntax.id) == word
+
+    def _attribute(self, syntax: ast.Attribute, depth: int) -> Value:
+        name, library = self.source.word(syntax.attr), calls.dotted_name(syntax, self.source)
+        if name == "T":
+            value = self._value(syntax.value, depth)
+            is_matrix = len(value.dimensions) > 1
+            return replace(value, is_transposed=is_matrix and not value.is_transposed)
+        if library == ("numpy", "inf"):
+            raise ShapeError("np.inf may only be the p of a norm. Give a constraint separately.")
+        raise ShapeError(
+            f"{shorten(name)} is not part of the formula language here. A value has .T and "
+            ".shape[0], and a function or a method needs brackets, as in w.sum()."
+        )
 
     def _word(self, word: str) -> Value:
+        if word.startswith(_QUOTES):
+            raise ShapeError('Quotes have no meaning here, only as in norm(w, "inf"). Remove them.')
         if not re.fullmatch(NAME, word):
             try:
                 return number(rational(word))
             except InputError as error:
                 raise ShapeError(str(error)) from None
         known = _LOSS_NAMES if self.source.what == "loss" else DATA_NAMES
+        if self.weights != "w" and self.source.what != "loss" and word in ("w", self.weights):
+            return self._renamed_weights(word)
         if word in known:
             return self._data(word)
+        if word == "Y" and word not in self.parameters:
+            return self._data("y")
         if word not in self.parameters:
             raise ShapeError(_unknown_name(word, [*known, *self.parameters]))
         self.used.add(word)
         value = self.parameters[word].value
         return single(node("parameter", detail=word)) if value is None else number(value)
+
+    def _renamed_weights(self, word: str) -> Value:
+        if word == "w":
+            raise ShapeError(
+                f"X multiplies {self.weights[:40]}, so those are the weights, but w appears too. "
+                "Use one name for the weights, and another than w for a parameter."
+            )
+        return self._data("w")
 
     def _data(self, word: str) -> Value:
         if self.source.what != "loss":
@@ -178,13 +240,20 @@ class Parser:
 
 
 def _unknown_name(word: str, known: list[str]) -> str:
-    if word in FUNCTIONS:
+    if word in RESERVED:
         return f"{word} is a function. Call it, as in {word}(w)."
     if word in DATA_NAMES:
         return f"A loss may use the label y, the prediction p and parameters, but not {word}."
     name = word[:40]
-    hint = suggestion(word, [*known, *FUNCTIONS])
-    return f"Unknown name {name!r}.{hint} If it is a parameter, give it with --param {name}=1."
+    hint = "" if word in libraries.PLAIN else suggestion(word, [*known, *sorted(RESERVED)])
+    return f"Unknown name {name!r}.{hint} If it is a parameter, give it with {give_value(name)}."
+
+
+def _size(value: Value, index: int) -> Value:
+    axes = value.dimensions
+    if index not in range(-len(axes), len(axes)):
+        raise ShapeError(f"There is no axis {index} in {value.describe()}. Write n or m.")
+    return length(value, axes[index])
 
 
 def _unary(operator: ast.unaryop, operand: Value) -> Value:

@@ -1,7 +1,7 @@
 """Text to Python's syntax tree, with limits and with errors that point at the place.
 
-Nothing is run. Every name and number is swapped for a placeholder before Python parses the text,
-so `lambda` is an ordinary name and 0.1 keeps its exact value.
+Nothing is run. Every name, number and quoted word is swapped for a placeholder before Python parses
+the text, so `lambda` is an ordinary name and 0.1 keeps its exact value.
 """
 
 import ast
@@ -17,12 +17,16 @@ TOO_DEEP = f"A formula may nest at most {DEEPEST} levels. Flatten it."
 NAME = r"[^\W\d]\w*"
 
 _TOKEN = re.compile(
-    rf"(?P<space>\s+)|(?P<word>{DECIMAL}|{NAME})|(?P<sign>\*\*|[<>=!]=|[-+*/@^<>(),.&|])|.", re.S
+    rf"(?P<space>\s+)|(?P<word>{DECIMAL}|{NAME}|'\w*'|\"\w*\")"
+    r"|(?P<sign>\*\*|[<>=!]=|[-+*/@^<>(),.&|])|(?P<index>(?<=\.shape)\[\s*-?\d\s*\])|.",
+    re.S,
 )
+_ARGUMENT_NAME = re.compile(rf"[(,]\s*{NAME}\s*=")
 _KEYWORDS = ("and", "or", "not")
 _HINTS = {
-    "=": "Write == to compare, and give a function's arguments by position.",
-    "[": "There is no indexing. Pick features by j, as in sum(where(j == 1, w, 0)).",
+    "=": "Write == to compare.",
+    "[": "There is no indexing, and there are no slices. For w[1:] - w[:-1] write diff(w), and "
+    "pick features by j, as in sum(where(j > 1, w, 0)).",
     "−": "Write the plain minus sign, -.",
     "≤": "Write <=.",
     "≥": "Write >=.",
@@ -42,6 +46,7 @@ class Source:
         self.text, self.what = text, what
         self.words: dict[str, str] = {}
         self._places: list[int] = []  # for each character that Python sees, its place in `text`
+        self._named_arguments = {each.end() for each in _ARGUMENT_NAME.finditer(text)}
         self.tree = self._parse(self._translate())
 
     def word(self, placeholder: str) -> str:
@@ -88,6 +93,10 @@ class Source:
 
     def _piece(self, token: re.Match[str]) -> str:
         text = token[0]
+        if token.lastgroup == "index":
+            return "".join(text.split())
+        if text == "=" and token.end() in self._named_arguments:
+            return text
         if token.lastgroup is None:
             hint = _HINTS.get(text, "Remove it.")
             raise self.error(token.start(), f"{text!r} has no meaning in a formula. {hint}")

@@ -9,6 +9,7 @@ from orders.formula.building import ShapeError, make
 from orders.formula.tree import FEATURES, SAMPLES, SCALAR, Axes, Node, constant, node
 
 LARGEST_EXPONENT = 64
+TASKS = 2  # as an axis of a value. A tree has only samples and features
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ class Value:
     @property
     def present_axes(self) -> list[int]:
         return [axis for axis in (SAMPLES, FEATURES) if self.axes[axis] is not None]
+
+    @property
+    def dimensions(self) -> list[int]:
+        """Its axes in the order that numpy and cvxpy number them."""
+        axes = self.present_axes + [TASKS] * self.has_tasks
+        return axes[::-1] if self.is_transposed else axes
 
     def describe(self) -> str:
         sizes = [

@@ -4,6 +4,7 @@ import difflib
 import importlib
 import sys
 from collections.abc import Iterable
+from contextvars import ContextVar
 from types import ModuleType
 
 _SPELLINGS = {
@@ -12,6 +13,7 @@ _SPELLINGS = {
     **{"∧": "and", "∨": "or", "¬": "not ", "−": "-", "·": "*", "×": "x", "‖": "||", "∞": "inf"},
     **{"²": "^2", "₂": "_2", "√": "sqrt", "′": "'", "ℤ": "Z", "ℝ": "R"},
 }
+is_command_line: ContextVar[bool] = ContextVar("is_command_line", default=False)
 
 
 class InputError(ValueError):
@@ -22,6 +24,15 @@ class UnknownParameter(InputError):
     def __init__(self, message: str, name: str = "") -> None:
         super().__init__(message)
         self.name = name
+
+
+def option(flag: str, argument: str) -> str:
+    """For a hint: the flag on the command line, and otherwise the argument in Python."""
+    return flag if is_command_line.get() else argument
+
+
+def give_value(name: str) -> str:
+    return option(f"--param {name}=1", f'params={{"{name}": 1}}')
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from orders.support.errors import InputError
+from orders.support.errors import InputError, is_command_line
 from orders.support.isolation import Stopped
 from proofs.cli import audit, bounds, check, finite, listing, prove, recheck, witness
 from proofs.report.base import Exit, header, json_text, versions
@@ -85,6 +85,7 @@ def main() -> None:
 
 
 def _run() -> None:
+    is_command_line.set(True)
     try:
         app(list(map(_shielded, sys.argv[1:])), prog_name="nofreelunch")
     except (InputError, Stopped) as error:

@@ -1,0 +1,125 @@
+"""Which function a call names, and what a formula calls its weights."""
+
+import ast
+import inspect
+from collections.abc import Container, Iterator, Mapping, Sequence
+
+from orders.formula import libraries
+from orders.formula.building import ShapeError
+from orders.formula.libraries import Function, Setting
+from orders.formula.syntax import Source
+from orders.formula.values import Value
+from orders.support.errors import shorten, suggestion
+
+PREFIXES = {"cp": "cvxpy", "cvxpy": "cvxpy", "np": "numpy", "numpy": "numpy"}
+_TABLES = {"cvxpy": libraries.CVXPY, "numpy": libraries.NUMPY, "": libraries.PLAIN}
+_PRODUCTS = [
+    ("", "dot"),
+    ("", "matmul"),
+    ("numpy", "dot"),
+    ("numpy", "matmul"),
+    ("cvxpy", "matmul"),
+]
+
+
+def dotted_name(syntax: ast.expr, source: Source) -> tuple[str, str] | None:
+    """The library, or "" for a plain name, and the rest. None if it is a method of some value."""
+    if isinstance(syntax, ast.Name):
+        return "", source.word(syntax.id)
+    words: list[str] = []
+    while isinstance(syntax, ast.Attribute):
+        words.insert(0, source.word(syntax.attr))
+        syntax = syntax.value
+    library = PREFIXES.get(source.word(syntax.id)) if isinstance(syntax, ast.Name) else None
+    return (library, ".".join(words)) if library else None
+
+
+def factors_of(syntax: ast.expr, source: Source) -> tuple[ast.expr, ast.expr] | None:
+    """The two sides of a @ b, dot(a, b) or a.dot(b)."""
+    if isinstance(syntax, ast.BinOp) and isinstance(syntax.op, ast.MatMult):
+        return syntax.left, syntax.right
+    if not isinstance(syntax, ast.Call) or syntax.keywords:
+        return None
+    name, function, given = dotted_name(syntax.func, source), syntax.func, syntax.args
+    if name in _PRODUCTS and len(given) == 2:
+        return given[0], given[1]
+    if isinstance(function, ast.Attribute) and not name and len(given) == 1:
+        return (function.value, given[0]) if source.word(function.attr) == "dot" else None
+    return None
+
+
+def multiplied_by_data(source: Source) -> Iterator[str]:
+    """Each name v in some X @ v."""
+    for syntax in ast.walk(source.tree):
+        sides = factors_of(syntax, source) if isinstance(syntax, ast.expr) else None
+        if sides and isinstance(sides[1], ast.Name) and _ends_in_data(sides[0], source):
+            yield source.word(sides[1].id)
+
+
+def _ends_in_data(syntax: ast.expr, source: Source) -> bool:
+    while not isinstance(syntax, ast.Name):
+        if sides := factors_of(syntax, source):
+            syntax = sides[1]
+        elif isinstance(syntax, ast.BinOp) and isinstance(syntax.op, ast.Mult):
+            syntax = syntax.right
+        elif isinstance(syntax, ast.UnaryOp):
+            syntax = syntax.operand
+        else:
+            return False
+    return source.word(syntax.id) in ("X", "A")
+
+
+def function_called(library: str, name: str, values: Container[str]) -> Function:
+    """`values` are the names that stand for numbers or vectors."""
+    if name in _TABLES[library]:
+        return _TABLES[library][name]
+    if (library, name) in _PRODUCTS:
+        raise ShapeError(f"Wrong number of arguments: write {name}(a, b), or a @ b.")
+    if not library and (name in values or not name.isidentifier()):
+        raise ShapeError(f"{shorten(name)} is not a known function. To multiply, write *.")
+    if name in libraries.UNSUPPORTED:
+        raise ShapeError(f"{name} is not supported here. {libraries.UNSUPPORTED[name]}")
+    if name in libraries.PLAIN or ("", name) in _PRODUCTS:
+        advice = "np.linalg.norm" if name == "norm" else f"{name} with no prefix"
+        raise ShapeError(f"{library} has no function {name}. Write {advice}.")
+    hint = suggestion(name, _TABLES[library]) or " docs/formulas.md lists those that there are."
+    raise ShapeError(f"{shorten(name)} is not a known function.{hint}")
+
+
+def method_called(name: str) -> Function:
+    if name not in libraries.METHODS:
+        hint = libraries.UNSUPPORTED.get(name) or (
+            "The methods are .sum(), .mean(), .max(), .min() and .dot(v), and the prefixes are "
+            "cp. and np."
+        )
+        raise ShapeError(f"{shorten(name)} has no meaning after a dot here. {hint}")
+    return libraries.METHODS[name]
+
+
+def apply(
+    name: str, function: Function, given: Sequence[Setting], named: Mapping[str, Setting]
+) -> Value:
+    signature = inspect.signature(function)
+    try:
+        bound = signature.bind(*given, **named)
+    except TypeError:
+        raise ShapeError(_misuse(name, signature, named)) from None
+    for key, found in bound.arguments.items():
+        texts = [x for x in (found if type(found) is tuple else [found]) if isinstance(x, str)]
+        if texts and key not in (*libraries.SETTINGS, "order"):
+            raise ShapeError(f"{name} needs a number or a vector here, not {shorten(texts[0])}.")
+    return function(*given, **named)
+
+
+def _misuse(name: str, signature: inspect.Signature, named: Mapping[str, Setting]) -> str:
+    listed = {
+        k: v for k, v in signature.parameters.items() if k not in ("more", "keepdims", "delta")
+    }
+    usage = ", ".join(
+        key + "=..." * (each.kind == each.KEYWORD_ONLY) for key, each in listed.items()
+    )
+    for key in named:
+        if key not in signature.parameters:
+            return f"{name} has no argument {shorten(key)}: write {name}({usage})."
+    hint = f" For entry by entry, use {name}imum." if name in ("max", "min") else ""
+    return f"Wrong number of arguments: write {name}({usage}).{hint}"
