@@ -29,6 +29,7 @@ from orders.verdicts import Cause, Replay, Status, Verdict
 from proofs.commands.check.checking import CheckReport, check
 from proofs.commands.check.replay import without_values
 from proofs.conditions.replay import replay_condition
+from proofs.stability.answer import STABILITY, STABLE, UNSTABLE
 
 __all__ = [
     "Refuted",
@@ -68,7 +69,8 @@ def parametrize_with_axioms(
         algorithms: anything that `proofs.check` takes.
         expected_failures: {algorithm's name: {condition: reason}}. Each must be refuted.
         allow_undecided: the same form. These are skipped, not failed, if they are `unknown`.
-        conditions: the conditions and observations to test. The default is all.
+        conditions: the conditions and observations to test. The default is all but
+            "stability", which passes where the objective is proved stable.
         examples, seed: as for `proofs.check`.
         timeout: seconds for each test. Running out fails it.
         store: a folder of saved reports. Their counterexamples are tried before any search, and
@@ -80,7 +82,11 @@ def parametrize_with_axioms(
     failures = _read_reasons(expected_failures, "expected_failures", entries)
     allowances = _read_reasons(allow_undecided, "allow_undecided", entries)
     chosen = [conditions] if isinstance(conditions, str) else conditions
-    wanted = _NAMES if chosen is None else [canonical_name(name, _NAMES) for name in chosen]
+    wanted = (
+        _NAMES
+        if chosen is None
+        else [canonical_name(name, (*_NAMES, STABILITY)) for name in chosen]
+    )
     template = Condition("", examples, seed, timeout, None if store is None else Path(store))
     tests = []
     for entry in entries:
@@ -132,6 +138,8 @@ class Condition:
             seed=self.seed,
             timeout=self.timeout and max(deadline.remaining, 1e-9),
         )
+        if report.stability is not None:
+            return self._require_stable(title, report)
         verdict = report[self.name]
         if verdict.counterexample is not None:
             self._save(report, subject.name, verdict.counterexample)
@@ -141,6 +149,15 @@ class Condition:
         if doubt or verdict.status not in (Status.PROVED, Status.UNREFUTED):
             self._leave_undecided(title, doubt or verdict)
         return verdict
+
+    def _require_stable(self, title: str, report: CheckReport) -> Verdict:
+        __tracebackhide__ = True
+        answer = report[STABILITY]
+        if answer.status == UNSTABLE:
+            raise Refuted(f"{title} is refuted.\n\n{report!r}")
+        if answer.status != STABLE:
+            self._leave_undecided(title, Verdict(Status.UNKNOWN, answer.reason, cause=answer.cause))
+        return Verdict(Status.PROVED, str(answer), answer.assumes)
 
     def _leave_undecided(self, title: str, verdict: Verdict) -> None:
         __tracebackhide__ = True
@@ -196,9 +213,9 @@ def _entries(algorithms: Iterable[Any]) -> list[_Entry]:
     entries, seen = [], Counter[str]()
     for algorithm in given:
         subject = load(algorithm)
-        available: tuple[str, ...] = CONDITIONS
+        available: tuple[str, ...] = (*CONDITIONS, STABILITY)
         if isinstance(subject, Estimator):
-            available = _NAMES if subject.objective else OBSERVATIONS
+            available = (*_NAMES, STABILITY) if subject.objective else OBSERVATIONS
         seen[subject.name] += 1
         label = subject.name + (f"#{seen[subject.name]}" if seen[subject.name] > 1 else "")
         entries.append(_Entry(algorithm, subject.name, label, available))

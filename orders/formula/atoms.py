@@ -117,6 +117,11 @@ def _maximum_slopes(make: Any, *values: Any) -> list[Any]:
     ]
 
 
+def _softmax(make: Any, values: Sequence[Any], index: int) -> Any:
+    others, own = [*values[:index], *values[index + 1 :]], make("multiply", -1, values[index])
+    return make("inverse", make("add", 1, *(make("exp", make("add", v, own)) for v in others)))
+
+
 def _huber(make: Any, x: Any, delta: Any) -> Any:
     size, squares = make("abs", x), [make("power", v, detail=Fraction(2)) for v in (x, delta)]
     linear = make("add", make("multiply", 2, delta, size), make("multiply", -1, squares[1]))
@@ -277,6 +282,7 @@ PER_ENTRY: dict[str, Atom] = {
     "logaddexp": Atom(
         "np.logaddexp({0}, {1})",
         definition=lambda make, *xs: make("log", make("add", *(make("exp", x) for x in xs))),
+        slopes=lambda make, *xs: [_softmax(make, xs, index) for index in range(len(xs))],
         cvxpy=lambda cp, *xs: _stacked(cp, lambda rows: cp.log_sum_exp(rows, axis=0), xs),
         sign=lambda *signs: int(1 in signs),
         monotonicity=1,

@@ -50,6 +50,21 @@ class Problem:
     def uses(self, *operations: str) -> bool:
         return any(current.operation in operations for current in self.nodes)
 
+    @property
+    def largest_label(self) -> Fraction | None:
+        """In size, or None if the labels are unbounded."""
+        return None if self.labels is None else max(map(abs, self.labels))
+
+    def is_label(self, number: Fraction) -> bool:
+        return self.labels is None or number in self.labels
+
+    def extreme_labels(self, size: Fraction) -> tuple[Fraction, Fraction]:
+        """The least and the greatest, or where there is no such label one of this size."""
+        return (-size, size) if self.labels is None else (self.labels[0], self.labels[-1])
+
+    def label_examples(self) -> list[Fraction]:
+        return list(self.labels or map(Fraction, (-2, 0, 1)))
+
     def constants(self) -> list[Fraction]:
         """The sizes of the numbers in the formula: where its behaviour is likely to change."""
         numbers = {abs(current.detail) for current in self.nodes if current.operation == "constant"}

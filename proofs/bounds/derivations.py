@@ -1,8 +1,8 @@
 """The corrected bounds of Examples 1 to 8, derived in the kernel from named facts of analysis.
 
 All but Example 6 minimise Σ loss + λn·R. Write f for the optimum on all n samples, g for the
-optimum without one, and d for the distance between them. Every *rate* is a subgradient applied to
-f − g, so the whole argument is about real numbers.
+optimum without one, and d for the distance between them. They share the core of `perturbation`,
+which bounds d by the change that the removal makes to the objective.
 """
 
 # ruff: noqa: SIM300  (these comparisons are terms, written in the order that they are read)
@@ -26,15 +26,17 @@ from proofs.kernel import (
     term,
     variables,
 )
+from proofs.paper import perturbation
 
 GAP, DISTANCE = constants("gap d", REAL)
 SHIFT, SLOPE = constants("shift slope", REAL)  # the largest |f(x) − g(x)|; the loss's steepest
-PENALTY_AT_F, PENALTY_AT_G = constants("penalty_rate_f penalty_rate_g", REAL)
-BEND = PENALTY_AT_F - PENALTY_AT_G
+(CHANGE,) = constants("change", REAL)  # of the difference of the two objectives, from f to g
+(MODULUS,) = constants("modulus", REAL)  # of the strong convexity of R
+f, g = constants("f g", perturbation.POINT)
 
 
 class Analysis(NamedTuple):
-    """The facts must give 0 ≤ SLOPE ≤ steepest, SHIFT² ≤ reach·d² and BEND ≥ curvature·d²."""
+    """The facts must give 0 ≤ SLOPE ≤ steepest, SHIFT² ≤ reach·d² and MODULUS ≥ curvature."""
 
     steepest: Term | int
     slope_fact: Theorem
@@ -59,14 +61,16 @@ def regularised(analysis: Analysis, symbols: Symbols, frozen: bool) -> Theorem:
     stiffness = symbols(examples.lam) * symbols(examples.n) * curvature
     terms = 1 if frozen else 2
     pull = terms * SLOPE * SHIFT
-    bounded_pull = subtract_optimality_conditions(symbols, frozen)
-    bends = deduce("R is strongly convex", BEND >= curvature * DISTANCE**2, [analysis.bend_fact])
+    lam, n = symbols(examples.lam), symbols(examples.n)
+    bends = deduce("R is strongly convex", MODULUS >= curvature, [analysis.bend_fact])
     is_stiff = deduce("λn·c > 0", stiffness > 0, [analysis.bend_fact, *symbols.facts])
-    near = deduce(
-        "f and g are near",
-        stiffness * DISTANCE**2 <= pull,
-        [bounded_pull, bends, symbols.positive(examples.lam), symbols.positive(examples.n)],
+    signs = [symbols.positive(examples.lam), symbols.positive(examples.n)]
+    moved = deduce(
+        "the change bounds the distance",
+        stiffness * DISTANCE**2 <= n * CHANGE,
+        [nearness(lam * MODULUS), bends, *signs],
     )
+    near = deduce("f and g are near", stiffness * DISTANCE**2 <= pull, [moved, change(n, frozen)])
     reaches = deduce(
         "predictions are near",
         And(SHIFT >= 0, reach > 0, reach * DISTANCE**2 >= SHIFT**2),
@@ -79,35 +83,41 @@ def regularised(analysis: Analysis, symbols: Symbols, frozen: bool) -> Theorem:
     return deduce("the gap is bounded", goal, premises)
 
 
-def subtract_optimality_conditions(symbols: Symbols, frozen: bool) -> Theorem:
-    """λn·BEND ≤ 2·slope·shift. One term is the removed sample's; the other is absent if frozen."""
-    lam, n = symbols(examples.lam), symbols(examples.n)
-    removed, kept_at_f, kept_at_g = constants("removed_rate kept_rate_f kept_rate_g", REAL)
-    reduced_size = n if frozen else n - 1
-    optimal = assume(
-        "at f and at g, some subgradient of the objective vanishes along f − g",
+def nearness(modulus: Term) -> Theorem:
+    """modulus·d² ≤ CHANGE, by the lemma behind `perturbation`."""
+    F, G = perturbation.F, perturbation.G
+    setting = assume(
+        "the loss is convex, so the two mean objectives are strongly convex by lam times R's "
+        "modulus, and f and g minimise them",
         And(
-            lam * n * PENALTY_AT_F + (n - 1) * kept_at_f + removed == 0,
-            lam * reduced_size * PENALTY_AT_G + (n - 1) * kept_at_g == 0,
+            perturbation.setting(perturbation.ANY_POINTS, F, G, modulus, f, g),
+            DISTANCE == perturbation.apart(f, g),
+            CHANGE == (F(g) - G(g)) - (F(f) - G(f)),
         ),
     )
-    convex = assume(
-        "the loss is convex, so its mean subgradient on the kept samples is monotone",
-        kept_at_f >= kept_at_g,
+    lemma = perturbation.minimisers_are_near().at(mu=modulus, u=f, v=g)
+    return deduce("perturbation", modulus * DISTANCE * DISTANCE <= CHANGE, [lemma, setting])
+
+
+def change(n: Term, frozen: bool) -> Theorem:
+    """n·CHANGE ≤ 2·slope·shift. One term is the removed sample's; the other is absent if frozen."""
+    removed, kept = constants("removed_change kept_change", REAL)
+    differ = assume(
+        "the mean objectives differ by the removed sample's loss over n"
+        + ("" if frozen else ", less the kept samples' mean loss over n"),
+        n * CHANGE == (removed if frozen else removed - kept),
     )
     bounded = assume(
-        "along f − g, no subgradient of the loss, nor a mean of them, exceeds slope·shift",
-        And(abs(removed) <= SLOPE * SHIFT, abs(kept_at_g) <= SLOPE * SHIFT),
+        "from f to g, no sample's loss, nor a mean of them, changes by more than slope·shift",
+        And(abs(removed) <= SLOPE * SHIFT, abs(kept) <= SLOPE * SHIFT),
     )
-    size = assume("n ≥ 2", n >= 2)
-    remainder = -removed if frozen else kept_at_g - removed
-    difference = deduce(
-        "subtract the optimality conditions",
-        lam * n * BEND + (n - 1) * (kept_at_f - kept_at_g) == remainder,
-        [optimal, size],
-    )
-    goal = lam * n * BEND <= (1 if frozen else 2) * SLOPE * SHIFT
-    return deduce("drop the kept samples", goal, [difference, convex, bounded, size])
+    goal = n * CHANGE <= (1 if frozen else 2) * SLOPE * SHIFT
+    return deduce("the removal changes little", goal, [differ, bounded])
+
+
+def as_two_parabolas(symbols: Symbols) -> Term:
+    """What `nearness` assumes is met, with this equality, by `perturbation-attained`."""
+    return And(MODULUS > 0, symbols(examples.lam) * MODULUS * DISTANCE**2 == CHANGE)
 
 
 def scalar_core(terms: int) -> Theorem:
@@ -139,7 +149,7 @@ def support_vectors(symbols: Symbols) -> Analysis:
     reproducing = _shift_within(
         "shift ≤ kappa·d, by the reproducing property and Cauchy–Schwarz", kappa * DISTANCE
     )
-    squared_norm = assume("the gradient of ‖f‖² is 2f", BEND == 2 * DISTANCE**2)
+    squared_norm = assume("‖f‖² is strongly convex with modulus 2", MODULUS == 2)
     return Analysis(1, _lipschitz("1", 1), kappa**2, reproducing, 2, squared_norm)
 
 
@@ -165,16 +175,9 @@ def least_squares(symbols: Symbols) -> Analysis:
 
 
 def _mixture(half_width: Term, holder: str) -> Analysis:
-    forward, backward = constants("K(f,g) K(g,f)", REAL)
-    gradient = assume(
-        "along f − g, the gradients of K at f and g differ by K(f, g) + K(g, f)",
-        BEND == forward + backward,
+    bends = assume(
+        "by Pinsker's inequality, K is strongly convex with modulus 1 in the l1 norm", MODULUS == 1
     )
-    pinsker = assume(
-        "Pinsker's inequality: K(f, g) and K(g, f) are at least d²/2, in the l1 norm",
-        And(2 * forward >= DISTANCE**2, 2 * backward >= DISTANCE**2),
-    )
-    bends = deduce("K is strongly convex", BEND >= DISTANCE**2, [gradient, pinsker])
     shift_fact = _shift_within(holder, half_width * DISTANCE)
     return Analysis(1, _lipschitz("1", 1), half_width**2, shift_fact, 1, bends)
 
@@ -204,11 +207,16 @@ def lp_penalty(symbols: Symbols) -> Analysis:
     p = symbols(examples.p)
     power = symbols((examples.B / examples.lam) ** ((2 - examples.p) / examples.p))
     curvature = p * (p - 1) / power
-    mean_value = assume(
-        "1 < p ≤ 2 and lam·Σ|α|^p ≤ B at f and g, so by the mean value theorem Σ|α|^p has "
-        "curvature at least p(p − 1)·(lam/B)^((2 − p)/p) between them",
-        And(p > 1, p <= 2, BEND >= curvature * DISTANCE**2),
+    (reach,) = constants("largest_weight_to_the_2_minus_p", REAL)
+    second_derivative = assume(
+        "1 < p ≤ 2, and up to r the second derivative of |α|^p is at least p(p − 1)/r^(2 − p)",
+        And(p > 1, p <= 2, reach > 0, MODULUS * reach == p * (p - 1)),
     )
+    confined = assume(
+        "lam·Σ|α|^p ≤ B at f and g, so r^(2 − p) ≤ (B/lam)^((2 − p)/p)", reach <= power
+    )
+    goal = And(p > 1, MODULUS >= curvature)
+    mean_value = deduce("the curvature on that ball", goal, [second_derivative, confined])
     return _feature_functions(symbols, curvature, mean_value)
 
 
@@ -217,8 +225,8 @@ def elastic_net(symbols: Symbols) -> Analysis:
     curvature = 2 * symbols(examples.eps)
     (l1_part,) = constants("l1_part", REAL)
     convex = assume(
-        "the gradient of ‖α‖² is 2α, and the weighted l1 norm is convex",
-        And(BEND == l1_part + curvature * DISTANCE**2, l1_part >= 0),
+        "‖α‖² is strongly convex with modulus 2, and the weighted l1 norm is convex",
+        And(MODULUS == l1_part + curvature, l1_part >= 0),
     )
     return _feature_functions(symbols, curvature, convex)
 

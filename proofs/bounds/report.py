@@ -88,7 +88,8 @@ def render(report: BoundsReport) -> RenderableType:
         parts += [text("Every proof of a bound with λ also assumes:"), _bullets(shared), Text()]
     if regularised:
         parts += [text(f"{_CONVENTIONS} {_NOTATION}", "dim"), Text()]
-    return Group(*parts, _overview(report))
+    note = text("Each bound that is proved is derived from assumed facts, as listed above.")
+    return Group(*parts, _overview(report), note)
 
 
 def _facts(result: ExampleResult) -> list[str]:
@@ -126,6 +127,8 @@ def _example(result: ExampleResult, shared: list[str]) -> Iterator[RenderableTyp
     for key, bound in result.bounds.items():
         if result.example.has_lambda or "frozen" not in key:
             rows.add_row(text(_LABELS[key]), status_text(bound.status), text(_bound(bound)))
+            if bound.status == Status.PROVED and bound.assumes:
+                rows.add_row(Text(), Text(), text("derived from assumed facts", "yellow"))
     if result.irf is not None:
         rows.add_row(text("IRF"), status_text(result.irf.status), text(_irf(result, result.irf)))
     yield rows

@@ -19,7 +19,9 @@ def command(
     expect: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="CONDITION=holds|proved|fails", help="Sets the exit status. Repeatable."
+            metavar="NAME=VERDICT",
+            help="stability=stable|unstable, or CONDITION=holds|proved|fails. Sets the exit "
+            "status. Repeatable.",
         ),
     ] = None,
     examples: Annotated[int | None, typer.Option(help="Examples for each random search.")] = None,
@@ -28,13 +30,13 @@ def command(
     timeout: common.Timeout = None,
     as_json: common.Json = False,
 ) -> None:
-    """Prove or refute an algorithm's axioms, and say what follows.
+    """Say whether an algorithm is stable, and prove or refute its axioms.
 
     The conditions are 1i, 1ii, 1iii, 1iv, 2ii and irf. An estimator also gets observations.
     A formula uses X, y, w, n, m, j and intercept, with cvxpy's functions.
 
     \b
-    nofreelunch check ridge --expect irf=fails
+    nofreelunch check ridge --expect stability=unstable --expect irf=fails
     nofreelunch check "sum_squares(X@w - y) + lam*norm1(w)" --param "lam>0"
     nofreelunch check "norm1(w)" --subject-to "X@w == y"
     """

@@ -17,6 +17,7 @@ from proofs.symbolic.all_sizes import prove_of_loss
 from proofs.symbolic.terms import Term, absolute, simplified
 from proofs.symbolic.translation import Situation
 
+CAVEAT = " That does not show that it is stable."
 _SECONDS = 8.0
 # Every theorem has a sharp form here, which needs less and gives the same bound.
 _SHARP = ("sharp1", "sharp2", "group-sharp", "intercept")
@@ -42,7 +43,7 @@ class Conclusion:
 
 def no_conclusion(why: str, *, is_settled: bool = False) -> Conclusion:
     start = "No theorem applies" if is_settled else "No theorem is known to apply"
-    return Conclusion((), "none", f"{start}: {why}. That does not show that it is stable.")
+    return Conclusion((), "none", f"{start}: {why}.{CAVEAT}")
 
 
 @cache

@@ -20,6 +20,8 @@ THEOREMS = {
     "pme-monotone": "pme_monotone:pme_monotone",
     "pme-monotone-2ii": "pme_monotone:pme_monotone_2ii",
     "beta-monotone": "beta_monotone:beta_monotone",
+    "perturbation": "perturbation:perturbation",
+    "perturbation-attained": "perturbation:perturbation_is_attained",
     "losses": "losses:losses",
     "consistent": "consistent:consistent",
     "consistent-variants": "consistent:consistent_variants",

@@ -12,6 +12,8 @@ from orders.support.errors import encodable
 
 _STATUS_STYLES = {
     "proved": "bold green",
+    "stable": "bold green",
+    "unstable": "bold red",
     "holds-in-scope": "green",
     "unrefuted": "cyan",
     "refuted": "bold red",

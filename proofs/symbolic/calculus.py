@@ -150,6 +150,13 @@ class Calculus:
         for sides, value in self._lengths:
             self.theory.know(value * value == total(side * side for side in sides), value)
 
+    def add_tangents(self) -> None:
+        """exp lies above each of its tangents and log below, and exp(x)·exp(−x) is 1."""
+        for (x, a), (y, b) in permutations(self.applications[Function("exp")], 2):
+            self.theory.know(z3.And(b >= a * (1 + y - x), (x + y == 0) == (a * b == 1)), a, b)
+        for (x, a), (y, b) in permutations(self.applications[Function("log")], 2):
+            self.theory.know(z3.Implies(z3.And(x > 0, y > 0), x * (b - a) <= y - x), a, b)
+
     def add_curvature(self) -> None:
         """Facts on four points at a time, which show a concave penalty to be subadditive."""
         for (function, _), found in self._by_origin.items():

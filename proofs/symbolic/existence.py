@@ -86,7 +86,7 @@ class Analysis:
         return is_closed and LOWER in self.continuity(problem.cost)
 
     def _inputs(self, tree: Node) -> frozenset[str]:
-        own = frozenset({tree.operation} & {"w", "intercept"})
+        own = frozenset({tree.operation} & {"w", "intercept", "p"})
         return own.union(*map(self.inputs, tree.arguments))
 
     def _always(self, tree: Node, claim: Callable[[Callable[[Node], Term]], Term]) -> bool:

@@ -14,14 +14,15 @@ from orders.support.isolation import Deadline
 from proofs.smt.solving import readers
 from proofs.symbolic.prover import Prover
 from proofs.symbolic.scenarios import Builder, fixed_size, uses
-from proofs.symbolic.terms import Cell, Term, every, numeral
+from proofs.symbolic.terms import Cell, Term, every, numeral, simplified
 from proofs.symbolic.translation import Situation
 
 
 class FixedData:
     """`unknown` is the situation of an unknown candidate on the data of `point`.
 
-    With `least_copies`, each row stands for any number of copies of it, from that many up.
+    With `least_copies`, each row stands a·k + b times, for any real k from that many up. `counts`
+    gives each row's a and b, and the default is k times.
     """
 
     def __init__(
@@ -31,11 +32,12 @@ class FixedData:
         settings: ParameterValues,
         deadline: Deadline,
         least_copies: int | None = None,
+        counts: Sequence[tuple[int, int]] | None = None,
     ) -> None:
         self.problem, self.point, self.settings = problem, point, settings
         self.prover = Prover(problem, deadline, settings)
         layout = fixed_size(0, len(point.X[0]))
-        rows = self._rows(least_copies)
+        rows = self._rows(least_copies, counts or [(1, 0)] * len(point.X))
         X = {
             (cell, feature): numeral(entry)
             for cell, (row, _) in rows.items()
@@ -45,12 +47,13 @@ class FixedData:
         data = Situation(self.prover, tuple(rows), layout.features, X, y, {}, ())
         self.unknown = Builder(self.prover, layout).with_candidate(data)
 
-    def _rows(self, least_copies: int | None) -> dict[Cell, Any]:
+    def _rows(self, least_copies: int | None, counts: Sequence[tuple[int, int]]) -> dict[Cell, Any]:
         rows = list(zip(self.point.X, self.point.y, strict=True))
         if least_copies is not None:
-            copies = self.prover.theory.variable("copies")
+            self.copies = copies = self.prover.theory.variable("copies")
             self.prover.theory.know(copies >= least_copies, copies)
-            return {Cell("samples", copies): row for row in rows}
+            sizes = (simplified(numeral(a) * copies + numeral(b)) for a, b in counts)
+            return {Cell("samples", size): row for size, row in zip(sizes, rows, strict=True)}
         nodes = self.problem.nodes
         if any(tree.operation in REARRANGEMENTS and tree.detail == SAMPLES for tree in nodes):
             return {Cell("sample"): row for row in rows}

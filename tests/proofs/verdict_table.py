@@ -23,11 +23,11 @@ def row(name, report):
     statuses = [report[condition].status for condition in CONDITIONS]
     cells = [f"**{status}**" if status == "refuted" else status for status in statuses]
     theorems, bound = ", ".join(report.conclusion.theorems), report.conclusion.bound
-    return f"| {' | '.join([name, *cells, theorems or 'none', bound['beta'] if bound else '-'])} |"
+    return f"| {' | '.join([name, report.stability.status, *cells, theorems or 'none', bound['beta'] if bound else '-'])} |"
 
 
 if __name__ == "__main__":
-    header = ["Algorithm", *TITLES.values(), "Theorems", "β ≥"]
+    header = ["Algorithm", "Stability", *TITLES.values(), "Theorems", "β ≥"]
     rows = [row(name, check(name)) for name in catalog.names()]
     lines = [INTRODUCTION, f"| {' | '.join(header)} |", "|---" * len(header) + "|", *rows, ""]
     write_atomically(PAGE, "\n".join(lines))

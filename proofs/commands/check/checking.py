@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 from orders.axioms import CONDITIONS, TITLES, canonical_name
@@ -13,12 +15,22 @@ from orders.fitting.options import Options
 from orders.objective import Objective, Parameters, problem_of
 from orders.support.errors import InputError, shorten
 from orders.support.inputs import read_cases, read_seed
-from orders.support.isolation import Deadline
-from orders.verdicts import Verdict
-from proofs.commands.check.report import EXPECTATIONS, CheckReport
-from proofs.conditions.conclusion import conclude, no_conclusion
+from orders.support.isolation import Deadline, Stopped, stream_isolated
+from orders.verdicts import Cause, Verdict
+from proofs.commands.check.report import EXPECTATIONS, STABILITY_EXPECTATIONS, CheckReport
+from proofs.conditions.conclusion import Conclusion, conclude, no_conclusion
 from proofs.conditions.deciding import Decider
 from proofs.export.folder import check_export_folder, write_export
+from proofs.stability.answer import (
+    STABILITY,
+    STABLE,
+    UNKNOWN,
+    Stability,
+    contradiction,
+    in_own_parameters,
+)
+
+_OF_OBJECTIVES = (STABILITY, *CONDITIONS)
 
 
 def check(
@@ -34,14 +46,15 @@ def check(
     export: str | os.PathLike[str] | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> CheckReport:
-    """Prove or refute each condition, and say which theorems follow.
+    """Say whether it is stable, prove or refute each condition, and say which theorems follow.
 
     Args:
         algorithm: an `Objective`, a formula, a catalog name, an estimator, `fit(X, y) -> w`,
             or the `module:name` or `file.py:name` of one.
         params, loss: as for `Objective`. For an estimator, `params` are its arguments.
-        conditions: the conditions and observations to check. The default is all.
-        expect: such as {"irf": "holds"}, with "holds", "proved" or "fails". Sets `exit_status`.
+        conditions: the conditions and observations to check, and "stability". The default is all.
+        expect: such as {"irf": "holds"}, with "holds", "proved" or "fails", or
+            {"stability": "stable"}. Sets `exit_status`.
         examples: how many examples each random search draws.
         seed: for the random searches.
         timeout: seconds for the whole call. What is unfinished by then is `unknown`.
@@ -58,32 +71,85 @@ def check(
     if export is not None:
         check_export_folder(export)
     verdicts: dict[str, Verdict] = {}
+    stability = None
     conclusion = no_conclusion("the estimator's objective is not known, and --objective gives one")
     if objective is not None:
         soon = deadline.part(share=0.5 if estimator else 1)
         decider = Decider(problem_of(objective), seed=seed, examples=examples, deadline=soon)
-        verdicts = decider.decide([name for name in asked if name in CONDITIONS], show)
-        show("Drawing the conclusion")
-        conclusion = conclude(problem_of(objective), verdicts, soon)
+        with _stability_beside(objective if STABILITY in asked else None, soon) as answer:
+            verdicts = decider.decide([name for name in asked if name in CONDITIONS], show)
+            show("Drawing the conclusion")
+            conclusion = conclude(problem_of(objective), verdicts, soon)
+            show("Deciding stability")
+            stability = _reconciled(answer(), conclusion, estimator)
         if export is not None:
-            write_export(export, [*decider.obligations, *conclusion.obligations], "check")
+            proofs = [*decider.obligations, *conclusion.obligations]
+            write_export(export, [*proofs, *(stability.obligations if stability else ())], "check")
     elif export is not None:
         raise InputError("There are no proofs to export without an objective. Add --objective.")
     observed: dict[str, Verdict] = {}
-    if estimator is not None and (names := [name for name in asked if name not in CONDITIONS]):
+    if estimator is not None and (names := [name for name in asked if name not in _OF_OBJECTIVES]):
         from orders.observations.observing import observe
 
         observed = observe(
             estimator, names, seed=seed, examples=examples, deadline=deadline, progress=show
         )
     options = {"seed": seed, "examples": examples, "timeout": timeout}
-    return CheckReport(objective, estimator, verdicts, observed, conclusion, expectations, options)
+    return CheckReport(
+        objective, estimator, verdicts, observed, conclusion, expectations, options, stability
+    )
+
+
+@contextmanager
+def _stability_beside(
+    objective: Objective | None, deadline: Deadline
+) -> Iterator[Callable[[], Stability | None]]:
+    """Start on it in a worker, so that it takes no time from the conditions."""
+
+    def work() -> Iterator[Stability | None]:
+        yield None
+        from proofs.stability.deciding import decide_stability
+
+        yield decide_stability(objective, deadline.part(share=0.9)) if objective else None
+
+    def answer() -> Stability | None:
+        try:
+            return next(results) if objective else None
+        except (Stopped, StopIteration) as stop:
+            return Stability(
+                UNKNOWN,
+                str(stop) or "out of time",
+                cause=Cause.OUT_OF_TIME if deadline.expired else None,
+            )
+
+    with closing(stream_isolated(work, deadline)) as results:
+        with suppress(Stopped):
+            if objective:
+                next(results)
+        yield answer
+
+
+def _reconciled(
+    answer: Stability | None, conclusion: Conclusion, estimator: Estimator | None
+) -> Stability | None:
+    if answer is None:
+        return None
+    if (
+        answer.status == STABLE
+        and conclusion.status == "proved"
+        and (conclusion.bound or {}).get("beta_for_large_n")
+    ):
+        return contradiction("a lower bound from the paper's theorem")
+    if answer.remedy and estimator:
+        advice = in_own_parameters(estimator.model, answer.remedy["changes"])
+        return replace(answer, remedy={**answer.remedy, "estimator": advice})
+    return answer
 
 
 def _asked(
     conditions: Iterable[str] | None, objective: Objective | None, estimator: Estimator | None
 ) -> list[str]:
-    available: list[str] = list(CONDITIONS) if objective else []
+    available: list[str] = list(_OF_OBJECTIVES) if objective else []
     if estimator is not None:
         from orders.observations.observing import OBSERVATIONS
 
@@ -100,9 +166,12 @@ def _read_expectations(
 ) -> dict[str, str]:
     expectations: dict[str, str] = {}
     for name, expected in expect.items():
-        if objective is None and (name in CONDITIONS or name in TITLES.values()):
+        name = STABILITY if str(name).lower() == STABILITY else name
+        if objective is None and (name in _OF_OBJECTIVES or name in TITLES.values()):
             raise InputError(f"{name} is a condition on an objective. Give one with --objective.")
-        if expected not in EXPECTATIONS:
+        if name == STABILITY and expected not in STABILITY_EXPECTATIONS:
+            raise InputError(f"Expect stability=stable or =unstable, not {shorten(expected)}.")
+        if name != STABILITY and expected not in EXPECTATIONS:
             raise InputError(f"Expect {name}=holds, =proved or =fails, not {shorten(expected)}.")
         if expectations.setdefault(canonical_name(name, asked), expected) != expected:
             raise InputError(f"Two different things are expected of {name}. Keep one.")

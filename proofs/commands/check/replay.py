@@ -16,6 +16,7 @@ from proofs.conditions.replay import (
     replay_conclusion,
     replay_condition,
 )
+from proofs.stability.replay import replay_stability
 
 
 def replay_report(
@@ -35,6 +36,8 @@ def replay_report(
     for name, saved in _counterexamples(report, "observations"):
         results.append((name, _replay_observation(algorithm, name, saved, deadline)))
     results += _replay_proofs(report, deadline)
+    if isinstance(stability := report.get("stability"), dict):
+        results += replay_stability(read_objective(report.get("objective")), stability, deadline)
     return [(name, outcome.stands, outcome.detail) for name, outcome in results]
 
 

@@ -12,9 +12,11 @@ from orders.objective import Objective, problem_of
 from orders.support.errors import InputError
 from orders.verdicts import Cause, Status, Verdict
 from proofs.commands.check.counterexamples import render_counterexample, render_instance
-from proofs.conditions.conclusion import Conclusion
+from proofs.commands.check.stability import render_stability
+from proofs.conditions.conclusion import CAVEAT, Conclusion
 from proofs.report.base import Exit, Report
 from proofs.report.text import indented, status_text, table, text, vector
+from proofs.stability.answer import STABILITY, STABLE, UNKNOWN, UNSTABLE, Stability
 
 # For each expectation: the statuses that meet it, and those that contradict it.
 EXPECTATIONS = {
@@ -24,12 +26,19 @@ EXPECTATIONS = {
 }
 
 
+STABILITY_EXPECTATIONS: dict[str, Any] = {
+    STABLE: ({STABLE}, {UNSTABLE}),
+    UNSTABLE: ({UNSTABLE}, {STABLE}),
+}
 _SEE_BELOW = "See the counterexample below."
 
 
 @dataclass(frozen=True, repr=False)
 class CheckReport(Report):
-    """`report["irf"]` or `report["column-order"]` is a `Verdict`."""
+    """`report["irf"]` or `report["column-order"]` is a `Verdict`.
+
+    `stability` is None where it was not asked for, or the objective is not known.
+    """
 
     command = "check"
 
@@ -40,8 +49,11 @@ class CheckReport(Report):
     conclusion: Conclusion
     expectations: Mapping[str, str]
     options: Mapping[str, Any]
+    stability: Stability | None = None
 
-    def __getitem__(self, name: str) -> Verdict:
+    def __getitem__(self, name: str) -> Any:
+        if name == STABILITY and self.stability is not None:
+            return self.stability
         verdicts = {**self.conditions, **self.observations}
         try:
             return verdicts[canonical_name(name, list(verdicts))]
@@ -53,7 +65,7 @@ class CheckReport(Report):
 
     def outcome(self, name: str) -> str:
         """Whether what was expected of a condition was "met", "not met" or "undecided"."""
-        meeting, contradicting = EXPECTATIONS[self.expectations[name]]
+        meeting, contradicting = {**EXPECTATIONS, **STABILITY_EXPECTATIONS}[self.expectations[name]]
         status = self[name].status
         return "met" if status in meeting else "not met" if status in contradicting else "undecided"
 
@@ -63,6 +75,9 @@ class CheckReport(Report):
         if "not met" in outcomes:
             return Exit.FAILED
         causes = {self[name].cause for name in self}
+        # Running out of time on stability counts only where nothing else was asked.
+        if self.stability and (not causes or self.stability.cause == Cause.CONTRADICTION):
+            causes.add(self.stability.cause)
         ran_out = Cause.OUT_OF_TIME in causes and not self.expectations
         is_open = "undecided" in outcomes or ran_out or Cause.CONTRADICTION in causes
         return Exit.UNDECIDED if is_open else Exit.DONE
@@ -72,6 +87,7 @@ class CheckReport(Report):
             "objective": self.objective and self.objective.to_json(),
             "estimator": self.estimator and self.estimator.to_json(),
             **self.options,
+            "stability": self.stability and self.stability.to_json(),
             "conditions": {name: each.to_json() for name, each in self.conditions.items()},
             "observations": {name: each.to_json() for name, each in self.observations.items()},
             "conclusion": self.conclusion.to_json(),
@@ -91,6 +107,8 @@ def render(report: CheckReport) -> RenderableType:
 
 def _sections(report: CheckReport) -> Iterator[RenderableType]:
     yield _heading(report)
+    if report.stability:
+        yield from (text(""), render_stability(report.stability))
     if report.conditions:
         yield from (text(""), _verdicts(report.conditions, MEANINGS))
     if report.observations:
@@ -101,16 +119,22 @@ def _sections(report: CheckReport) -> Iterator[RenderableType]:
         if report[name].counterexample is not None:
             yield from (text(""), text(f"Counterexample to {TITLES.get(name, name)}", "bold"))
             yield _counterexample(report, name)
-    yield from (text(""), text(f"Conclusion ({report.conclusion.status})", "bold"))
-    yield indented(text(report.conclusion.text))
-    if report.estimator and report.conclusion.theorems:
-        yield indented(
-            text("This speaks of all the objective's optima, not of the solver's output.")
-        )
+    if list(report):
+        yield from _conclusion(report)
     if report.expectations:
         yield text("")
     for name, expected in report.expectations.items():
         yield text(f"Expected {name}={expected}: {report.outcome(name)} ({report[name].status})")
+
+
+def _conclusion(report: CheckReport) -> Iterator[RenderableType]:
+    yield from (text(""), text(f"Conclusion ({report.conclusion.status})", "bold"))
+    is_answered = report.stability and report.stability.status != UNKNOWN
+    yield indented(text(report.conclusion.text.removesuffix(CAVEAT if is_answered else "")))
+    if report.estimator and (report.conclusion.theorems or is_answered):
+        yield indented(
+            text("This speaks of all the objective's optima, not of the solver's output.")
+        )
 
 
 def _heading(report: CheckReport) -> RenderableType:

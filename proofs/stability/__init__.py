@@ -1,0 +1,1 @@
+"""Whether an objective is uniformly stable. `rules/` is trusted; the rest only suggests."""

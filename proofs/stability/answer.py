@@ -1,0 +1,66 @@
+"""Whether an objective is uniformly stable, as a report holds it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from orders.support.errors import encodable
+from orders.verdicts import Cause
+from proofs.smt.obligations import Obligation
+
+STABILITY = "stability"
+STABLE, UNSTABLE, UNKNOWN = "stable", "unstable", "unknown"
+# The changes that a remedy may make
+GROW, RIDGE, GROWING_RIDGE, INTERCEPT = "grow", "ridge", "growing-ridge", "intercept"
+
+
+@dataclass(frozen=True)
+class Stability:
+    """`bound` is a sympy expression. `family` and `remedy` hold plain JSON values.
+
+    `steps` says where each constant of the bound comes from.
+    """
+
+    status: str
+    reason: str
+    assumes: tuple[str, ...] = ()
+    bound: Any = None
+    family: Mapping[str, Any] | None = None
+    remedy: Mapping[str, Any] | None = None
+    steps: tuple[str, ...] = ()
+    cause: Cause | None = None
+    obligations: tuple[Obligation, ...] = field(default=(), repr=False, compare=False)
+
+    def __str__(self) -> str:
+        bound = "" if self.bound is None else f" βₙ ≤ {self.bound}"
+        return encodable(f"{self.status}: {self.reason}{bound}")
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "reason": self.reason,
+            "assumes": list(self.assumes),
+            "bound": None if self.bound is None else str(self.bound),
+            "family": self.family,
+            "remedy": self.remedy,
+            "steps": list(self.steps),
+            "cause": self.cause and self.cause.value,
+        }
+
+
+def contradiction(other: str) -> Stability:
+    reason = (
+        f"BUG IN NOFREELUNCH: a bound on β was proved, and so was {other}, so neither verdict is "
+        "given. Please report it with this objective."
+    )
+    return Stability(UNKNOWN, reason, cause=Cause.CONTRADICTION)
+
+
+def in_own_parameters(model: Any, changes: list[str]) -> str | None:
+    """How to apply a remedy to one of scikit-learn's estimators."""
+    if not type(model).__module__.startswith("sklearn."):
+        return None
+    return {
+        ("Ridge", GROW): "Ridge(alpha=alpha*n), where n is the number of rows that you fit",
+        ("Lasso", RIDGE): "ElasticNet(alpha=alpha + 2*ridge, l1_ratio=alpha/(alpha + 2*ridge))",
+    }.get((type(model).__name__, " ".join(changes)))

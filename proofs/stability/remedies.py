@@ -1,0 +1,85 @@
+"""The smallest change to an unstable objective that can be proved stable."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations
+from typing import Any
+
+from orders.objective import Objective, problem_of
+from orders.support.errors import InputError
+from orders.support.isolation import Deadline
+from proofs.stability.answer import GROW, GROWING_RIDGE, INTERCEPT, RIDGE
+from proofs.stability.rules.algebra import NotShown
+from proofs.stability.stable import stable_answer
+
+_WORDS = {
+    GROW: "let the penalty grow with n",
+    RIDGE: "add a ridge term",
+    GROWING_RIDGE: "add a ridge term that grows with n",
+    INTERCEPT: "penalise the intercept",
+}
+_COST = (
+    "The cost is IRF: by the paper's theorem, no stable algorithm that meets the axioms, and uses "
+    "a feature at all, can be relied on to drop one of two identical columns."
+)
+_READS_DATA = re.compile(r"\b(X|A|y|b|column_norms)\b")
+_STRENGTHS = ("1", "100")
+
+
+def find_remedy(objective: Objective, deadline: Deadline) -> dict[str, Any] | None:
+    taken = objective.params
+    ridge = next(
+        name for name in (f"ridge{'_' * k}" for k in range(len(taken) + 1)) if name not in taken
+    )
+    for strength, changes in _options(problem_of(objective).has_intercept):
+        if deadline.expired:
+            break
+        formula = _changed(objective.formula, changes, ridge)
+        with suppress(InputError, NotShown):
+            arguments: dict[str, Any] = {
+                "formula": formula,
+                "params": {**taken, ridge: strength},
+                "name": None,
+            }
+            remedy = Objective(**objective.to_json() | arguments)
+            answer = stable_answer(remedy, deadline)
+            return {
+                "formula": formula,
+                "params": remedy.params,
+                "bound": str(answer.bound),
+                "assumes": list(answer.assumes),
+                "changes": list(changes),
+                "text": " and ".join(_WORDS[change] for change in changes).capitalize() + ".",
+                "cost": _COST,
+            }
+    return None
+
+
+def _options(has_intercept: bool) -> Iterator[tuple[str, tuple[str, ...]]]:
+    kinds = [GROW, *[INTERCEPT] * has_intercept, RIDGE, GROWING_RIDGE]
+    for strength in _STRENGTHS:
+        for size in (1, 2):
+            for changes in combinations(kinds, size):
+                is_new = strength == _STRENGTHS[0] or {RIDGE, GROWING_RIDGE} & set(changes)
+                if is_new and (size == 1 or INTERCEPT in changes):
+                    yield strength, changes
+
+
+def _changed(formula: str, changes: tuple[str, ...], ridge: str) -> str:
+    terms = _terms(formula)
+    growth = "n*" if GROW in changes or GROWING_RIDGE in changes else ""
+    if GROW in changes:
+        terms = [t if _READS_DATA.search(t) else re.sub(r"^[-+ ]*", r"\g<0>n*", t) for t in terms]
+    terms += [f" + {growth}{ridge}*sum_squares(w)"] * bool({RIDGE, GROWING_RIDGE} & set(changes))
+    terms += [f" + {growth}{ridge}*sum_squares(intercept)"] * (INTERCEPT in changes)
+    return "".join(terms)
+
+
+def _terms(formula: str) -> list[str]:
+    """Cut before each outermost + or -. Whatever comes of it is parsed and proved afresh."""
+    starts, depth = [0], 0
+    for token in re.finditer(r"[()]|(?<=[\w)])(?<!\d[eE])\s*[-+]", formula):
+        depth += {"(": 1, ")": -1}.get(token[0], 0)
+        starts += [token.start()] * (depth == 0 and token[0] not in "()")
+    return [formula[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]

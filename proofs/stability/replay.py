@@ -1,0 +1,76 @@
+"""Deriving a saved report's `stable` or `unstable` again."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from orders.objective import Objective, problem_of
+from orders.support.errors import InputError
+from orders.support.isolation import Deadline
+from orders.support.rationals import rational
+from orders.verdicts import Replay
+from proofs.conditions.deciding import attempt
+from proofs.conditions.replay import LATE
+from proofs.stability.answer import STABLE, UNSTABLE
+from proofs.stability.rules.algebra import NotShown
+from proofs.stability.rules.families import is_well_formed, read_family
+from proofs.stability.rules.separation import Separator
+from proofs.stability.searching import find_family
+from proofs.stability.stable import stable_answer
+
+_QUERY_SECONDS = 3.0
+
+
+def replay_stability(
+    objective: Objective, saved: Mapping[str, Any], deadline: Deadline
+) -> Iterator[tuple[str, Replay]]:
+    if saved.get("status") == STABLE or saved.get("bound") is not None:
+        yield "stable", attempt(partial(_bound, objective, saved), deadline) or LATE
+    if saved.get("status") == UNSTABLE or saved.get("family") is not None:
+        yield (
+            "unstable",
+            attempt(partial(_family, objective, saved.get("family")), deadline) or LATE,
+        )
+    if (remedy := saved.get("remedy")) is not None:
+        if not isinstance(remedy, dict) or not {"formula", "params"} <= remedy.keys():
+            raise InputError("The report's remedy is malformed. Save it again with check --json.")
+        changed = Objective(
+            **objective.to_json() | {key: remedy[key] for key in ("formula", "params")}
+        )
+        yield "remedy", attempt(partial(_bound, changed, remedy), deadline) or LATE
+
+
+def _bound(objective: Objective, saved: Mapping[str, Any], deadline: Deadline) -> Replay:
+    """The saved text is compared, and never parsed: sympy's parser would run it."""
+    try:
+        fresh = stable_answer(objective, deadline)
+    except NotShown as failure:
+        problem = problem_of(objective)
+        if not problem.ranges and find_family(problem, deadline):
+            return Replay(False, "the report says stable, but it is proved unstable")
+        return Replay(None, f"no bound was derived: {failure}")
+    if (saved.get("bound"), saved.get("assumes")) != (str(fresh.bound), list(fresh.assumes)):
+        return Replay(
+            False, f"the bound that is derived is {fresh.bound}, for {', '.join(fresh.assumes)}"
+        )
+    return Replay(True, f"βₙ ≤ {fresh.bound} was derived again")
+
+
+def _family(objective: Objective, saved: Any, deadline: Deadline) -> Replay:
+    if not isinstance(saved, dict) or not isinstance(saved.get("params"), dict):
+        return Replay(False, "it gives no family of data sets")
+    ranges = problem_of(objective).ranges
+    given = {name: saved["params"].get(name) for name in ranges}
+    if not all(rational(value) in ranges[name] for name, value in given.items()):
+        return Replay(False, "a parameter is outside its range")
+    fixed = objective.replace(params=given)
+    problem = problem_of(fixed)
+    family = read_family(problem, saved)
+    is_as_stated = fixed.params == saved["params"] and rational(saved.get("gap")) <= family.gap
+    if not is_as_stated or not is_well_formed(problem, family):
+        return Replay(False, "its rows, parameters and optima do not give the stated gap")
+    if Separator(problem, deadline, _QUERY_SECONDS).prove(family) is None:
+        return Replay(None, "z3 did not prove the gap again")
+    return Replay(
+        True, f"z3 proved the gap {family.gap} again, for every k ≥ {family.from_repeats}"
+    )

@@ -1,0 +1,129 @@
+"""How strongly convex a sum of terms is."""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+import sympy
+
+from orders.formula.tree import FEATURES, Node, node
+from proofs.stability.rules import guesses
+from proofs.stability.rules.algebra import (
+    Expression,
+    M,
+    NotShown,
+    Terms,
+    is_number,
+    plus,
+    times,
+    to_rational,
+)
+from proofs.stability.rules.derivatives import derivative, is_smooth, only_unknown
+from proofs.stability.rules.shapes import Shapes
+
+
+class Convexity(NamedTuple):
+    """Of a convex sum R, in w: R is a convex function plus factor·Σ|wⱼ|^order, or ‖w‖^order.
+
+    With order 2, the modulus is twice the factor.
+    """
+
+    order: Expression
+    factor: Expression
+    by_entry: bool = True
+
+    @property
+    def growth(self) -> Expression:
+        """A c for which that part is at least c·‖w‖^order."""
+        is_thin = self.by_entry and self.order > 2
+        return self.factor * (M ** (1 - self.order / 2) if is_thin else 1)
+
+
+class Moduli:
+    """A sum of terms, sorted by the one unknown that each depends on."""
+
+    def __init__(self, shapes: Shapes, terms: Terms) -> None:
+        self.shapes, self.facts = shapes, shapes.facts
+        self._by_leaf: dict[Node, list[Node]] = {}
+        self._powers: dict[Node, Convexity] = {}
+        joint = []
+        for term, factor in terms.items():
+            is_over_features = (term.operation, term.detail) == ("sum", FEATURES)
+            entry = term.arguments[0] if is_over_features else term
+            leaf, scale = only_unknown(entry), self.facts.algebra.to_tree(factor)
+            if self._take_power(term, factor):
+                continue
+            if leaf is None or is_over_features != (leaf.operation == "w"):
+                joint.append(times(scale, term))
+            else:
+                self._by_leaf.setdefault(leaf, []).append(times(scale, entry))
+        if not all(map(shapes.is_convex, joint)):
+            raise NotShown("a term was not shown to be convex")
+        self._moduli = {leaf: self._modulus(parts) for leaf, parts in self._by_leaf.items()}
+
+    def _take_power(self, term: Node, factor: Expression) -> bool:
+        """Set aside Σ|w|^p, ‖w‖₂^p or ‖w‖ₚ², which are convex, and more so than the rules see."""
+        outer = term.detail if term.operation == "power" else Fraction(1)
+        total = term.arguments[0] if term.operation == "power" else term
+        if (total.operation, total.detail) != ("sum", FEATURES):
+            return False
+        (entry,) = total.arguments
+        if entry.operation != "power":
+            return False
+        (base,), inner = entry.arguments, entry.detail
+        w = base.arguments[0] if base.operation == "abs" else base
+        if w.operation != "w" or (w is base and inner % 2) or not self.facts.is_positive(factor):
+            return False
+        order = to_rational(inner * outer)
+        if order > 1 and order != 2 and (outer == 1 or inner == 2):
+            self._powers.setdefault(w, Convexity(order, factor, by_entry=outer == 1))
+        elif order == 2 and 1 < inner < 2:
+            self._powers.setdefault(w, Convexity(order, factor * (to_rational(inner) - 1)))
+        else:
+            return False
+        return True
+
+    def _modulus(self, parts: list[Node]) -> Expression:
+        """Of functions of one unknown: term by term, or failing that all together."""
+        found = [self._quick_modulus(part) for part in parts]
+        found = [self._searched(p) if f is None else f for p, f in zip(parts, found, strict=True)]
+        total = None if None in found else sympy.Add(*found)
+        if total is None or not self.facts.is_positive(total, or_zero=True):
+            total = self._searched(plus(*parts))
+        if total is None or not self.facts.is_positive(total, or_zero=True):
+            raise NotShown("its terms were not shown to be convex together")
+        return total
+
+    def _quick_modulus(self, part: Node) -> Expression | None:
+        leaf = only_unknown(part)
+        assert leaf is not None
+        if is_smooth(part, leaf) and is_number(bend := derivative(derivative(part, leaf), leaf)):
+            return self.facts.algebra.to_sympy(bend)
+        return sympy.S.Zero if self.shapes.is_convex(part) else None
+
+    def _searched(self, function: Node) -> Expression | None:
+        for guess in guesses.moduli(self.facts, function):
+            if self.facts.has_modulus(function, guess):
+                return self.facts.algebra.to_sympy(guess)
+        return None
+
+    def positive(self, kind: str) -> Expression | None:
+        """A modulus above 0 in this kind of leaf, for all tasks."""
+        found = []
+        for leaf in self._leaves(kind):
+            modulus = self._moduli.get(leaf, sympy.S.Zero)
+            if not self.facts.is_positive(modulus) and leaf in self._by_leaf:
+                modulus = self._searched(plus(*self._by_leaf[leaf]))
+            if modulus is None or not self.facts.is_positive(modulus):
+                return None
+            found.append(modulus)
+        return sympy.Min(*found)
+
+    def of_weights(self) -> Convexity:
+        if (modulus := self.positive("w")) is not None:
+            return Convexity(sympy.Integer(2), modulus / 2)
+        if self.facts.problem.tasks == 1 and (power := self._powers.get(node("w", detail=0))):
+            return power
+        raise NotShown("the penalty was not shown to be strongly convex in every weight")
+
+    def _leaves(self, kind: str) -> list[Node]:
+        return [node(kind, detail=task) for task in range(self.facts.problem.tasks)]

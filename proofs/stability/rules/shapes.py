@@ -1,0 +1,160 @@
+"""Signs, convexity and symmetry of a tree that is defined everywhere, from its atoms' records."""
+
+from collections.abc import Callable
+from functools import cache
+
+from orders.formula.atoms import AFFINE, ALONG_AXIS, ATOMS, CONVEX, NEITHER
+from orders.formula.building import expanded, make, substituted
+from orders.formula.tree import Node, constant, has_unknowns, in_order, leaves_of, node
+from proofs.stability.rules.algebra import times
+from proofs.stability.rules.derivatives import only_unknown
+from proofs.stability.rules.facts import FIRST, SECOND, Facts, at_most, implies
+
+Curvature = frozenset[int]
+
+
+def _turned(curvature: Curvature, sign: int) -> Curvature:
+    return curvature if curvature == AFFINE else frozenset(sign * side for side in curvature) - {0}
+
+
+@cache
+def parity(tree: Node) -> int:
+    """1 if negating the candidate keeps the tree, -1 if that negates it, and else 0."""
+    if not has_unknowns(tree) or not tree.arguments:
+        return -1 if has_unknowns(tree) else 1
+    inner = [parity(argument) for argument in tree.arguments]
+    if 0 in inner or set(inner) == {1}:
+        return 0 if 0 in inner else 1
+    if tree.operation == "multiply":
+        return (-1) ** inner.count(-1)
+    if tree.operation == "power" and tree.detail.denominator == 1:
+        return -1 if tree.detail % 2 else 1
+    if tree.operation in ("add", "sum", "diff"):
+        return -1 if set(inner) == {-1} else 0
+    is_even = ATOMS[tree.operation].is_even and -1 not in inner[1:]
+    return int(is_even or tree.operation == "hypot")
+
+
+class Shapes:
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self.sign: Callable[[Node], int] = cache(self._sign)
+        self.curvature: Callable[[Node], Curvature] = cache(self._curvature)
+
+    def is_convex(self, tree: Node) -> bool:
+        return 1 in self.curvature(tree)
+
+    def _sign(self, tree: Node) -> int:
+        if tree.operation == "constant":
+            return 1 if tree.detail >= 0 else -1
+        if tree.arguments:
+            signs = [self.sign(argument) for argument in tree.arguments]
+            if sign := ATOMS[tree.operation].behaviour(signs, tree.detail)[0]:
+                return sign
+        if has_unknowns(tree) or any(each.operation in ALONG_AXIS for each in in_order([tree])):
+            return 0
+        claims = {1: at_most(0, tree), -1: at_most(tree, 0)}
+        return next((sign for sign in claims if self.facts.holds("a sign", claims[sign])), 0)
+
+    def _curvature(self, tree: Node) -> Curvature:
+        if not has_unknowns(tree) or not tree.arguments:
+            return AFFINE
+        if found := self._by_composition(tree):
+            return found
+        is_norm = all(map(self._is_convex_in_size, bases)) if (bases := self.norm(tree)) else False
+        return CONVEX if is_norm or self._is_sorted_sum(tree) else NEITHER
+
+    def _by_composition(self, tree: Node) -> Curvature:
+        operation, arguments = tree.operation, tree.arguments
+        varying = [argument for argument in arguments if has_unknowns(argument)]
+        if operation == "multiply":
+            inner = self.curvature(varying[0]) if len(varying) == 1 else NEITHER
+            fixed = times(*(factor for factor in arguments if not has_unknowns(factor)))
+            return inner if inner in (AFFINE, NEITHER) else _turned(inner, self.sign(fixed))
+        if operation == "where" and not has_unknowns(arguments[0]):
+            branches = arguments[1:]  # Each must be defined where the other is taken, too.
+            is_total = all(map(self.facts.is_defined, branches))
+            return AFFINE.intersection(*map(self.curvature, branches)) if is_total else NEITHER
+        if operation == "huber" and varying == [arguments[0]] and self.sign(arguments[1]) > 0:
+            return (
+                self.curvature(make("abs", arguments[0]))
+                if arguments[0] != arguments[1]
+                else NEITHER
+            )
+        if all(self.curvature(each) == AFFINE for each in varying) and operation in ("add", "sum"):
+            return AFFINE
+        signs = [self.sign(argument) for argument in arguments]
+        _, monotonicity, outer = ATOMS[operation].behaviour(signs, tree.detail)
+        found = outer.intersection(*(_turned(self.curvature(v), monotonicity) for v in varying))
+        if not found and ATOMS[operation].definition:
+            return self.curvature(expanded(tree))
+        return found
+
+    def _is_convex_in_size(self, base: Node) -> bool:
+        return self.is_convex(make("abs", base))
+
+    def norm(self, tree: Node) -> list[Node] | None:
+        """The bases b of (Σ c·|b|^p)^q, with every c ≥ 0, one p ≥ 1, and pq ≥ 1."""
+        if tree.operation != "power" or not 0 < tree.detail < 1:
+            return None
+        bases, orders = [], set()
+        for term, factor in self.facts.algebra.terms(tree.arguments[0]).items():
+            while term.operation == "sum":
+                (term,) = term.arguments
+            factors = term.arguments if term.operation == "multiply" else (term,)
+            varying = [each for each in factors if has_unknowns(each)]
+            fixed = times(*(each for each in factors if not has_unknowns(each)))
+            if self.sign(fixed) != 1 or not self.facts.is_positive(factor, or_zero=True):
+                return None
+            for power in varying:
+                if (
+                    len(varying) > 1
+                    or power.operation != "power"
+                    or (power.detail % 2 == 1 and self.sign(power.arguments[0]) != 1)
+                ):
+                    return None
+                bases.append(power.arguments[0])
+                orders.add(power.detail)
+        return bases if len(orders) == 1 and orders.pop() * tree.detail >= 1 else None
+
+    def _is_sorted_sum(self, tree: Node) -> bool:
+        """Sorted entries with weights that do not rise are the largest of many weighted sums."""
+        if tree.operation != "sum" or len(terms := self.facts.algebra.terms(*tree.arguments)) != 1:
+            return False
+        ((term, scale),) = terms.items()
+        factors = term.arguments if term.operation == "multiply" else (term,)
+        varying = [factor for factor in factors if has_unknowns(factor)]
+        if [factor.operation for factor in varying] != ["descending"]:
+            return False
+        fixed = (factor for factor in factors if not has_unknowns(factor))
+        weight = times(self.facts.algebra.to_tree(scale), *fixed)
+        is_by_place = leaves_of(weight) <= {"constant", "parameter", "n", "m", "j"}
+        if not is_by_place or any(each.operation in ALONG_AXIS for each in in_order([weight])):
+            return False
+        earlier, later = (substituted(weight, {node("j"): place}) for place in (FIRST, SECOND))
+        in_turn = times(at_most(1, FIRST), at_most(FIRST, SECOND), at_most(SECOND, node("m")))
+        entries = self.curvature(varying[0].arguments[0])
+        is_convex = entries == AFFINE or (1 in entries and self.sign(weight) == 1)
+        return is_convex and self.facts.holds(
+            "falling weights", implies(in_turn, at_most(later, earlier))
+        )
+
+    def is_convex_somehow(self, tree: Node) -> bool:
+        """By the records, or else as a function of one variable by its derivative."""
+        if self.is_convex(tree):
+            return True
+        return only_unknown(tree) is not None and self.facts.has_modulus(tree, constant(0))
+
+    def is_convex_set(self, condition: Node) -> bool:
+        """And closed, since a convex function that is defined everywhere is continuous."""
+        if not has_unknowns(condition):
+            return True
+        if condition.operation == "where" and condition.arguments[2] is constant(0):
+            return all(map(self.is_convex_set, condition.arguments[:2]))
+        if condition.operation not in ("at_most", "equal"):
+            return False
+        left, right = map(self.curvature, condition.arguments)
+        is_total = self.facts.is_defined(condition)
+        return is_total and (
+            left == right == AFFINE if condition.operation == "equal" else 1 in left and -1 in right
+        )

@@ -1,0 +1,188 @@
+"""Upper bounds on values and on Lipschitz constants, where no unknown exceeds a given size."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache
+
+import sympy
+
+from orders.formula.atoms import ALONG_AXIS, ATOMS, details
+from orders.formula.building import make
+from orders.formula.tree import COMPARISONS, Node, has_unknowns, in_order
+from proofs.stability.rules import guesses
+from proofs.stability.rules.algebra import ONE, Expression, M, N, NotShown, is_number, to_rational
+from proofs.stability.rules.derivatives import (
+    derivative,
+    is_entrywise,
+    only_unknown,
+    partial_derivatives,
+    unknowns_of,
+)
+from proofs.stability.rules.facts import at_most
+from proofs.stability.rules.shapes import Shapes
+
+REACH = sympy.Dummy("reach", nonnegative=True)  # the most that an unknown can be, in size
+_STEPS = (*COMPARISONS, "sign")
+_ONE_ENTRY = ("max", "norm_inf", "descending")  # each result is one of the entries, up to sign
+
+
+class Sizes:
+    def __init__(self, shapes: Shapes, label: Expression) -> None:
+        self.shapes, self.facts, self.algebra = shapes, shapes.facts, shapes.facts.algebra
+        self.label = label
+        self.size: Callable[[Node], Expression] = cache(self._size)
+        self.lipschitz: Callable[[Node], Expression] = cache(self._lipschitz)
+
+    def _size(self, tree: Node) -> Expression:
+        """Of every entry."""
+        if is_number(tree):
+            return self.facts.size_of(self.algebra.to_sympy(tree))
+        operation, arguments = tree.operation, tree.arguments
+        if not arguments:
+            return REACH if has_unknowns(tree) else {"label": self.label, "j": M}[operation]
+        if operation in _STEPS:
+            return sympy.S.One
+        if operation == "inverse" or (operation == "power" and tree.detail < 0):
+            return self._least_size(arguments[0]) ** to_rational(tree.detail or Fraction(-1))
+        if definition := ATOMS[operation].definition:
+            return self.size(definition(make, *arguments, *details(tree.detail)))
+        if operation == "where":
+            return largest(*map(self.size, arguments[1:]))
+        if operation == "log":
+            return self.size(arguments[0]) + 1 / self._least_size(arguments[0])
+        combine = {
+            **dict.fromkeys(("abs", "maximum", *_ONE_ENTRY), largest),
+            **dict.fromkeys(("add", "hypot"), sympy.Add),
+            "multiply": sympy.Mul,
+            "exp": sympy.exp,
+            "power": lambda size: size ** to_rational(tree.detail),
+            "sum": lambda size: M * size,
+            "diff": lambda size: 2 * size,
+        }
+        if operation not in combine:
+            raise NotShown(f"no bound on {operation} is known")
+        return combine[operation](*map(self.size, arguments))
+
+    def _least_size(self, tree: Node) -> Expression:
+        if is_number(tree) and self.facts.is_positive(size := self.size(tree)):
+            return size
+        if tree.operation == "exp":
+            return sympy.exp(-self.size(*tree.arguments))
+        if tree.operation == "power" and tree.detail > 0:
+            return self._least_size(*tree.arguments) ** to_rational(tree.detail)
+        if tree.operation == "multiply":
+            return sympy.Mul(*map(self._least_size, tree.arguments))
+        offset = self.algebra.terms(tree).get(ONE, sympy.S.One)
+        is_entry = not any(each.operation in ALONG_AXIS for each in in_order([tree]))
+        for guess in (self.facts.size_of(offset), sympy.S.One) if is_entry else ():
+            claim = at_most(self.algebra.to_tree(guess), make("abs", tree))
+            if self.facts.is_positive(guess) and self.facts.holds("away from 0", claim):
+                return guess
+        raise NotShown("a divisor was not shown to stay away from 0")
+
+    def tight_size(self, tree: Node) -> Expression:
+        """A constant, if z3 confirms one that floating point suggests."""
+        if has_unknowns(tree) and is_entrywise(tree):
+            for guess in guesses.ceilings(self.facts, tree):
+                if self.facts.holds("a Lipschitz constant", at_most(make("abs", tree), guess)):
+                    return self.algebra.to_sympy(guess)
+        return self.size(tree)
+
+    def _lipschitz(self, tree: Node) -> Expression:
+        """Of every entry, in the Euclidean norm of the unknowns. It is continuous in `REACH`."""
+        if not has_unknowns(tree) or not tree.arguments:
+            return sympy.Integer(int(has_unknowns(tree)))
+        if (leaf := only_unknown(tree)) is not None and self.facts.is_continuous(tree):
+            try:
+                return self.tight_size(derivative(tree, leaf))
+            except NotShown:  # such as at the corner of a norm
+                pass
+        if tree.operation in ALONG_AXIS:
+            return self._along_axis(tree)
+        if tree.operation in (*_STEPS, "where"):
+            raise NotShown("it may jump")
+        inner = (
+            [self.lipschitz(argument) for argument in tree.arguments]
+            if not self._is_norm(tree)
+            else []
+        )
+        if not inner:
+            return self._of_norm(tree)
+        if tree.operation == "hypot":
+            leaves = [only_unknown(side) for side in tree.arguments]
+            are_apart = None not in leaves and len(set(leaves)) == len(leaves)
+            return largest(*inner) if are_apart else sympy.Add(*inner)
+        atom = ATOMS[tree.operation]
+        if atom.slopes is None and atom.definition:
+            return self.lipschitz(atom.definition(make, *tree.arguments))
+        slopes = zip(partial_derivatives(tree), inner, strict=True)
+        return sympy.Add(*(self.tight_size(slope) * rate for slope, rate in slopes if rate != 0))
+
+    def _along_axis(self, tree: Node) -> Expression:
+        (body,) = tree.arguments
+        if tree.operation == "sum":
+            is_separable = is_entrywise(body) and all(x.operation == "w" for x in unknowns_of(body))
+            return (sympy.sqrt(M) if is_separable else M) * self.lipschitz(body)
+        if tree.operation not in (*_ONE_ENTRY, "log_sum_exp", "diff"):
+            raise NotShown(f"no Lipschitz constant of {tree.operation} is known")
+        return (2 if tree.operation == "diff" else 1) * self.lipschitz(body)
+
+    def _is_norm(self, tree: Node) -> bool:
+        bases = self.shapes.norm(tree)
+        return (
+            bool(bases)
+            and tree.detail == Fraction(1, 2)
+            and all(
+                each.detail == 2
+                for each in in_order([tree])
+                if each.operation == "power" and each is not tree
+            )
+        )
+
+    def _of_norm(self, tree: Node) -> Expression:
+        """By the triangle inequality, for the root of a sum of plain squares."""
+        total = sympy.S.Zero
+        for term, factor in self.algebra.terms(*tree.arguments).items():
+            count, square = (M, *term.arguments) if term.operation == "sum" else (1, term)
+            if has_unknowns(square) and square.operation != "power":
+                raise NotShown("no Lipschitz constant of a weighted norm is known")
+            if has_unknowns(square):
+                total += factor * count * self.lipschitz(*square.arguments) ** 2
+        return sympy.sqrt(total)
+
+
+def largest(*numbers: Expression) -> Expression:
+    """Of numbers that are at least 0. sympy's own comparisons are slow."""
+    distinct = set(numbers) - {0}
+    is_plain = len(distinct) < 2 or all(number.is_Rational for number in distinct)
+    return max(distinct, default=sympy.S.Zero) if is_plain else sympy.Max(*distinct)
+
+
+def vanishes(bound: Expression) -> bool:
+    """Whether it tends to 0 with n, whatever the other symbols are."""
+    is_finite = not bound.has(sympy.nan, sympy.zoo, sympy.oo)
+    return is_finite and (bound == 0 or _limit(_majorant(bound)) == 0)
+
+
+def _limit(number: Expression) -> Expression:
+    """Of an expression in n alone."""
+    parts = [part.as_coeff_exponent(N) for part in sympy.Add.make_args(sympy.expand(number))]
+    if all(factor.is_Rational and factor > 0 for factor, _ in parts):
+        degree = max(exponent for _, exponent in parts)
+        return sympy.oo if degree > 0 else sympy.S.One if degree == 0 else sympy.S.Zero
+    return sympy.limit(number, N, sympy.oo)
+
+
+def _majorant(number: Expression) -> Expression:
+    """An expression in n alone, some multiple of which exceeds the number's size for large n."""
+    if not number.has(N):
+        return sympy.S.One
+    if number.free_symbols == {N} and not number.has(sympy.Max, sympy.exp):
+        return number if number.is_nonnegative else sympy.Abs(number)
+    if number.is_Add or number.is_Mul or number.func in (sympy.Max, sympy.Abs):
+        return (sympy.Mul if number.is_Mul else sympy.Add)(*map(_majorant, number.args))
+    if number.is_Pow and number.exp.is_Rational and number.exp > 0:
+        return _majorant(number.base) ** number.exp
+    if number.func is sympy.exp and _limit(_majorant(*number.args)).is_finite:
+        return sympy.S.One
+    raise NotShown("the bound was not shown to vanish with n")

@@ -1,0 +1,193 @@
+"""The search for a family. Floating point suggests one, and only `Separator` accepts it."""
+
+import time
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import islice, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from orders.formula.floating import evaluate
+from orders.formula.problem import Problem
+from orders.samples import Point, per_task
+from orders.support.isolation import Deadline
+from proofs.smt.obligations import Obligation
+from proofs.stability import templates
+from proofs.stability.fitting import Batch
+from proofs.stability.rules.families import Family, Side
+from proofs.stability.rules.separation import Separator
+from proofs.stability.templates import ZERO, Stage, Template, as_label, as_weight
+
+_SIZES = (64, 1024, 16384)
+_TRIED_A_STAGE = 3
+# In processor seconds, so that a busy machine reaches the same verdicts.
+_QUICK_QUERY, _PATIENT_QUERY = 0.15, 1.2
+_QUICK_SEARCH, _PATIENT_SEARCH = 8.0, 8.0
+_FOR_EVERY_SOLVER = 0.8
+
+Proved = tuple[Family, list[Obligation]]
+
+
+def find_family(problem: Problem, deadline: Deadline, *, briefly: bool = False) -> Proved | None:
+    """One that moves every solver if such a one turns up soon, and else the first proved."""
+    separator, found, tried = Separator(problem, deadline, _QUICK_QUERY), None, []
+    end = time.process_time() + (_FOR_EVERY_SOLVER if briefly else _QUICK_SEARCH)
+    for stage in islice(templates.stages(problem), 1 if briefly else None):
+        for lead in _leads(problem, stage, with_ties=found is None):
+            tried.append(lead)
+            if not lead.template.is_tied and (proved := _proved(separator, lead, True, (8, 64))):
+                return proved
+            if found is None and (found := _proved(separator, lead, False, (8,))):
+                end = time.process_time() + _FOR_EVERY_SOLVER
+            if time.process_time() > end:
+                break
+        if deadline.expired or time.process_time() > end or (found and stage.width > 1):
+            break
+    separator.seconds = _PATIENT_QUERY
+    return found if found or briefly else _patiently(separator, tried)
+
+
+def _patiently(separator: Separator, leads: list["Lead"]) -> Proved | None:
+    end = time.process_time() + _PATIENT_SEARCH
+    for lead, every_solver in product(leads, (True, False)):
+        if separator.deadline.expired or time.process_time() > end:
+            break
+        if every_solver and lead.template.is_tied:
+            continue
+        if proved := _proved(separator, lead, every_solver, (1024,) if every_solver else (64,)):
+            return proved
+    return None
+
+
+class Lead(NamedTuple):
+    """A template whose gap lasts in floating point. `fits` is by size, side and coordinate."""
+
+    template: Template
+    batch: Batch
+    fits: np.ndarray
+    test: tuple[tuple[Fraction, ...], Fraction]
+    merit: float
+
+
+def _leads(problem: Problem, stage: Stage, with_ties: bool) -> Iterator[Lead]:
+    chosen = [t for t in dict.fromkeys(stage.templates) if with_ties or not t.is_tied]
+    if not chosen:
+        return
+    batch = Batch(problem, stage, chosen)
+    first = batch.fit(_SIZES[0], rounds=16)
+    rough = np.stack([first, batch.fit(_SIZES[1], first, rounds=16)]).reshape(2, 2, len(chosen), -1)
+    gaps = [_best_test(problem, t, rough[:, :, index]) for index, t in enumerate(chosen)]
+    order = sorted(range(len(chosen)), key=lambda index: -gaps[index][1])
+    for is_tied in (False, True):
+        promising = [i for i in order if gaps[i][1] > 0 and chosen[i].is_tied == is_tied]
+        leads = (
+            _polished(problem, stage, chosen[i], rough[0, :, i])
+            for i in promising[: 2 * _TRIED_A_STAGE]
+        )
+        lasting = (lead for lead in leads if lead.merit > 0)
+        yield from (lead for _, lead in zip(range(_TRIED_A_STAGE - is_tied), lasting, strict=False))
+
+
+def _polished(problem: Problem, stage: Stage, template: Template, start: np.ndarray) -> Lead:
+    batch, fits = Batch(problem, stage, [template]), [start]
+    for k in _SIZES:
+        fits.append(batch.fit(k, fits[-1], rounds=40))
+    found = np.stack(fits[1:])
+    return Lead(template, batch, found, *_best_test(problem, template, found[1:]))
+
+
+def _losses(problem: Problem, xs: Any, labels: Any, fits: np.ndarray) -> np.ndarray:
+    """By test row and test label, and then along the axes of `fits`."""
+    rows = np.array([[*x, *[1] * problem.has_intercept] for x in xs], dtype=float)
+    pattern = np.array(per_task(as_weight(problem, Fraction(1))), dtype=float)
+    predictions = np.moveaxis(fits @ rows.T, -1, 0)[:, None, ..., None] * pattern
+    table = np.array([per_task(as_label(problem, label)) for label in labels], dtype=float)
+    leaves = {"p": predictions, "label": table.reshape(-1, *[1] * (fits.ndim - 1), problem.tasks)}
+    return evaluate(problem.written.loss, leaves) + np.zeros(
+        (len(xs), len(labels), *fits.shape[:-1])
+    )
+
+
+def _best_test(problem: Problem, template: Template, fits: np.ndarray) -> tuple[Any, float]:
+    """The test point, and a merit that is above 0 only if its gap lasts as k grows."""
+    size = max(abs(entry) for row in template.rows for entry in row[0])
+    width = len(template.rows[0][0])
+    xs = [tuple(size * (i == j) for j in range(width)) for i in range(width)]
+    xs += [(Fraction(1),) * width] * (not size)
+    labels = templates.test_labels(problem, template)
+    with np.errstate(all="ignore"):
+        losses = _losses(problem, xs, labels, fits)
+        before, after = np.moveaxis(losses[..., 0] - losses[..., 1], -1, 0)
+        lasts = (abs(after) > 1e-3) & (before * after > 0) & (abs(after) > 0.75 * abs(before))
+        # A large share of the loss is easy to prove, and few rows are easy to read.
+        share = abs(after) / (abs(losses[:, :, -1]).max(axis=-1) + abs(after) + 0.5)
+        merits = np.where(lasts & (abs(after) < 1e9), np.ceil(4 * share), 0)
+    row, label = np.unravel_index(merits.argmax(), merits.shape)
+    is_drifting = not size and len(template.rows) == 2 and not template.is_tied
+    return (xs[row], labels[label]), float(merits[row, label]) * (1 + is_drifting) / (
+        2 + len(template.rows)
+    )
+
+
+def _proved(
+    separator: Separator, lead: Lead, every_solver: bool, sizes: tuple[int, ...]
+) -> Proved | None:
+    for k in sizes:
+        family = _family(separator.problem, lead, k, every_solver)
+        if family and (obligations := separator.prove(family)) is not None:
+            return family, obligations
+    return None
+
+
+def _family(problem: Problem, lead: Lead, k: int, every_solver: bool) -> Family | None:
+    """None if floating point already shows that k is too small."""
+    template, batch, fits, (x, label), _ = lead
+    first = batch.fit(k, fits[0], rounds=60)
+    limit = fits[2] + (fits[2] - fits[1]) * _SIZES[1] / (_SIZES[2] - _SIZES[1])
+    with np.errstate(all="ignore"):
+        early, late = _losses(problem, [x], [label], np.stack([first, fits[2]]))[0, 0]
+    gap = late[0] - late[1]
+    if (
+        not np.isfinite([*early, *first.flat]).all()
+        or not gap * (early[0] - early[1]) > 0.6 * gap**2
+    ):
+        return None
+    unit, sides = float(template.unit), []
+    for side, sign in ((0, 1), (1, -1)):
+        simple = [_simplest(number, 1e-3 * unit) for number in limit[side]]
+        approach = (fits[1, side] - limit[side]) * _SIZES[1]
+        points = (
+            _exact_optimum(problem, lead, first[side]),
+            _point(problem, batch.stage, simple),
+            _point(problem, batch.stage, [_simplest(number, 1e-2 * unit) for number in approach]),
+        )
+        sides.append(Side(*points, _simplest(late[side] - sign * gap * 0.27, abs(gap) / 25)))
+    X = tuple(_spread(batch.stage, row[0]) for row in template.rows)
+    y = tuple(as_label(problem, row[1]) for row in template.rows)
+    counts, test = (
+        tuple(row[2:] for row in template.rows),
+        (_spread(batch.stage, x), as_label(problem, label)),
+    )
+    return Family(X, y, counts, len(X) - 1, test, k, (sides[0], sides[1]), every_solver)
+
+
+def _exact_optimum(problem: Problem, lead: Lead, fit: np.ndarray) -> Point:
+    tolerance = (1e-4 if lead.template.is_tied else 3e-7) * float(lead.template.unit)
+    return _point(problem, lead.batch.stage, [_simplest(number, tolerance) for number in fit])
+
+
+def _simplest(number: float, tolerance: float) -> Fraction:
+    """A fraction with a small denominator, that near to the number."""
+    options = (Fraction(number).limit_denominator(2**bits) for bits in range(60))
+    return next((each for each in options if abs(each - number) <= tolerance), Fraction(number))
+
+
+def _spread(stage: Stage, numbers: Any) -> tuple[Fraction, ...]:
+    at_place = dict(zip(stage.places, numbers, strict=False))
+    return tuple(Fraction(at_place.get(place, ZERO)) for place in range(stage.width))
+
+
+def _point(problem: Problem, stage: Stage, numbers: list[Fraction]) -> Point:
+    w = tuple(as_weight(problem, number) for number in _spread(stage, numbers))
+    return Point((), (), w, as_weight(problem, numbers[-1]) if problem.has_intercept else None)

@@ -1,0 +1,100 @@
+"""A proved bound, stated in as many of the parameters as the proof allows."""
+
+import keyword
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+
+import sympy
+
+from orders.objective import Objective, problem_of
+from orders.support.errors import InputError
+from orders.support.isolation import Deadline
+from proofs.stability.answer import STABLE, Stability
+from proofs.stability.rules.algebra import Expression, NotShown
+from proofs.stability.rules.bounding import KAPPA, B, Bound, prove_stable
+
+
+def stable_answer(objective: Objective, deadline: Deadline) -> Stability:
+    """Raises `NotShown`."""
+    general, bound = _most_general(objective, deadline)
+    names = _Names(objective)
+    ranges = problem_of(general).ranges
+    data = [f"‖x‖₂ ≤ {names.kappa}", *[f"|y| ≤ {names.label}"] * bound.beta.has(B)]
+    scope = [text if name in ranges else f"{name}={text}" for name, text in general.params.items()]
+    reason = (
+        "Removing one of n rows changes the loss at any test point by at most the bound, which "
+    )
+    reason += "tends to 0. It holds for every n ≥ 2, every m and every pair of optima."
+    steps = [text.format(names.stated(value)) for text, value in bound.constants]
+    return Stability(
+        STABLE,
+        " ".join([reason, *names.notes]),
+        (*data, *scope),
+        names.stated(bound.beta),
+        steps=tuple(steps),
+        obligations=tuple(dict.fromkeys(bound.obligations)),
+    )
+
+
+def _most_general(objective: Objective, deadline: Deadline) -> tuple[Objective, Bound]:
+    """A parameter with one value is widened to a range where the proof still goes through."""
+    ranges = problem_of(objective).ranges
+    fixed = {name: Fraction(text) for name, text in objective.params.items() if name not in ranges}
+    found = objective, prove_stable(problem_of(objective), deadline)
+    positive = {name: ">0" for name, value in fixed.items() if value > 0}
+    if len(positive) > 1 and (wide := _widened(objective, positive, deadline)):
+        return wide
+    for name in positive:
+        attempts = (
+            _widened(found[0], {name: text}, deadline) for text in _ranges(name, fixed[name])
+        )
+        found = next(filter(None, attempts), found)
+    return found
+
+
+def _ranges(name: str, value: Fraction) -> Iterator[str]:
+    yield ">0"
+    if value < 1:
+        yield f"0<{name}<1"
+    yield from (f">={value}", f"0<{name}<={value}")
+
+
+def _widened(
+    objective: Objective, params: dict[str, str], deadline: Deadline
+) -> tuple[Objective, Bound] | None:
+    with suppress(InputError, NotShown):  # An exponent cannot be a range.
+        if not deadline.expired:
+            wide = objective.replace(params=params)
+            return wide, prove_stable(problem_of(wide), deadline.part(share=0.5))
+    return None
+
+
+class _Names:
+    """Plain symbols, so that `subs` and `sympify` give the same ones."""
+
+    def __init__(self, objective: Objective) -> None:
+        self._taken, self.notes = set(objective.params), list[str]()
+        self.kappa = self._free("kappa", "R", "the bound on ‖x‖₂")
+        self.label = self._free("B", "Y", "the bound on |y|")
+        self._renamed = {KAPPA: self.kappa, B: self.label}
+        self._keywords = {
+            name: self._free(name, f"{name}_", f"the parameter {name}")
+            for name in objective.params
+            if keyword.iskeyword(name)
+        }
+
+    def _free(self, usual: str, other: str, meaning: str) -> str:
+        if usual not in self._taken:
+            return usual
+        while other in self._taken:
+            other += "_"
+        self.notes.append(f"The name {usual} is taken, so {other} is {meaning}.")
+        return other
+
+    def stated(self, number: Expression) -> Expression:
+        tidy = sympy.factor_terms(sympy.S(number))
+        names = {
+            s: self._renamed.get(s) or self._keywords.get(s.name, s.name) for s in tidy.free_symbols
+        }
+        return tidy.xreplace({symbol: sympy.Symbol(name) for symbol, name in names.items()})

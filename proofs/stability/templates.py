@@ -1,0 +1,200 @@
+"""The shapes of data on which an algorithm tends to be unstable. They are only suggestions."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import product
+from typing import Any, NamedTuple
+
+from orders.formula.problem import Problem
+from orders.formula.tree import in_order
+from orders.samples import Point
+
+Row = tuple[tuple[Fraction, ...], Fraction, int, int]  # x, label, copies a repeat, copies once
+ZERO, ONE = Fraction(0), Fraction(1)
+_WIDEST = 12
+
+
+class Template(NamedTuple):
+    """The last row is the one to remove. The weights to fit are about `unit` in size.
+
+    With `is_tied`, the two fits are nudged apart, to find two of the optima.
+    """
+
+    rows: tuple[Row, ...]
+    unit: Fraction
+    is_tied: bool = False
+
+
+class Stage(NamedTuple):
+    """Templates of one width. Their features stand at `places`, and the others are 0."""
+
+    templates: list[Template]
+    width: int
+    places: tuple[int, ...]
+
+
+class Scale(NamedTuple):
+    x: Fraction
+    high: Fraction
+    low: Fraction
+    zero: Fraction
+
+    @property
+    def unit(self) -> Fraction:
+        size = (max(abs(self.high), abs(self.low)) or ONE) / self.x
+        return Fraction(2) ** (size.numerator.bit_length() - size.denominator.bit_length() - 1)
+
+
+def stages(problem: Problem) -> Iterator[Stage]:
+    """From the plainest on."""
+    scales = _scales(problem)
+    for group in (scales[:3], scales[3:]):
+        yield Stage([t for s in group for t in _one_feature(problem, s)], 1, (0,))
+        yield Stage([t for s in group for t in _flat_faces(problem, s, 2, (0, 1))], 2, (0, 1))
+    for width, place in _other_places(problem):
+        yield Stage([t for s in scales[:3] for t in _one_feature(problem, s)], width, (place,))
+        if place and width > 2:
+            places = (0, place)
+            faces = [t for s in scales[:2] for t in _flat_faces(problem, s, width, places)]
+            yield Stage(faces, width, places)
+
+
+def _scales(problem: Problem) -> list[Scale]:
+    numbers = [number for number in problem.constants() if Fraction(1, 10**4) <= number <= 10**4]
+    large = Fraction(2) ** int(max([ONE, *numbers, *(1 / n for n in numbers)])).bit_length()
+    sizes: list[Any] = [
+        (1, 2),
+        (2, 4),
+        (4, 1),
+        (1, 1),
+        (1, 8),
+        (Fraction(1, 2), 4),
+        (16, 16),
+        (Fraction(1, 4), 1),
+    ]
+    sizes += [
+        (1, 4 * large),
+        (4 * large, 2),
+        (1 / large, 2),
+        (1 / large, 4 * large),
+        (1, 4 * large**2),
+    ]
+    found = []
+    for x, label in sizes:
+        low, high = problem.extreme_labels(Fraction(label))
+        found.append(Scale(Fraction(x), high, low, ZERO if problem.is_label(ZERO) else low))
+    return list(dict.fromkeys(found))
+
+
+def _one_feature(problem: Problem, scale: Scale) -> Iterator[Template]:
+    x, high, low, zero = scale
+    blank: list[Row] = [((ZERO,), zero, 1, 0)]
+    balanced: list[Row] = [((ZERO,), high, 1, 0), ((ZERO,), low, 1, 0)]
+    mirrored: list[Row] = [((x,), high, 1, 0), ((x,), low, 1, 0)]
+    is_centred = zero != low or not problem.has_intercept
+    shapes: list[list[Row]] = []
+    for bulk in [blank if is_centred else balanced, mirrored]:
+        shapes += [[*bulk, ((x,), high, 0, 1)], [*bulk, ((x,), high, 0, 1), ((2 * x,), low, 0, 1)]]
+        shapes += [[*bulk, ((x,), low, 0, 1)], [*bulk, ((x,), high, 0, 1), ((4 * x,), high, 0, 1)]]
+    if problem.has_intercept:
+        shapes += [[*balanced, ((ZERO,), zero, 0, 1), ((ZERO,), (high + zero) / 2, 0, 1)]]
+        shapes += [[((ZERO,), a, 1, 0), ((ZERO,), b, 0, 2)] for a, b in ((high, low), (zero, high))]
+    ties = [blank, mirrored, [((x,), high, 1, 0)], [*mirrored, ((x,), high, 0, 1)]]
+    ties += [
+        [*balanced, ((ZERO,), high, 0, 1)],
+        [*balanced, ((ZERO,), low, 0, 1)],
+    ] * problem.has_intercept
+    yield from _valid(problem, shapes, ties, scale)
+
+
+def _flat_faces(
+    problem: Problem, scale: Scale, width: int, places: Sequence[int]
+) -> Iterator[Template]:
+    """A repeated row that is normal to a face of the penalty's ball, and two that tilt the face."""
+    x, high, low, zero = scale
+    shapes, ties = [], []
+    for a, b in _normals(problem, width, places):
+        bulk: list[Row] = [((a * x, b * x), high, 1, 0)]
+        bulk += [((-a * x, -b * x), low, 1, 0)] * problem.has_intercept
+        up, right = (ZERO, (b or ONE) * x), (a * x, ZERO)
+        for first, second in (
+            ((up, zero), ((2 * right[0], ZERO), zero)),
+            ((up, high), ((ZERO, 2 * up[1]), low)),
+            ((right, low), ((ZERO, 4 * up[1]), low)),
+        ):
+            shapes.append([*bulk, (*first, 0, 1), (*second, 0, 1)])
+        ties.append(bulk)
+    yield from _valid(problem, shapes, ties, scale)
+
+
+def _valid(
+    problem: Problem, shapes: list[Any], ties: list[Any], scale: Scale
+) -> Iterator[Template]:
+    for is_tied, group in ((False, shapes), (True, ties)):
+        for rows in group:
+            if all(problem.is_label(row[1]) for row in rows):
+                yield Template(tuple(rows), scale.unit, is_tied)
+
+
+def _normals(
+    problem: Problem, width: int, places: Sequence[int]
+) -> list[tuple[Fraction, Fraction]]:
+    """The usual ones, and those that the objective's own slopes on blank data suggest."""
+
+    def cost(first: int, second: int) -> Any:
+        w = [ZERO] * width
+        w[places[0]], w[places[1]] = Fraction(first, 8), Fraction(second, 8)
+        label = as_label(problem, problem.label_examples()[0])
+        intercept = as_weight(problem, ZERO) if problem.has_intercept else None
+        point = Point(
+            ((ZERO,) * width,), (label,), tuple(as_weight(problem, v) for v in w), intercept
+        )
+        return float(problem.score(point, {}))
+
+    normals = [(ONE, ONE)]
+    for start in ((2, 1), (1, 2)):
+        try:
+            ratio = (cost(start[0], start[1] + 1) - cost(*start)) / (
+                cost(start[0] + 1, start[1]) - cost(*start)
+            )
+            a, b = Fraction(ratio).limit_denominator(16).as_integer_ratio()[::-1]
+        except (ArithmeticError, ValueError):
+            continue
+        if abs(b / a - ratio) < 1e-9 and abs(b) <= 16:
+            normals.append((Fraction(a), Fraction(b)))
+    usual = [(Fraction(a), Fraction(b)) for a, b in ((1, 2), (2, 1), (1, 0), (1, -1))]
+    return list(dict.fromkeys([*normals, *usual]))
+
+
+def _other_places(problem: Problem) -> list[tuple[int, int]]:
+    """A penalty may be flat at one j or one m alone."""
+    if not problem.uses("j", "m", "diff", "descending"):
+        return []
+    whole = [int(number) for number in problem.constants() if 1 <= number < _WIDEST]
+    widths = sorted({2, 3, 4, *whole, *(number + 1 for number in whole)} - {1})
+    return [(width, place) for width in widths for place in dict.fromkeys((width - 1, 0))]
+
+
+def test_labels(problem: Problem, template: Template) -> list[Fraction]:
+    """The data's labels, and those at which the test loss may jump."""
+    edges = [each.detail for each in in_order([problem.loss]) if each.operation == "constant"]
+    own = [row[1] for row in template.rows[::-1]]
+    labels = [ZERO, *own, *(-label for label in own), *problem.label_examples()]
+    labels += [sign * edge for edge, sign in product(edges[:4], (1, -1))]
+    return [label for label in dict.fromkeys(labels) if problem.is_label(label)]
+
+
+def as_label(problem: Problem, label: Fraction) -> Any:
+    """With several tasks the first has the label. The next has its opposite if it must differ."""
+    if problem.tasks == 1:
+        return label
+    if problem.labels is None:
+        return (label, *[ZERO if problem.is_label(ZERO) else label] * (problem.tasks - 1))
+    low, high = problem.labels[0], problem.labels[-1]
+    return (label, low if label == high else high, *[low] * (problem.tasks - 2))
+
+
+def as_weight(problem: Problem, weight: Fraction) -> Any:
+    if problem.tasks == 1:
+        return weight
+    return (weight, -weight if problem.labels else ZERO, *[ZERO] * (problem.tasks - 2))
