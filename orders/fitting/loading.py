@@ -79,7 +79,7 @@ def _load_some(algorithm: Any, options: Options, deadline: Deadline | None) -> t
 
 def objective_from_text(text: str, options: Options = NO_OPTIONS) -> Objective:
     """A catalog name or a formula. It runs no code, and so may come from a saved file."""
-    if _looks_like_a_name(text):
+    if text.strip() in catalog.names() or _looks_like_a_name(text):
         return _refine(catalog.get(text.strip()), options)
     return Objective(text.strip(), params=options.params, **options.changes())
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from orders.formula.building import ShapeError
 from orders.objective import Objective, problem_of
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline
@@ -45,6 +46,8 @@ def _stable_or_why_not(objective: Objective, deadline: Deadline) -> Stability | 
         return stable_answer(objective, deadline)
     except NotShown as failure:
         return None if deadline.expired else str(failure)
+    except (ArithmeticError, NotImplementedError, ShapeError):
+        return "a constant of the bound is too large, or beyond sympy"
 
 
 def _unstable(objective: Objective, deadline: Deadline, briefly: bool = False) -> Stability | None:

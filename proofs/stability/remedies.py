@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import combinations
 from typing import Any
 
+from orders.formula.building import ShapeError
 from orders.objective import Objective, problem_of
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline
@@ -36,7 +37,7 @@ def find_remedy(objective: Objective, deadline: Deadline) -> dict[str, Any] | No
         if deadline.expired:
             break
         formula = _changed(objective.formula, changes, ridge)
-        with suppress(InputError, NotShown):
+        with suppress(InputError, NotShown, ArithmeticError, NotImplementedError, ShapeError):
             arguments: dict[str, Any] = {
                 "formula": formula,
                 "params": {**taken, ridge: strength},

@@ -16,7 +16,7 @@ from proofs.smt.obligations import Obligation
 from proofs.stability import templates
 from proofs.stability.fitting import Batch
 from proofs.stability.rules.families import Family, Side
-from proofs.stability.rules.separation import Separator
+from proofs.stability.rules.separation import Separator, is_ordered
 from proofs.stability.templates import ZERO, Stage, Template, as_label, as_weight
 
 _SIZES = (64, 1024, 16384)
@@ -31,6 +31,8 @@ Proved = tuple[Family, list[Obligation]]
 
 def find_family(problem: Problem, deadline: Deadline, *, briefly: bool = False) -> Proved | None:
     """One that moves every solver if such a one turns up soon, and else the first proved."""
+    if is_ordered(problem):
+        return None
     separator, found, tried = Separator(problem, deadline, _QUICK_QUERY), None, []
     end = time.process_time() + (_FOR_EVERY_SOLVER if briefly else _QUICK_SEARCH)
     for stage in islice(templates.stages(problem), 1 if briefly else None):

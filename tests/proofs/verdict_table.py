@@ -23,7 +23,8 @@ def row(name, report):
     statuses = [report[condition].status for condition in CONDITIONS]
     cells = [f"**{status}**" if status == "refuted" else status for status in statuses]
     theorems, bound = ", ".join(report.conclusion.theorems), report.conclusion.bound
-    return f"| {' | '.join([name, report.stability.status, *cells, theorems or 'none', bound['beta'] if bound else '-'])} |"
+    cells = [name, report.stability.status, *cells, theorems or "none"]
+    return f"| {' | '.join(cells)} | {bound['beta'] if bound else '-'} |"
 
 
 if __name__ == "__main__":

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import importlib
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
@@ -122,6 +124,8 @@ def _stability_beside(
                 cause=Cause.OUT_OF_TIME if deadline.expired else None,
             )
 
+    if "sympy" in sys.modules:  # Then this is quick, and spares each later worker the import.
+        importlib.import_module("proofs.stability.deciding")
     with closing(stream_isolated(work, deadline)) as results:
         with suppress(Stopped):
             if objective:

@@ -33,6 +33,11 @@ from proofs.symbolic.translation import Situation
 _STEP = Fraction(1, 16)
 
 
+def is_ordered(problem: Problem) -> bool:
+    """Whether rows are sorted or differenced, so that copies cannot be counted as a block."""
+    return any(t.operation in REARRANGEMENTS and t.detail == SAMPLES for t in problem.nodes)
+
+
 class Separator:
     """For an objective whose parameters all have one value. Each query gets `seconds`."""
 
@@ -51,10 +56,11 @@ class Separator:
 
     def prove(self, family: Family) -> list[Obligation] | None:
         """With `every_solver` between all optima, and else between some pair of them."""
-        is_ordered = any(
-            t.operation in REARRANGEMENTS and t.detail == SAMPLES for t in self.problem.nodes
-        )
-        if is_ordered or self.problem.ranges or not is_well_formed(self.problem, family):
+        if (
+            is_ordered(self.problem)
+            or self.problem.ranges
+            or not is_well_formed(self.problem, family)
+        ):
             return None
         if not any(map(any, (*family.X, family.test[0]))) and (found := self._by_intercept(family)):
             return found

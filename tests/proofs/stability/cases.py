@@ -1,0 +1,12 @@
+"""Objectives with model-labelled verdicts: by name, the verdict and the arguments."""
+
+import json
+from pathlib import Path
+
+
+def read(file):
+    entries = json.loads(Path(__file__).with_name(file).read_text("utf-8"))
+    return {entry["name"]: (entry.pop("stability"), entry) for entry in entries}
+
+
+CORE, FURTHER = read("core.json"), read("further.json")

@@ -1,0 +1,114 @@
+"""Each rule for stability against exact evaluation, on random subformulas."""
+
+from fractions import Fraction
+from random import Random
+
+import pytest
+
+from orders import InputError, Objective
+from orders.formula import reals
+from orders.formula.building import expanded
+from orders.formula.evaluate import Program
+from orders.objective import problem_of
+from orders.samples import Point
+from orders.support.isolation import Deadline
+from proofs.stability.rules.algebra import M, N, NotShown
+from proofs.stability.rules.facts import Facts
+from proofs.stability.rules.moduli import Moduli
+from proofs.stability.rules.repeats import expansion
+from proofs.stability.rules.shapes import Shapes, parity
+from proofs.stability.rules.sizes import REACH, Sizes, vanishes
+from tests.proofs.conditions.grammar import reduction
+from tests.proofs.stability.grammar import CONCAVE, STRONG, WEAK, random_objective
+
+WIDTH = 3
+
+
+def value(tree, w, X=None, y=(Fraction(1),)):
+    point = Point(X or ((Fraction(1),) * WIDTH,), y, tuple(w), Fraction(1, 2))
+    ((found,),) = Program(expanded(tree)).run(point, {})
+    return float(reals.bounds(found)[0])
+
+
+def vector(random):
+    return [Fraction(random.randint(-8, 8), 8) for _ in range(WIDTH)]
+
+
+def penalties():
+    drawn = [reduction(Random(seed), "features", 2) for seed in range(60)]
+    for formula in [*STRONG, *WEAK, *CONCAVE, f"{CONCAVE[0]} + sum_squares(w)", *drawn]:
+        try:
+            problem = problem_of(Objective(formula, params={"lam": 2}))
+        except InputError:
+            continue
+        facts = Facts(problem, Deadline(None))
+        if not problem.uses("X", "y") and facts.is_defined(problem.cost):
+            yield formula, problem.written.cost, Shapes(facts)
+
+
+def claims(tree, shapes):
+    """The Lipschitz constant within norm 2, and the modulus: each None if no rule gives one."""
+    found = []
+    for rule in (
+        lambda: Sizes(shapes, 1).lipschitz(tree),
+        lambda: Moduli(shapes, shapes.facts.algebra.terms(tree)).positive("w") or 0 * M,
+    ):
+        try:
+            found.append(float(rule().subs({REACH: 2, M: WIDTH, N: 1})))
+        except NotShown:
+            found.append(None)
+    return found
+
+
+def test_sign_parity_convexity_and_lipschitz_constants():
+    random, tested = Random(0), set()
+    for formula, tree, shapes in penalties():
+        slope, modulus = claims(tree, shapes)
+        tested |= {("slope", slope is not None), ("modulus", bool(modulus))}
+        for _ in range(12):
+            u, v = vector(random), vector(random)
+            pairs = list(zip(u, v, strict=True))
+            at_u, at_v = value(tree, u), value(tree, v)
+            bend = at_u + at_v - 2 * value(tree, [(a + b) / 2 for a, b in pairs])
+            distance = float(sum((a - b) ** 2 for a, b in pairs)) ** 0.5
+            assert shapes.sign(tree) * at_u >= -1e-9, formula
+            assert (
+                not parity(tree) or abs(value(tree, [-a for a in u]) - parity(tree) * at_u) < 1e-9
+            )
+            assert all(side * bend >= -1e-9 for side in shapes.curvature(tree)), formula
+            assert slope is None or abs(at_u - at_v) <= slope * distance + 1e-9, formula
+            assert modulus is None or bend >= modulus * distance**2 / 4 - 1e-9, formula
+    assert len(tested) == 4
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_terms_add_up_to_the_tree(seed):
+    random, problem = Random(seed), problem_of(random_objective(seed))
+    algebra, cost = Facts(problem, Deadline(None)).algebra, problem.written.cost
+    data = (
+        vector(random),
+        tuple(tuple(vector(random)) for _ in range(2)),
+        (Fraction(1), Fraction(-1)),
+    )
+    assert value(algebra.joined(algebra.terms(cost)), *data) == pytest.approx(value(cost, *data))
+
+
+def test_the_polynomial_in_k_is_a_multiple_of_the_cost():
+    problem = problem_of(Objective("sum_squares(X@w - y)/n + norm1(w)"))
+    random, ratios = Random(0), set()
+    rows, labels = [tuple(vector(random)) for _ in range(2)], [Fraction(2), Fraction(-1)]
+    powers = expansion(problem, [(1, 0), (0, 2)], 8)
+    for w in (vector(random) for _ in range(3)):
+        total = sum(
+            3**power * value(factor, w) * value(tree, w, (rows[row or 0],), (labels[row or 0],))
+            for power, entries in enumerate(powers)
+            for tree, row, factor in entries
+        )
+        data = (rows[0],) * 11 + (rows[1],) * 2, (labels[0],) * 11 + (labels[1],) * 2
+        ratios.add(round(total / value(problem.cost, w, *data), 6))
+    assert len(ratios) == 1 and ratios.pop() > 0
+
+
+def test_what_vanishes():
+    assert vanishes(M / N) and vanishes((M + N ** Fraction(1, 2)) / N) and vanishes(M / (N + 1))
+    assert not vanishes(M + 1 / N) and not vanishes((M + N) / N) and not vanishes(M * N / (N + 1))

@@ -1,0 +1,160 @@
+"""The answer that `check` gives first."""
+
+import copy
+import json
+from functools import cache
+
+import pytest
+import sympy
+from sklearn.linear_model import Lasso, Ridge
+
+from orders import InputError, Objective, catalog
+from orders.objective import problem_of
+from orders.support.isolation import Deadline
+from proofs import check, recheck
+from proofs.stability import deciding
+from proofs.stability.answer import in_own_parameters
+from proofs.stability.rules.algebra import NotShown
+from proofs.stability.rules.bounding import prove_stable
+from proofs.stability.rules.families import read_family
+from proofs.stability.rules.separation import Separator
+from proofs.testing import Refuted, parametrize_with_axioms
+from tests.proofs.stability.cases import CORE, FURTHER
+from tests.proofs.stability.crosscheck import crosscheck
+from tests.proofs.stability.grammar import random_objective
+from tests.proofs.stability.refitting import keeps_its_gap
+
+CASES = {**CORE, **FURTHER}
+NEVER = Deadline(None)
+
+
+def objective(name):
+    return Objective(**CASES[name][1])
+
+
+@cache
+def report(name):
+    return check(objective(name), conditions=["stability"])
+
+
+def answer(formula, **options):
+    return check(Objective(formula, **options), conditions=["stability"]).stability
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_bound_is_proved_of_the_stable_ones_alone(name):
+    if CASES[name][0] == "stable":
+        assert prove_stable(problem_of(objective(name)), NEVER).beta != 0
+    else:
+        with pytest.raises(NotShown):
+            prove_stable(problem_of(objective(name)), NEVER)
+
+
+@pytest.mark.parametrize("name", [name for name in CORE if CORE[name][0] == "unstable"])
+def test_a_family_keeps_its_gap_under_another_solver(name):
+    found = report(name).stability
+    assert found.status == "unstable"
+    assert name == "mcp-weak-ridge" or keeps_its_gap(objective(name), found.family)
+
+
+@pytest.mark.parametrize("name", ["svm", "svr", "logistic"])
+def test_the_classical_bound(name):
+    assert report(name).stability.bound == sympy.sympify("kappa**2/(lam*n)")
+
+
+@pytest.mark.parametrize("name", ["lasso-mean", "lasso-mean-intercept"])
+def test_the_lasso_moves_every_solver(name):
+    assert report(name).stability.family["every_solver"]
+
+
+def test_remedies():
+    changes = {
+        name: report(name).stability.remedy["changes"]
+        for name in ("ridge", "lasso-mean", "svm-intercept")
+    }
+    assert changes == {"ridge": ["grow"], "lasso-mean": ["ridge"], "svm-intercept": ["intercept"]}
+    assert "ElasticNet(" in in_own_parameters(Lasso(), ["ridge"])
+    assert "Ridge(alpha=alpha*n)" in repr(check(Ridge(), conditions=["stability"]))
+
+
+def test_a_range_is_covered_whole_or_one_value_is_named():
+    found = answer("sum_squares(X@w - y) + lam*n*sum_squares(w) + norm1(w)/2", params=["lam>=0"])
+    assert (found.status, found.family["params"]) == ("unstable", {"lam": "0"})
+
+
+def test_a_parameter_may_have_one_of_our_names():
+    found = answer("mean((X@w - y)**2) + kappa*B*sum_squares(w)", params=["kappa>0", "B=2"])
+    assert {symbol.name for symbol in found.bound.free_symbols} == {"R", "Y", "kappa", "B", "n"}
+    assert "R is the bound on" in found.reason
+
+
+def test_unknown_names_the_step_and_the_way_on():
+    found = answer("sum(abs(diff(X@w - y)))/n + sum_squares(w)")
+    assert (
+        found.status == "unknown" and "reads the data" in found.reason and "witness" in found.reason
+    )
+
+
+def test_both_verdicts_at_once_give_neither(monkeypatch):
+    wrong = report("svm").stability
+    monkeypatch.setattr(deciding, "stable_answer", lambda *_: wrong)
+    both = check("ridge", conditions=["stability"])
+    assert (both.stability.status, both.stability.cause, both.exit_status) == (
+        "unknown",
+        "contradiction",
+        3,
+    )
+
+
+@pytest.mark.parametrize("name", ["lasso-mean", "svm-intercept", "l1-logistic-intercept"])
+def test_a_family_proves_nothing_of_a_stable_objective(name):
+    family = report(name).stability.family
+    remedy = report(name).stability.remedy
+    stable = problem_of(
+        Objective(**objective(name).to_json() | {k: remedy[k] for k in ("formula", "params")})
+    )
+    assert Separator(stable, NEVER, 0.2).prove(read_family(stable, family)) is None
+
+
+def test_recheck_derives_bounds_and_families_again(tmp_path):
+    def status(name, edit=lambda _: None):
+        fields = copy.deepcopy(report(name).to_json())
+        edit(fields["stability"])
+        (tmp_path / "report.json").write_text(json.dumps(fields))
+        return recheck(tmp_path / "report.json").status
+
+    assert status("svm") == status("ridge") == "confirmed"
+    assert status("svm", lambda s: s.update(bound="1/n**2")) == "failed"
+    assert status("ridge", lambda s: s["family"].update(gap="100")) == "failed"
+    assert status("ridge", lambda s: s["remedy"].update(formula="norm1(X@w - y)")) == "failed"
+    assert status("ridge", lambda s: s.update(status="stable")) == "failed"
+    assert status("svm-intercept", lambda s: s["family"].update(every_solver=True)) != "confirmed"
+
+
+@pytest.mark.parametrize("name", ["ridge", "mcp-strong-ridge"])
+def test_cvc5_proves_the_exported_steps(name, tmp_path):
+    check(name, conditions=["stability"], export=tmp_path / "out")
+    assert recheck(tmp_path / "out").status == "confirmed"
+
+
+def test_expectations():
+    expect = {"stability": "stable"}
+    statuses = [
+        check(name, conditions="stability", expect=expect).exit_status for name in ("svm", "ridge")
+    ]
+    assert statuses == [0, 1]
+    with pytest.raises(InputError, match="stability=stable"):
+        check("svm", expect={"stability": "holds"})
+
+
+def test_pytest_gains_a_test_only_when_asked():
+    assert not any("stability" in each.id for each in parametrize_with_axioms(["svm"]).args[1])
+    stable, unstable = parametrize_with_axioms(["svm", "ridge"], conditions=["stability"]).args[1]
+    assert stable.values[1]("svm").status == "proved"
+    with pytest.raises(Refuted):
+        unstable.values[1](catalog.get("ridge"))
+
+
+def test_random_formulas():
+    outcomes = {crosscheck(random_objective(seed), seed, 6, seconds=60) for seed in range(4)}
+    assert outcomes == {("stable", "stood"), ("unstable", "stood")}
