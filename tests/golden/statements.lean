@@ -118,6 +118,15 @@ class Setting [Reals] where
   any_order_3 : Vec ℝ → Mat ℝ → Tagged ℝ ℝ → Tagged ℝ ℝ → Prop
   /-- Written “f(y, v)”. -/
   any_loss_2 : ℝ → Tagged ℝ ℝ → ℝ
+  Point : Type
+  [Point's : Inhabited Point]
+  between : Point → Point → ℝ → Point
+  F : Point → ℝ
+  /-- Written “‖u − v‖”. -/
+  apart : Point → Point → ℝ
+  G : Point → ℝ
+  mu_2 : ℝ
+  shift : ℝ
   epsilon : ℝ
   /-- Written “f(y, v)”. -/
   any_loss_3 : Fixed tasks ℝ → Vec (Fixed tasks ℝ) → ℝ
@@ -126,8 +135,8 @@ class Setting [Reals] where
   output : Vec ℝ → Mat ℝ → Vec ℝ
 
 export Setting
-  (in_Y any_order X any_loss tasks in_Y_2 any_order_2 any_order_3 any_loss_2 epsilon any_loss_3 m_2
-    output)
+  (in_Y any_order X any_loss tasks in_Y_2 any_order_2 any_order_3 any_loss_2 Point between F apart G
+    mu_2 shift epsilon any_loss_3 m_2 output)
 
 section
 
@@ -669,6 +678,81 @@ def beta_monotone : Prop :=
   assumes_1ii →
   ∀ (bound : ℝ) (n m : Int),
     stable_5 bound (n + 1) m ∧ n ≥ 2 ∧ in_Y 0 ∧ in_X (zeros (1 * m)) m → stable_5 bound n m
+
+instance : Inhabited Point := Setting.Point's
+
+/-- f lies below each chord, by at least a parabola of curvature mu.
+Written “F is strongly convex by mu”. For F. -/
+def strongly_convex (mu : ℝ) : Prop :=
+  ∀ (a b : Point) (t : ℝ),
+    t ≥ 0 ∧ t ≤ 1 →
+      2 * F (between a b t) + t * (1 - t) * (mu * apart a b * apart a b) ≤ 2 *
+        ((1 - t) * F a + t * F b)
+
+/-- f lies below each chord, by at least a parabola of curvature mu.
+Written “G is strongly convex by mu”. For G. -/
+def strongly_convex_2 (mu : ℝ) : Prop :=
+  ∀ (a b : Point) (t : ℝ),
+    t ≥ 0 ∧ t ≤ 1 →
+      2 * G (between a b t) + t * (1 - t) * (mu * apart a b * apart a b) ≤ 2 *
+        ((1 - t) * G a + t * G b)
+
+/-- Written “u minimises F”. For F. -/
+def minimises (u : Point) : Prop :=
+  ∀ (a : Point), F u ≤ F a
+
+/-- Written “u minimises G”. For G. -/
+def minimises_2 (u : Point) : Prop :=
+  ∀ (a : Point), G u ≤ G a
+
+/-- Written “(F − G) is Lipschitz by L”. For F, G. -/
+def lipschitz_difference (L : ℝ) : Prop :=
+  ∀ (a b : Point), |F b - G b - (F a - G a)| ≤ L * apart a b
+
+/-- A Lipschitz change of a strongly convex objective moves its minimiser by at most L/mu. -/
+def perturbation : Prop :=
+  ∀ (mu L : ℝ) (u v : Point),
+    mu > 0 ∧ L ≥ 0 ∧ (strongly_convex mu ∧ strongly_convex_2 mu ∧ minimises u ∧ minimises_2 v) ∧
+      lipschitz_difference L →
+      apart u v ≤ L / mu
+
+/-- f lies below each chord, by at least a parabola of curvature mu.
+Written “centred is strongly convex by mu”. For centred. -/
+def strongly_convex_3 (mu : ℝ) : Prop :=
+  ∀ (a b t : ℝ),
+    t ≥ 0 ∧ t ≤ 1 →
+      2 * (mu_2 * (a + t * (b - a)) * (a + t * (b - a)) / 2) + t * (1 - t) *
+        (mu * |a - b| * |a - b|) ≤ 2 * ((1 - t) * (mu_2 * a * a / 2) + t * (mu_2 * b * b / 2))
+
+/-- f lies below each chord, by at least a parabola of curvature mu.
+Written “shifted is strongly convex by mu”. For shifted. -/
+def strongly_convex_4 (mu : ℝ) : Prop :=
+  ∀ (a b t : ℝ),
+    t ≥ 0 ∧ t ≤ 1 →
+      2 * (mu_2 * (a + t * (b - a) - shift) * (a + t * (b - a) - shift) / 2) + t * (1 - t) *
+        (mu * |a - b| * |a - b|) ≤ 2 *
+        ((1 - t) * (mu_2 * (a - shift) * (a - shift) / 2) + t *
+          (mu_2 * (b - shift) * (b - shift) / 2))
+
+/-- Written “u minimises centred”. For centred. -/
+def minimises_3 (u : ℝ) : Prop :=
+  ∀ (a : ℝ), mu_2 * u * u / 2 ≤ mu_2 * a * a / 2
+
+/-- Written “u minimises shifted”. For shifted. -/
+def minimises_4 (u : ℝ) : Prop :=
+  ∀ (a : ℝ), mu_2 * (u - shift) * (u - shift) / 2 ≤ mu_2 * (a - shift) * (a - shift) / 2
+
+/-- Written “(centred − shifted) is Lipschitz by L”. For centred, shifted. -/
+def lipschitz_difference_2 (L : ℝ) : Prop :=
+  ∀ (a b : ℝ),
+    |mu_2 * b * b / 2 - mu_2 * (b - shift) * (b - shift) / 2 -
+      (mu_2 * a * a / 2 - mu_2 * (a - shift) * (a - shift) / 2)| ≤ L * |a - b|
+
+/-- Two parabolas meet the premises of `perturbation`, and their minimisers are L/mu apart. -/
+def perturbation_attained : Prop :=
+  mu_2 > 0 ∧ shift > 0 →
+    strongly_convex_3 mu_2 ∧ strongly_convex_4 mu_2 ∧ minimises_3 0 ∧ minimises_4 shift ∧
+      lipschitz_difference_2 (mu_2 * shift)
 
 def exchange (v : Vec ℝ) (i k : Int) : Vec ℝ :=
   Vec.of v.length fun j => if j = i then v.entry k else if j = k then v.entry i else v.entry j
@@ -1618,9 +1702,9 @@ def consistent_strict : Prop :=
           |dot (first_unit A.columns) (first_unit A.columns)| = 1)
 
 def everything : Prop := theorem1 ∧ theorem2 ∧ sharp1 ∧ sharp2 ∧ group ∧ group_sharp ∧ intercept ∧
-  pme_monotone ∧ pme_monotone_2ii ∧ beta_monotone ∧ losses ∧ consistent ∧ consistent_variants ∧
-  needs_1iii ∧ needs_1iv ∧ needs_irf ∧ needs_transitive ∧ not_for_maximal ∧ not_for_one_output ∧
-  antisymmetry ∧ not_stable ∧ any_solver ∧ consistent_strict
+  pme_monotone ∧ pme_monotone_2ii ∧ beta_monotone ∧ perturbation ∧ perturbation_attained ∧ losses ∧
+  consistent ∧ consistent_variants ∧ needs_1iii ∧ needs_1iv ∧ needs_irf ∧ needs_transitive ∧
+  not_for_maximal ∧ not_for_one_output ∧ antisymmetry ∧ not_stable ∧ any_solver ∧ consistent_strict
 
 end
 
