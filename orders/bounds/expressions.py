@@ -28,6 +28,10 @@ def exact_value(expression: Any, values: Mapping[str, Fraction]) -> reals.Real:
         return reduce(add, parts)
     if expression.is_Mul:
         return reduce(mul, parts)
+    if expression.func is sympy.Abs:
+        return max(parts[0], -parts[0])
+    if expression.func in (sympy.Max, sympy.Min):
+        return (max if expression.func is sympy.Max else min)(parts)
     if expression.is_Pow and isinstance(parts[1], Fraction):
         return reals.power(*parts)
     if expression.func in (sympy.exp, sympy.log) and len(parts) == 1:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from orders import InputError
 from orders.support.isolation import Deadline
 from proofs.conditions.deciding import attempt
 from proofs.stability.answer import Stability
@@ -17,7 +18,10 @@ def crosscheck(objective, seed, examples, seconds):
     if is_stable and unstable:
         return "both", "failed"
     if is_stable:
-        status = attacked(objective, stable.bound, seed, examples).status
+        try:
+            status = attacked(objective, stable.bound, seed, examples).status
+        except InputError:  # The bound is too large to compute.
+            status = "unknown"
         return "stable", {"unrefuted": "stood", "refuted": "failed"}.get(status, "undecided")
     if unstable:
         return "unstable", "stood" if keeps_its_gap(objective, unstable.family) else "failed"
