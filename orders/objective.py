@@ -5,7 +5,7 @@ from typing import Any
 
 from orders.formula.functions import RESERVED
 from orders.formula.losses import NAMED_LOSSES
-from orders.formula.parameters import read_parameters
+from orders.formula.parameters import read_label_range, read_parameters
 from orders.formula.parse import DATA_NAMES, Parser
 from orders.formula.problem import Problem, Score
 from orders.samples import read_point
@@ -23,11 +23,13 @@ class Objective:
         formula: for example "sum_squares(X@w - y) + lam*norm1(w)".
         name: what reports and test ids call it. The default is the formula.
         params: a value or a range for each parameter, as {"lam": "1/2", "tau": "0<tau<1"}.
+            "v[j]>0" is one number for each feature.
         subject_to: constraints, such as ["X@w == y"]. On vectors they apply to each entry.
         loss: the loss of 2(ii) and of stability, in the label y and the prediction p,
             or one of the names absolute, epsilon, hinge and zero-one.
-        labels: the label set. The default is all reals.
+        labels: the label set, or a range such as "y>=0". The default is all reals.
         tasks: above 1, w and y are matrices with that many columns.
+        group_size: above 1, the columns come in blocks of that many, and m counts the blocks.
     """
 
     def __init__(
@@ -40,9 +42,9 @@ class Objective:
         loss: str | None = None,
         labels: str | Iterable[object] | None = None,
         tasks: int = 1,
+        group_size: int = 1,
     ) -> None:
-        if type(tasks) is not int or not 1 <= tasks <= MOST_TASKS:
-            raise InputError(f"tasks must be from 1 to {MOST_TASKS}, not {shorten(tasks)}.")
+        _check_sizes(tasks, group_size)
         parameters = read_parameters(params)
         for reserved in sorted(parameters.keys() & {*DATA_NAMES, *RESERVED}):
             raise InputError(f"{reserved} has a meaning in formulas. Rename that parameter.")
@@ -50,23 +52,35 @@ class Objective:
         loss = default_loss(tasks) if loss is None else loss
         if isinstance(loss, str) and loss not in parameters:
             loss = NAMED_LOSSES.get(loss, loss)
-        parser = Parser(parameters, tasks)
+        parser = Parser(parameters, tasks, group_size)
         parser.find_weights(formula, constraints)
         cost = parser.scalar(formula)
         feasible = tuple(part for text in constraints for part in parser.constraint(text))
         loss_tree = parser.scalar(loss, "loss")
         used = {key: value for key, value in parameters.items() if key in parser.used}
-        ranges = {key: value for key, value in used.items() if value.value is None}
-        label_set = None if labels is None else rationals(labels, "labels")
-        self._problem = Problem(cost, feasible, loss_tree, ranges, label_set, tasks, parser.terms)
+        ranges = {key: value for key, value in used.items() if value.is_range}
+        label_range = read_label_range(labels)
+        label_set = None if labels is None or label_range else rationals(labels, "labels")
+        self._problem = Problem(
+            cost,
+            feasible,
+            loss_tree,
+            ranges,
+            label_set,
+            tasks,
+            parser.terms,
+            label_range,
+            group_size,
+        )
         self._arguments: dict[str, Any] = {
             "formula": formula,
             "name": formula if name is None else str(name),
             "params": {key: str(value) for key, value in used.items()},
             "subject_to": constraints,
             "loss": loss,
-            "labels": label_set and tuple(map(str, label_set)),
+            "labels": str(label_range) if label_range else label_set and tuple(map(str, label_set)),
             "tasks": tasks,
+            "group_size": group_size,
         }
 
     # Read-only, so that a report always describes the trees that were checked.
@@ -75,7 +89,11 @@ class Objective:
     params = property(lambda self: dict(self._arguments["params"]), doc="Those in use, as text.")
     subject_to = property(lambda self: self._arguments["subject_to"])
     loss = property(lambda self: self._arguments["loss"])
-    labels = property(lambda self: self._arguments["labels"])
+    labels = property(
+        lambda self: self._problem.labels and self._arguments["labels"], doc="A finite set."
+    )
+    label_range = property(lambda self: self._problem.label_range and self._arguments["labels"])
+    group_size = property(lambda self: self._arguments["group_size"])
     tasks = property(lambda self: self._arguments["tasks"])
 
     @classmethod
@@ -112,13 +130,19 @@ class Objective:
             raise InputError(f"{name} is a range. Pick a value with replace(params=...).")
         if self._problem.has_intercept != (intercept is not None):
             raise InputError("Give an intercept if, and only if, the objective has one.")
-        point = read_point({"X": X, "y": y, "w": w, "intercept": intercept}, self.tasks)
+        point = read_point(
+            {"X": X, "y": y, "w": w, "intercept": intercept}, self.tasks, "", self.group_size
+        )
         return self._problem.score(point, {})
 
     def to_json(self) -> dict[str, Any]:
         """The constructor's arguments: `Objective(**objective.to_json())` is a copy."""
-        lists = {"subject_to": list(self.subject_to), "labels": self.labels and list(self.labels)}
-        return {**self._arguments, "params": self.params, **lists}
+        lists = {
+            "subject_to": list(self.subject_to),
+            "labels": self.label_range or (self.labels and list(self.labels)),
+        }
+        fields = {**self._arguments, "params": self.params, **lists}
+        return {key: value for key, value in fields.items() if (key, value) != ("group_size", 1)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return read_objective, (self.to_json(),)
@@ -148,12 +172,20 @@ def read_objective(saved: object) -> Objective:
     """An objective from the JSON of a saved file."""
     if not isinstance(saved, Mapping) or "formula" not in saved:
         raise InputError("The saved objective is missing or malformed. Save the file again.")
-    keys = ("formula", "name", "params", "subject_to", "loss", "labels", "tasks")
+    keys = ("formula", "name", "params", "subject_to", "loss", "labels", "tasks", "group_size")
     return Objective(**{key: saved[key] for key in keys if key in saved})
 
 
 def default_loss(tasks: int) -> str:
     return "abs(y - p)" if tasks == 1 else "norm2(y - p)"
+
+
+def _check_sizes(tasks: object, group_size: object) -> None:
+    for name, size in (("tasks", tasks), ("The group size", group_size)):
+        if type(size) is not int or not 1 <= size <= MOST_TASKS:
+            raise InputError(f"{name} must be from 1 to {MOST_TASKS}, not {shorten(size)}.")
+    if 1 not in (tasks, group_size):
+        raise InputError("Feature groups and several tasks cannot be combined. Keep one.")
 
 
 def _constraints(subject_to: object) -> tuple[str, ...]:

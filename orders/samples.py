@@ -1,6 +1,7 @@
 """Data sets and candidates, as immutable tuples.
 
 With several tasks, each label, weight and intercept is itself a tuple, one number a task.
+With groups, each entry of X and each weight is a tuple, one number a column. JSON has them flat.
 """
 
 from collections.abc import Mapping
@@ -56,6 +57,8 @@ def zero_like(weight: Any) -> Any:
 
 def predict(row: Vector, w: Vector, intercept: Any = None) -> Any:
     """row·w, plus the intercept where there is one."""
+    if isinstance(row[0], tuple):
+        row, w = _flat(row), _flat(w)
     if isinstance(w[0], tuple):
         intercepts = intercept or (None,) * len(w[0])
         columns = zip(*w, strict=True)
@@ -77,14 +80,31 @@ def identifies_redundant_features(X: Matrix, w: Vector) -> bool:
 
 def to_json(instance: Point | Comparison) -> dict[str, Any]:
     """The fields that are set, with exact numbers as strings."""
-    return {key: _text(value) for key, value in instance._asdict().items() if value is not None}
+    fields = instance._asdict()
+    if instance.X and isinstance(instance.X[0][0], tuple):
+        fields |= {key: _flat(fields[key]) for key in fields.keys() & {"w", "w1", "w2"}}
+        fields["X"] = tuple(map(_flat, instance.X))
+    return {key: _text(value) for key, value in fields.items() if value is not None}
+
+
+def _flat(groups: Vector) -> Vector:
+    return tuple(number for group in groups for number in group)
+
+
+def _grouped(numbers: Vector, size: int) -> Vector:
+    if len(numbers) % size:
+        raise InputError(f"The number of columns must be a multiple of the group size, {size}.")
+    groups = (numbers[start : start + size] for start in range(0, len(numbers), size))
+    return numbers if size == 1 else tuple(groups)
 
 
 def _text(value: Any) -> Any:
     return [_text(entry) for entry in value] if isinstance(value, tuple) else str(value)
 
 
-def read_point(fields: Mapping[str, Any], tasks: int = 1, suffix: str = "") -> Point:
+def read_point(
+    fields: Mapping[str, Any], tasks: int = 1, suffix: str = "", group_size: int = 1
+) -> Point:
     """Read X, y, w and the intercept, checking their sizes. `suffix` picks w1 or w2."""
     if not isinstance(fields, Mapping):
         raise InputError("An instance must be an object with X, y and weights.")
@@ -95,15 +115,15 @@ def read_point(fields: Mapping[str, Any], tasks: int = 1, suffix: str = "") -> P
     weights = _items(fields.get(f"w{suffix}"), f"w{suffix}", width)
     intercept = fields.get(f"intercept{suffix}")
     return Point(
-        X,
+        tuple(_grouped(row, group_size) for row in X),
         y,
-        tuple(_entry(weight, tasks) for weight in weights),
+        _grouped(tuple(_entry(weight, tasks) for weight in weights), group_size),
         None if intercept is None else _entry(intercept, tasks),
     )
 
 
-def read_comparison(fields: Mapping[str, Any], tasks: int = 1) -> Comparison:
-    first, second = read_point(fields, tasks, "1"), read_point(fields, tasks, "2")
+def read_comparison(fields: Mapping[str, Any], tasks: int = 1, group_size: int = 1) -> Comparison:
+    first, second = (read_point(fields, tasks, suffix, group_size) for suffix in "12")
     return Comparison(first.X, first.y, first.w, second.w, first.intercept, second.intercept)
 
 

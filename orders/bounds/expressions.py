@@ -12,6 +12,8 @@ from orders.formula import reals
 from orders.support.errors import InputError, shorten
 from orders.support.rationals import rational
 
+_CHOICES: dict[Any, Any] = {sympy.Max: max, sympy.Min: min, sympy.Abs: lambda x: max(x[0], -x[0])}
+
 
 def exact_value(expression: Any, values: Mapping[str, Fraction]) -> reals.Real:
     """Evaluate sums, products, rational powers, exp and log. Symbols go by name."""
@@ -28,10 +30,8 @@ def exact_value(expression: Any, values: Mapping[str, Fraction]) -> reals.Real:
         return reduce(add, parts)
     if expression.is_Mul:
         return reduce(mul, parts)
-    if expression.func is sympy.Abs:
-        return max(parts[0], -parts[0])
-    if expression.func in (sympy.Max, sympy.Min):
-        return (max if expression.func is sympy.Max else min)(parts)
+    if expression.func in _CHOICES:
+        return _CHOICES[expression.func](parts)
     if expression.is_Pow and isinstance(parts[1], Fraction):
         return reals.power(*parts)
     if expression.func in (sympy.exp, sympy.log) and len(parts) == 1:

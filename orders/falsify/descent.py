@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations
+from typing import Any
 
 from orders.formula.problem import ParameterValues, Problem, Score
 from orders.samples import Point, per_task
@@ -22,8 +23,18 @@ def score_or_infinity(problem: Problem, point: Point, settings: ParameterValues)
 
 def origin(problem: Problem, X: tuple, y: tuple) -> Point:
     """The zero candidate on a data set."""
-    zero = (Fraction(0),) * problem.tasks if problem.tasks > 1 else Fraction(0)
-    return Point(X, y, (zero,) * len(X[0]), zero if problem.has_intercept else None)
+    weight, intercept = (_entry([Fraction(0)] * count) for count in (problem.parts, problem.tasks))
+    X = tuple(tuple(as_entry(problem, x) for x in row) for row in X)
+    return Point(X, y, (weight,) * len(X[0]), intercept if problem.has_intercept else None)
+
+
+def as_entry(problem: Problem, x: Any) -> Any:
+    """An entry of X. With groups, a lone number stands in the group's first column."""
+    return x if isinstance(x, tuple) else _entry([x, *[Fraction(0)] * (problem.group_size - 1)])
+
+
+def _entry(numbers: list[Fraction]) -> Any:
+    return tuple(numbers) if len(numbers) > 1 else numbers[0]
 
 
 def coordinates(point: Point) -> list[Fraction]:
@@ -33,11 +44,9 @@ def coordinates(point: Point) -> list[Fraction]:
 
 def with_coordinates(point: Point, numbers: list[Fraction]) -> Point:
     tasks, width = len(per_task(point.w[0])), len(point.w)
-    entries: list = numbers
-    if tasks > 1:
-        entries = [tuple(numbers[k : k + tasks]) for k in range(0, len(numbers), tasks)]
-    intercept = None if point.intercept is None else entries[width]
-    return point._replace(w=tuple(entries[:width]), intercept=intercept)
+    w = tuple(_entry(numbers[k * tasks : (k + 1) * tasks]) for k in range(width))
+    intercept = None if point.intercept is None else _entry(numbers[width * tasks :])
+    return point._replace(w=w, intercept=intercept)
 
 
 def descend(problem: Problem, start: Point, settings: ParameterValues) -> Point:

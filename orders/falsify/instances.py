@@ -35,7 +35,7 @@ def describe(problem: Problem, instance: Instance) -> dict[str, Any]:
         values = {f"objective{index}": score_json(s) for index, s in enumerate(scores, 1)}
         return {**to_json(comparison), **values}
 
-    settings = {name: str(value) for name, value in instance.settings.items()}
+    settings = problem.settings_json(instance.settings, len(instance.after.w1))
     return {"before": side(instance.before), "after": side(instance.after), "params": settings}
 
 
@@ -69,7 +69,8 @@ def replay(problem: Problem, axiom: str, saved: Mapping[str, Any]) -> tuple[bool
 def read_instance(problem: Problem, saved: Mapping[str, Any]) -> Instance:
     settings = read_settings(problem, saved)
     before, after = (
-        read_comparison(saved.get(side, {}), problem.tasks) for side in ("before", "after")
+        read_comparison(saved.get(side, {}), problem.tasks, problem.group_size)
+        for side in ("before", "after")
     )
     return Instance(before, after, settings)
 
@@ -78,7 +79,11 @@ def read_settings(problem: Problem, saved: Mapping[str, Any]) -> ParameterValues
     given = saved.get("params", {}) if isinstance(saved, Mapping) else None
     if not isinstance(given, Mapping) or not given.keys() >= problem.ranges.keys():
         raise InputError("A counterexample must be an object that gives each ranged parameter.")
-    return {name: rational(given[name]) for name in problem.ranges}
+    return {name: _setting(given[name]) for name in problem.ranges}
+
+
+def _setting(saved: Any) -> Any:
+    return tuple(map(rational, saved)) if isinstance(saved, list) and saved else rational(saved)
 
 
 def first_fault(problem: Problem, points: list[Point], settings: ParameterValues) -> str | None:
@@ -88,7 +93,7 @@ def first_fault(problem: Problem, points: list[Point], settings: ParameterValues
     if any((point.intercept is not None) != problem.has_intercept for point in points):
         return "the intercepts do not match the objective"
     labels = {number for point in points for label in point.y for number in per_task(label)}
-    if problem.labels is not None and not labels <= set(problem.labels):
+    if not all(map(problem.is_label, labels)):
         return "a label is outside the label set"
     return None
 
@@ -108,7 +113,7 @@ def _moves_towards(problem: Problem, axiom: str, instance: Instance) -> list[Com
     if len(after.w1) != len(before.w1):
         return []
     if axiom == "1ii":
-        return [axioms.add_perfect_row(before, after.X[-1], problem.labels)]
+        return [axioms.add_perfect_row(before, after.X[-1], problem.allowed_labels)]
     if axiom == "2ii":
         loss = partial(problem.loss_of, settings=settings)
         return [axioms.add_favourable_row(before, after.X[-1], after.y[-1], loss)]

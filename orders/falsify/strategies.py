@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from orders import axioms
 from orders.falsify.instances import Instance
+from orders.formula.parameters import Parameter
 from orders.formula.problem import ParameterValues, Problem
 from orders.samples import Comparison, Matrix, Vector, per_task, predict, zero_like
 
@@ -32,15 +33,23 @@ class _Palette:
         # Few values give ties and feasible points; many reach every piece of the formula.
         pools = [st.sampled_from(pool[:size]) for size in (5, 3, len(_SMALL), len(pool))]
         self.pools = st.sampled_from(pools)
-        self.labels = None if problem.labels is None else st.sampled_from(_by_size(problem.labels))
+        labels = st.sampled_from(_by_size(problem.label_examples()))
+        self.labels = None if problem.allowed_labels is None else labels
         self.settings = st.fixed_dictionaries(
-            {name: st.sampled_from(allowed.examples()) for name, allowed in problem.ranges.items()}
+            {name: _values(allowed) for name, allowed in problem.ranges.items()}
         )
         hints = [int(c) + 1 for c in constants if 3 <= c < _LARGEST_HINTED_SIZE]
         self.heights = st.sampled_from([1, 1, 2, 2, 3, *(hints if problem.uses("n") else [])])
         self.widths = st.sampled_from(
             [1, 2, 2, 3, 3, 4, *(hints if problem.uses("m", "j") else [])]
         )
+
+
+def _values(allowed: Parameter) -> st.SearchStrategy[Any]:
+    numbers = st.sampled_from(allowed.examples())
+    return (
+        st.lists(numbers, min_size=2, max_size=5).map(tuple) if allowed.is_per_feature else numbers
+    )
 
 
 def _by_size(labels: Sequence[Fraction]) -> list[Fraction]:
@@ -56,13 +65,14 @@ class _Drawer:
         self.settings: ParameterValues = draw(palette.settings)
 
     def vector(self, length: int) -> Vector:
-        return tuple(self.draw(self.numbers) for _ in range(length))
+        """A row or a column of X."""
+        return tuple(self.entry(count=self.problem.group_size) for _ in range(length))
 
-    def entry(self, numbers: st.SearchStrategy[Fraction] | None = None) -> Any:
-        """One weight, intercept or label: a number a task."""
+    def entry(self, numbers: st.SearchStrategy[Fraction] | None = None, count: int = 0) -> Any:
+        """One weight, intercept or label: `count` numbers, or by default one a task."""
         strategy = self.numbers if numbers is None else numbers
-        drawn = tuple(self.draw(strategy) for _ in range(self.problem.tasks))
-        return drawn if self.problem.tasks > 1 else drawn[0]
+        drawn = tuple(self.draw(strategy) for _ in range(count or self.problem.tasks))
+        return drawn if len(drawn) > 1 else drawn[0]
 
     def label(self) -> Any:
         return self.entry(self.palette.labels)
@@ -71,7 +81,9 @@ class _Drawer:
         height = self.draw(self.palette.heights)
         width = max(least_width, self.draw(self.palette.widths))
         X = tuple(self.vector(width) for _ in range(height))
-        w1, w2 = (tuple(self.entry() for _ in range(width)) for _ in range(2))
+        w1, w2 = (
+            tuple(self.entry(count=self.problem.parts) for _ in range(width)) for _ in range(2)
+        )
         intercepts = [self.entry() if self.problem.has_intercept else None for _ in range(2)]
         return Comparison(X, tuple(self.label() for _ in X), w1, w2, *intercepts)
 
@@ -90,7 +102,7 @@ def _replace_unused_column(drawer: _Drawer) -> tuple[Comparison, list[Move]]:
 
 
 def _add_perfect_row(drawer: _Drawer) -> tuple[Comparison, list[Move]]:
-    drawn, labels = drawer.comparison(), drawer.problem.labels
+    drawn, labels = drawer.comparison(), drawer.problem.allowed_labels
     row = drawer.vector(len(drawn.w1))
     target = per_task(drawer.label())[0] if labels else None
 
@@ -98,10 +110,14 @@ def _add_perfect_row(drawer: _Drawer) -> tuple[Comparison, list[Move]]:
         used = [k for k, weight in enumerate(before.w2) if per_task(weight)[0]]
         if target is not None and used:  # solve for one entry, so that the prediction is a label
             k, miss = used[0], target - per_task(predict(row, before.w2, before.intercept2))[0]
-            row = (*row[:k], row[k] + miss / per_task(before.w2[k])[0], *row[k + 1 :])
+            first, *others = per_task(row[k])
+            first += miss / per_task(before.w2[k])[0]
+            row = (*row[:k], (first, *others) if others else first, *row[k + 1 :])
         return axioms.add_perfect_row(before, row, labels)
 
-    return drawn, [partial(move, row=choice) for choice in dict.fromkeys([row, zero_like(row)])]
+    return drawn, [
+        partial(move, row=choice) for choice in dict.fromkeys([row, tuple(map(zero_like, row))])
+    ]
 
 
 def _add_zero_feature(drawer: _Drawer) -> tuple[Comparison, list[Move]]:
@@ -121,7 +137,9 @@ def _add_favourable_row(drawer: _Drawer) -> tuple[Comparison, list[Move]]:
     row, label = drawer.vector(len(drawn.w1)), drawer.label()
     loss = partial(drawer.problem.loss_of, settings=drawer.settings)
     move = partial(axioms.add_favourable_row, label=label, loss=loss)
-    return drawn, [partial(move, row=choice) for choice in dict.fromkeys([row, zero_like(row)])]
+    return drawn, [
+        partial(move, row=choice) for choice in dict.fromkeys([row, tuple(map(zero_like, row))])
+    ]
 
 
 _MOVES = {
@@ -140,7 +158,7 @@ def _variants(problem: Problem, drawn: Comparison) -> list[Comparison]:
     # With exact labels, constraints such as X@w == y can be met.
     exact = tuple(predict(row, drawn.w2, drawn.intercept2) for row in drawn.X)
     numbers = {number for label in exact for number in per_task(label)}
-    if problem.labels is None or numbers <= set(problem.labels):
+    if all(map(problem.is_label, numbers)):
         variants += [variant._replace(y=exact) for variant in variants[:2]]
     return [v for v in dict.fromkeys(variants) if (v.w1, v.intercept1) != (v.w2, v.intercept2)]
 

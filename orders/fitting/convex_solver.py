@@ -67,7 +67,7 @@ def _without_noise(program: ConvexProgram, X: np.ndarray, y: np.ndarray) -> np.n
     if program.w.value is None:  # the objective never mentions w
         return np.zeros(program.w.shape)
     weights, cost = program.w.value, program.cost.value
-    effects = np.abs(weights) * np.linalg.norm(X, axis=0)[:, None]
+    effects = np.abs(weights) * np.linalg.norm(X, axis=0).reshape(len(weights), -1)
     is_noise = effects <= _NOISE * np.linalg.norm(y - y.mean(axis=0))
     program.w.value = np.where(is_noise, 0, weights)
     return program.w.value if program.constraints or program.cost.value <= cost else weights

@@ -44,6 +44,8 @@ def load(
             if isinstance(found, str)
             else _refine(found, options)
         )
+    if options.group_size is not None:
+        raise InputError("--group-size is for a formula. The observations move single columns.")
     if not text and options == NO_OPTIONS:
         return found if isinstance(found, Estimator) else Estimator(found)
     with _quietly():

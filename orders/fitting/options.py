@@ -15,6 +15,7 @@ class Options:
     labels: str | None = None
     tasks: int | None = None
     objective: str | None = None
+    group_size: int | None = None
 
     def without(self, names: Collection[str]) -> "Options":
         """A copy that lacks these parameters."""
@@ -25,7 +26,12 @@ class Options:
 
     def changes(self, constraints: Sequence[str] = ()) -> dict[str, Any]:
         """The arguments of `Objective` that were given, apart from parameters."""
-        given = {"loss": self.loss, "labels": self.labels, "tasks": self.tasks}
+        given = {
+            "loss": self.loss,
+            "labels": self.labels,
+            "tasks": self.tasks,
+            "group_size": self.group_size,
+        }
         kept = {key: value for key, value in given.items() if value is not None}
         return {**kept, "subject_to": [*constraints, *self.subject_to]}
 

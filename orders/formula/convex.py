@@ -25,9 +25,9 @@ class ConvexProgram:
     """The objective on one data set, in the variables `w` (features by tasks) and `intercept`."""
 
     def __init__(self, problem: Problem, X: np.ndarray, y: np.ndarray) -> None:
-        self.w = cp.Variable((X.shape[1], problem.tasks))
+        self._leaves = data_leaves(X, y, problem.group_size)
+        self.w = cp.Variable((X.shape[1] // problem.group_size, problem.parts))
         self.intercept = cp.Variable(problem.tasks)
-        self._leaves = data_leaves(X, y)
         self._known: dict[Node, Any] = {}
         self.cost = self._expression(problem.written.cost)
         self.constraints = [
@@ -51,7 +51,7 @@ class ConvexProgram:
         return [left == right if condition.operation == "equal" else left <= right]
 
     def _shape(self, tree: Node) -> tuple[int, ...]:
-        sizes = zip(self._leaves["X"].shape, tree.axes, strict=True)
+        sizes = zip(self._leaves["X"].shape[:2], tree.axes, strict=True)
         return tuple(max(size - removed, 0) for size, removed in sizes if removed is not None)
 
     def _is_empty(self, tree: Node) -> bool:

@@ -56,7 +56,10 @@ class Program:
 def _leaf(leaf: Node, point: Point, parameters: Mapping[str, Fraction], prediction: Any) -> Table:
     match leaf.operation:
         case "X":
-            return [list(row) for row in point.X]
+            return [[per_task(entry)[leaf.detail or 0] for entry in row] for row in point.X]
+        case "feature_parameter":
+            entries = per_task(parameters[leaf.detail])
+            return [[entries[min(place, len(entries) - 1)] for place in range(len(point.w))]]
         case "y":
             return [[per_task(label)[leaf.detail]] for label in point.y]
         case "w":

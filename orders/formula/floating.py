@@ -12,6 +12,7 @@ import numpy as np
 
 from orders.formula.atoms import ALONG_AXIS, ATOMS
 from orders.formula.tree import COMPARISONS, SAMPLES, Node, in_order
+from orders.support.errors import InputError
 
 Leaves = Mapping[str, Any]
 
@@ -31,8 +32,13 @@ def size_leaves(height: Any, width: int) -> dict[str, Any]:
     }
 
 
-def data_leaves(X: np.ndarray, y: np.ndarray) -> dict[str, Any]:
-    return {"X": X, "y": y.reshape(len(X), 1, -1), **size_leaves(*X.shape)}
+def data_leaves(X: np.ndarray, y: np.ndarray, group_size: int = 1) -> dict[str, Any]:
+    if X.shape[1] % group_size:
+        raise InputError(
+            f"The number of columns must be a multiple of the group size, {group_size}."
+        )
+    X = X if group_size == 1 else X.reshape(len(X), -1, group_size)
+    return {"X": X, "y": y.reshape(len(X), 1, -1), **size_leaves(*X.shape[:2])}
 
 
 def candidate_leaves(weights: np.ndarray, intercepts: np.ndarray) -> dict[str, Any]:

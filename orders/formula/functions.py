@@ -125,8 +125,8 @@ def _row_norms(v: Value) -> Value:
     return single(make("hypot" if v.has_tasks else "abs", *v.parts))
 
 
-def column_norms() -> Value:
-    return _sqrt(along("sum", _square(single(node("X"))), SAMPLES))
+def column_norms(X: Value) -> Value:
+    return _sqrt(along("sum", _square(X), SAMPLES))
 
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
@@ -141,6 +141,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "diff": lambda v: along("diff", v, _only_axis(v, "diff")),
     "descending": _descending,
     "row_norms": _row_norms,
+    "group_norms": _row_norms,
 }
 
 # No parameter may have one of these names. Other functions share theirs, so that a new function

@@ -206,6 +206,10 @@ def _differences(v: Value, times: Value, axis: Setting) -> Value:
     return v
 
 
+def _numpy_differences(a: Value, n: Value = ONE, axis: Setting = _MINUS_ONE) -> Value:
+    return _differences(a, n, axis)
+
+
 def _total_variation(value: Value) -> Value:
     if len(value.dimensions) != 1 or value.has_tasks:
         raise ShapeError(
@@ -288,7 +292,7 @@ NUMPY: dict[str, Function] = {
     "linalg.norm": _numpy_norm,
     "power": _numpy_power,
     "logaddexp": lambda a, b, /: _log_of_sum(each("exp", a), each("exp", b)),
-    "diff": lambda a, n=ONE, axis=_MINUS_ONE: _differences(a, n, axis),
+    "diff": _numpy_differences,
 }
 
 METHODS = {name: NUMPY[name] for name in _REDUCTIONS}

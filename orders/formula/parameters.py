@@ -2,32 +2,47 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 from orders.formula.syntax import NAME
 from orders.support.errors import InputError, shorten
 from orders.support.rationals import rational
 
+_INDEX = re.compile(r"(?<=\w)\s*\[\s*j\s*\]")
+_LISTED = re.compile(rf"\s*({NAME})\s*=\s*\[(.*)\]\s*")
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "==": "=="}
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """An interval. An end that is None is infinite."""
+    """An interval. An end that is None is infinite.
+
+    With `is_per_feature` it is a vector, each entry in the interval. `entries` is one such vector,
+    whose last entry also serves any further features.
+    """
 
     name: str
     low: Fraction | None = None
     high: Fraction | None = None
     excludes_low: bool = False
     excludes_high: bool = False
+    is_per_feature: bool = False
+    entries: tuple[Fraction, ...] = ()
+
+    @property
+    def is_range(self) -> bool:
+        return self.value is None and not self.entries
 
     @property
     def value(self) -> Fraction | None:
         """The only value, or None for a range."""
         return self.low if self.low == self.high else None
 
-    def __contains__(self, value: Fraction) -> bool:
+    def __contains__(self, value: Any) -> bool:
+        if isinstance(value, tuple):
+            return self.is_per_feature and all(entry in self for entry in value)
         above = (
             self.low is None or value > self.low or (value == self.low and not self.excludes_low)
         )
@@ -39,12 +54,15 @@ class Parameter:
         return above and below
 
     def __str__(self) -> str:
+        if self.entries:
+            return f"[{', '.join(map(str, self.entries))}]"
         if self.value is not None:
             return str(self.value)
+        name = self.name + "[j]" * self.is_per_feature
         if self.high is None:
-            return f"{self.name}{'>' if self.excludes_low else '>='}{self.low}"
+            return f"{name}{'>' if self.excludes_low else '>='}{self.low}"
         start = "" if self.low is None else f"{self.low}{'<' if self.excludes_low else '<='}"
-        return f"{start}{self.name}{'<' if self.excludes_high else '<='}{self.high}"
+        return f"{start}{name}{'<' if self.excludes_high else '<='}{self.high}"
 
     def examples(self) -> list[Fraction]:
         """Values from the range, simplest first, with some near each end."""
@@ -63,11 +81,14 @@ class Parameter:
         return [value for value in dict.fromkeys(values) if value in self]
 
     def describe(self) -> str:
-        return str(self) if self.value is None else f"{self.name}={self}"
+        return str(self) if self.is_range else f"{self.name}={self}"
 
 
 def read_parameters(given: Mapping[str, object] | Iterable[str] | None) -> dict[str, Parameter]:
-    """Read {"lam": "1/2", "tau": "0<tau<1", "mu": ">0"} or ["lam=1/2", "0<tau<1"]."""
+    """Read {"lam": "1/2", "tau": "0<tau<1", "mu": ">0"} or ["lam=1/2", "0<tau<1"].
+
+    For one number a feature: "v[j]>0", or the numbers themselves as "v=[1, 2]".
+    """
     if isinstance(given, Mapping):
         statements = [_statement(name, value) for name, value in given.items()]
     elif isinstance(given, str):
@@ -77,19 +98,50 @@ def read_parameters(given: Mapping[str, object] | Iterable[str] | None) -> dict[
     else:
         raise InputError("Give the parameters as a dictionary, such as {'lam': '1/2'}.")
     limits: dict[str, list[tuple[str, Fraction]]] = {}
+    vectors, entries = set(), {}
     for statement in statements:
-        name, found = _limits(statement)
+        plain, count = _INDEX.subn("", str(statement))
+        if listed := _LISTED.fullmatch(plain):
+            entries[listed[1]] = tuple(map(rational, listed[2].split(",")))
+            continue
+        name, found = _limits(plain)
         limits.setdefault(name, []).extend(found)
-    return {name: _interval(name, found) for name, found in limits.items()}
+        vectors |= {name} if count else set()
+    for name in sorted(entries.keys() & limits.keys()):
+        raise InputError(f"{name} has both a list of numbers and a value or a range. Keep one.")
+    parameters = {name: _interval(name, found) for name, found in limits.items()}
+    for name in vectors:
+        value = parameters[name].value
+        parameters[name] = replace(parameters[name], is_per_feature=True)
+        entries |= {} if value is None else {name: (value,)}
+    return parameters | {
+        k: Parameter(k, is_per_feature=True, entries=v) for k, v in entries.items()
+    }
+
+
+def read_label_range(labels: object) -> Parameter | None:
+    """Such as "y>=0". None for anything that is no range, such as a list."""
+    if not isinstance(labels, str) or not re.search("[<>]", labels):
+        return None
+    name, limits = _limits(labels) if re.search(r"\by\b", labels) else ("", [])
+    if name != "y" or (allowed := _interval(name, limits)).value is not None:
+        raise InputError(
+            f'Cannot read the labels {shorten(labels)}. Write "y>=0", "0<=y<=1" or 0,1.'
+        )
+    return allowed
 
 
 def _statement(name: str, value: object) -> str:
-    if not isinstance(name, str) or not re.fullmatch(NAME, name):
+    if not isinstance(name, str) or not re.fullmatch(NAME, _INDEX.sub("", name)):
         raise InputError(f"{shorten(name)} cannot name a parameter. Use letters, digits and _.")
+    if not isinstance(value, str) and isinstance(value, Iterable) and getattr(value, "ndim", True):
+        value = f"[{', '.join(str(rational(entry)) for entry in value)}]"
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        return f"{name}={value}"
     if not isinstance(value, str) or not re.search("[<>=]", value):
         return f"{name}={rational(value)}"
     statement = name + value if value.lstrip()[0] in "<>=" else value
-    if _limits(statement)[0] != name:
+    if _limits(_INDEX.sub("", statement))[0] != _INDEX.sub("", name):
         raise InputError(f"The range {shorten(value)} does not mention {name}. Write {name}>0.")
     return statement
 
@@ -102,7 +154,8 @@ def _limits(statement: str) -> tuple[str, list[tuple[str, Fraction]]]:
         rational(pieces[2])
     if len(names) != 1 or (len(pieces), names[0]) not in ((3, 0), (3, 2), (5, 2)):
         raise InputError(
-            f"Cannot read the parameter {shorten(statement)}. Write lam=1/2, lam>0 or 0<tau<1."
+            f"Cannot read the parameter {shorten(statement)}. Write lam=1/2, lam>0 or 0<tau<1, "
+            "or for one number a feature v[j]>0."
         )
     (index,) = names
     found = [(_MIRRORED[pieces[1]], rational(pieces[0]))] if index else []

@@ -4,17 +4,19 @@ import ast
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from fractions import Fraction
 from functools import reduce
+from itertools import pairwise
 
-from orders.formula import calls, libraries, values
+from orders.formula import calls, groups, libraries, values
 from orders.formula.building import ShapeError
 from orders.formula.functions import ONE, RESERVED, ZERO, column_norms, length
 from orders.formula.libraries import Setting
 from orders.formula.parameters import Parameter
 from orders.formula.syntax import DEEPEST, NAME, TOO_DEEP, Source
-from orders.formula.tree import Node, node
+from orders.formula.tree import FEATURES, Node, node
 from orders.formula.values import Value, each, negate, number, single
-from orders.support.errors import InputError, give_value, shorten, suggestion
+from orders.support.errors import InputError, give_value, option, shorten, suggestion
 from orders.support.rationals import rational
 
 DATA_NAMES = ("X", "y", "w", "n", "m", "j", "intercept", "column_norms", "A", "b")
@@ -28,8 +30,11 @@ _CHAINS = ((ast.Add, ast.Sub), (ast.Mult, ast.Div))
 class Parser:
     """Reads the formula, constraints and loss of one objective."""
 
-    def __init__(self, parameters: Mapping[str, Parameter], tasks: int) -> None:
-        self.parameters, self.tasks = parameters, tasks
+    def __init__(
+        self, parameters: Mapping[str, Parameter], tasks: int, group_size: int = 1
+    ) -> None:
+        self.parameters, self.tasks, self.group_size = parameters, tasks, group_size
+        self._product = values.product if group_size == 1 else groups.product
         self.used: set[str] = set()
         self.terms: dict[Node, str] = {}  # the outermost reductions as typed, for explanations
         self.weights = "w"
@@ -82,7 +87,7 @@ class Parser:
 
     def _build(self, syntax: ast.expr, depth: int) -> Value:
         if calls.factors_of(syntax, self.source):
-            return reduce(values.product, self._factors(syntax, depth))
+            return reduce(self._product, self._factors(syntax, depth))
         match syntax:
             case ast.Name():
                 return self._word(self.source.word(syntax.id))
@@ -91,7 +96,7 @@ class Parser:
             case ast.Attribute():
                 return self._attribute(syntax, depth)
             case ast.Subscript(value=ast.Attribute(value=shaped)):  # `Source` admits only .shape[k]
-                return _size(self._value(shaped, depth), ast.literal_eval(syntax.slice))
+                return self._size(self._value(shaped, depth), ast.literal_eval(syntax.slice))
             case ast.UnaryOp():
                 return _unary(syntax.op, self._value(syntax.operand, depth))
             case ast.BinOp():
@@ -136,9 +141,9 @@ class Parser:
             raise ShapeError(TOO_DEEP)
         left, right = (self._factors(side, depth + 1) for side in sides)
         if len(right[0].present_axes) < 2:
-            return [reduce(lambda v, factor: values.product(factor, v), reversed(left), right[0])]
+            return [reduce(lambda v, factor: self._product(factor, v), reversed(left), right[0])]
         if len(left[0].present_axes) < 2:
-            return [reduce(values.product, right, left[0])]
+            return [reduce(self._product, right, left[0])]
         return left + right
 
     def _call(self, syntax: ast.Call, depth: int) -> Value:
@@ -146,7 +151,7 @@ class Parser:
         if called := calls.dotted_name(syntax.func, self.source):
             library, name = called
             if called == ("", "len") and len(syntax.args) == 1 and not syntax.keywords:
-                return _size(self._value(syntax.args[0], depth), 0)
+                return self._size(self._value(syntax.args[0], depth), 0)
             function = calls.function_called(library, name, {*DATA_NAMES, *self.parameters})
         elif isinstance(syntax.func, ast.Attribute):
             name = self.source.word(syntax.func.attr)
@@ -164,6 +169,12 @@ class Parser:
         }
         if len(named) < len(syntax.keywords):
             raise ShapeError(f"Give each argument of {name} once, and without **.")
+        if self.group_size > 1:
+            function, named = groups.on_flat_vectors(name, function, [*receiver, *given], named)
+        elif name == "group_norms":
+            raise ShapeError(
+                f"group_norms needs groups: give {option('--group-size 2', 'group_size=2')}."
+            )
         return calls.apply(name, function, [*receiver, *given], named)
 
     def _argument(self, syntax: ast.expr, depth: int) -> Setting:
@@ -210,8 +221,35 @@ class Parser:
         if word not in self.parameters:
             raise ShapeError(_unknown_name(word, [*known, *self.parameters]))
         self.used.add(word)
-        value = self.parameters[word].value
-        return single(node("parameter", detail=word)) if value is None else number(value)
+        return self._parameter(self.parameters[word])
+
+    def _size(self, value: Value, index: int) -> Value:
+        axes = [axis for axis in value.dimensions if self.group_size == 1 or axis != values.TASKS]
+        if index not in range(-len(axes), len(axes)):
+            raise ShapeError(f"There is no axis {index} in {value.describe()}. Write n or m.")
+        if self.group_size > 1 and value.has_tasks and axes[index] == FEATURES:
+            return each("multiply", number(self.group_size), length(value, FEATURES))
+        return length(value, axes[index])
+
+    def _parameter(self, parameter: Parameter) -> Value:
+        if not parameter.is_per_feature:
+            value = parameter.value
+            return (
+                single(node("parameter", detail=parameter.name)) if value is None else number(value)
+            )
+        if self.source.what == "loss":
+            raise ShapeError(
+                f"{parameter.name} has one number for each feature, and a loss has no features."
+            )
+        if parameter.is_range:
+            return single(node("feature_parameter", detail=parameter.name))
+        place, entries = single(node("j")), parameter.entries
+        steps = (
+            each("multiply", each("less", number(index), place), number(after - before))
+            for index, (before, after) in enumerate(pairwise((Fraction(0), *entries)))
+            if after != before or not index
+        )
+        return each("add", *steps)
 
     def _renamed_weights(self, word: str) -> Value:
         if word == "w":
@@ -230,8 +268,13 @@ class Parser:
                 "b is the paper's name for y, and both appear. For an offset, write intercept."
             )
         name = _PAPER_NAMES.get(word, word)
+        if name in ("X", "w", "column_norms") and self.group_size > 1:
+            leaves = Value(
+                tuple(node("w" if name == "w" else "X", detail=k) for k in range(self.group_size))
+            )
+            return column_norms(leaves) if name == "column_norms" else leaves
         if name == "column_norms":
-            return column_norms()
+            return column_norms(single(node("X")))
         if name in ("X", "n", "m", "j"):
             return single(node(name))
         if name == "y" and self.source.what == "loss":
@@ -247,13 +290,6 @@ def _unknown_name(word: str, known: list[str]) -> str:
     name = word[:40]
     hint = "" if word in libraries.PLAIN else suggestion(word, [*known, *sorted(RESERVED)])
     return f"Unknown name {name!r}.{hint} If it is a parameter, give it with {give_value(name)}."
-
-
-def _size(value: Value, index: int) -> Value:
-    axes = value.dimensions
-    if index not in range(-len(axes), len(axes)):
-        raise ShapeError(f"There is no axis {index} in {value.describe()}. Write n or m.")
-    return length(value, axes[index])
 
 
 def _unary(operator: ast.unaryop, operand: Value) -> Value:

@@ -1,7 +1,7 @@
 """An objective as core trees, and the preference order that it defines."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -10,9 +10,10 @@ from orders.formula.evaluate import Program
 from orders.formula.parameters import Parameter
 from orders.formula.reals import Real, Undefined
 from orders.formula.tree import Node, in_order
-from orders.samples import Comparison, Point
+from orders.samples import Comparison, Point, per_task
 
-ParameterValues = Mapping[str, Fraction]
+# One number serves each entry of a vector, and so does the last entry of a short one.
+ParameterValues = Mapping[str, Any]
 Score = Real | float  # the only float is +∞, for an infeasible candidate
 
 
@@ -36,12 +37,16 @@ class Problem:
         labels: tuple[Fraction, ...] | None,
         tasks: int,
         terms: Mapping[Node, str],
+        label_range: Parameter | None = None,
+        group_size: int = 1,
     ) -> None:
         self.written = Written(cost, constraints, loss)
         cost, constraints, loss = expanded(cost), tuple(map(expanded, constraints)), expanded(loss)
         self.terms = {expanded(term): text for term, text in terms.items()}
         self.cost, self.constraints, self.loss = cost, constraints, loss
         self.ranges, self.labels, self.tasks = ranges, labels, tasks
+        self.label_range, self.group_size = label_range, group_size
+        self.parts = tasks * group_size  # the numbers in one weight. One of the two is 1
         self.nodes = in_order([cost, *constraints])
         self.has_intercept = self.uses("intercept")
         self._cost, self._loss = Program(cost), Program(loss)
@@ -53,17 +58,38 @@ class Problem:
     @property
     def largest_label(self) -> Fraction | None:
         """In size, or None if the labels are unbounded."""
-        return None if self.labels is None else max(map(abs, self.labels))
+        ends = self.labels or (self.label_range and (self.label_range.low, self.label_range.high))
+        return max(abs(end or Fraction(0)) for end in ends) if ends and None not in ends else None
+
+    @property
+    def allowed_labels(self) -> Container[Fraction] | None:
+        """None for all reals."""
+        return self.labels or self.label_range
 
     def is_label(self, number: Fraction) -> bool:
-        return self.labels is None or number in self.labels
+        return self.allowed_labels is None or number in self.allowed_labels
 
     def extreme_labels(self, size: Fraction) -> tuple[Fraction, Fraction]:
-        """The least and the greatest, or where there is no such label one of this size."""
-        return (-size, size) if self.labels is None else (self.labels[0], self.labels[-1])
+        """The least and the greatest, or where there is no such label one of about this size."""
+        if self.labels:
+            return self.labels[0], self.labels[-1]
+        ends = (self.label_range.low, self.label_range.high) if self.label_range else ()
+        within = [x for x in (-size, size, *ends) if x is not None and self.is_label(x)]
+        within += self.label_examples()[:2] if len(set(within)) < 2 else []
+        return min(within), max(within)
 
     def label_examples(self) -> list[Fraction]:
+        if self.label_range:
+            return self.label_range.examples()[:8]
         return list(self.labels or map(Fraction, (-2, 0, 1)))
+
+    def settings_json(self, settings: ParameterValues, width: int) -> dict[str, Any]:
+        return {
+            name: setting_json(per_task(value), width)
+            if self.ranges[name].is_per_feature
+            else str(value)
+            for name, value in settings.items()
+        }
 
     def constants(self) -> list[Fraction]:
         """The sizes of the numbers in the formula: where its behaviour is likely to change."""
@@ -92,3 +118,7 @@ class Problem:
         if value is None:
             raise Undefined("the loss is undefined at this point")
         return value
+
+
+def setting_json(entries: tuple[Fraction, ...], width: int) -> list[str]:
+    return [str(entries[min(index, len(entries) - 1)]) for index in range(width)]

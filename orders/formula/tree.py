@@ -1,8 +1,9 @@
 """The small core language that every formula is rewritten into.
 
 A node stands for a table with up to two axes, samples and features. Tasks are unrolled, so they
-are no axis. The leaves are constant, parameter, X, y, w, intercept, n, m and j, and in a loss label
-and p. The operations are those of `orders.formula.atoms`.
+are no axis. The leaves are constant, parameter, feature_parameter, X, y, w, intercept, n, m and j,
+and in a loss label and p. With groups, X and w are unrolled by the place within a group.
+ The operations are those of `orders.formula.atoms`.
 
 Equal nodes are one object, so a shared subformula is evaluated once.
 """
@@ -21,7 +22,13 @@ COMPARISONS = ("less", "at_most", "equal")
 # For each axis: None where the node lacks it, or else how many entries `diff` has taken off it.
 Axes = tuple[int | None, int | None]
 SCALAR: Axes = (None, None)
-_LEAF_AXES: dict[str, Axes] = {"X": (0, 0), "y": (0, None), "w": (None, 0), "j": (None, 0)}
+_LEAF_AXES: dict[str, Axes] = {
+    "feature_parameter": (None, 0),
+    "X": (0, 0),
+    "y": (0, None),
+    "w": (None, 0),
+    "j": (None, 0),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

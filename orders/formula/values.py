@@ -127,5 +127,26 @@ def product(left: Value, right: Value) -> Value:
             f"@ cannot multiply {left.describe()} by {right.describe()}. Use X@w for a feature "
             "vector, X.T@v for a sample vector, and * for a scalar."
         )
+    if len(left.present_axes) == 1 and not right.has_tasks:
+        for one, other in ((plain, right), (right, plain)):
+            if found := _from_samples(one.parts[0]):
+                return product(single(found), product(single(node("X")), other))
     terms = spread(lambda a, b: node("multiply", a, b), plain, right)
     return along("sum", terms, axis)
+
+
+def _from_samples(tree: Node) -> Node | None:
+    """The v of X.T@v, with any scalar factors. (X.T@v)@u is read as v@(X@u), a sum over rows."""
+    if tree.operation == "multiply":
+        vectors = [factor for factor in tree.arguments if factor.axes != SCALAR]
+        inner = _from_samples(vectors[0]) if len(vectors) == 1 else None
+        return inner and make("multiply", *(f for f in tree.arguments if f.axes == SCALAR), inner)
+    if (tree.operation, tree.detail) != ("sum", SAMPLES):
+        return None
+    factors = tree.arguments[0].arguments
+    is_product = tree.arguments[0].operation == "multiply" and len(factors) == 2
+    return (
+        factors[1]
+        if is_product and factors[0] is node("X") and factors[1].axes == (0, None)
+        else None
+    )

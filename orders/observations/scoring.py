@@ -24,7 +24,7 @@ _MOST_COLUMNS_FOR_SUBSETS = 5
 class Scorer:
     def __init__(self, problem: Problem, X: np.ndarray, y: np.ndarray) -> None:
         self.problem, self.X, self.y = problem, X, y.reshape(len(X), -1)
-        self._data = data_leaves(X, y)
+        self._data = data_leaves(X, y, problem.group_size)
         self.weight_count = X.shape[1] * problem.tasks
         self.size = self.weight_count + problem.tasks
         self._weight_shape = (X.shape[1], *y.shape[1:])
@@ -123,6 +123,6 @@ class Scorer:
     def _values(self, tree: Node, candidates: np.ndarray, slack: float = 0) -> np.ndarray:
         """One row of entries a candidate."""
         count = len(candidates)
-        weights = candidates[:, : self.weight_count].reshape(count, self.X.shape[1], -1)
+        weights = candidates[:, : self.weight_count].reshape(count, -1, self.problem.parts)
         leaves = self._data | candidate_leaves(weights, candidates[:, self.weight_count :])
         return (evaluate(tree, leaves, slack) + np.zeros((count, 1, 1))).reshape(count, -1)

@@ -139,6 +139,8 @@ def _why_no_problem(estimator: Estimator, probe: Fit) -> Verdict | None:
 
 
 def _mismatch(problem: Problem, probe: Fit) -> str:
+    if problem.group_size > 1:
+        return "the observations move single columns, and the objective has groups of them"
     if problem.ranges:
         return f"the objective needs one value for {', '.join(problem.ranges)}, not a range"
     if problem.has_intercept and probe.intercept is None:

@@ -15,6 +15,7 @@ def command(
     loss: common.Loss = None,
     labels: common.Labels = None,
     tasks: common.Tasks = None,
+    group_size: common.GroupSize = None,
     objective: common.ClaimedObjective = None,
     expect: Annotated[
         list[str] | None,
@@ -25,6 +26,9 @@ def command(
         ),
     ] = None,
     examples: Annotated[int | None, typer.Option(help="Examples for each random search.")] = None,
+    latex: Annotated[
+        bool, typer.Option("--latex", help="Print a proposition for a paper.")
+    ] = False,
     export: common.Export = None,
     seed: common.Seed = 0,
     timeout: common.Timeout = None,
@@ -44,8 +48,10 @@ def command(
     from orders.fitting.options import Options
     from orders.support.isolation import Deadline
 
+    if latex and as_json:
+        raise InputError("--latex and --json are two forms of the output. Keep one.")
     deadline, expectations = Deadline(timeout), _expectations(expect or [])
-    options = Options(param or (), subject_to or (), loss, labels, tasks, objective)
+    options = Options(param or (), subject_to or (), loss, labels, tasks, objective, group_size)
     loaded = load(algorithm, options, deadline)
 
     from proofs.commands.check.checking import check
@@ -60,6 +66,9 @@ def command(
             export=export,
             progress=show,
         )
+    if latex:
+        print(report.to_latex(), end="")
+        raise typer.Exit(int(report.exit_status))
     common.finish(report, as_json)
 
 

@@ -42,9 +42,13 @@ Loss = Annotated[
     ),
 ]
 Labels = Annotated[
-    str | None, typer.Option(metavar="LIST", help="Such as --labels=-1,1. Default: all reals.")
+    str | None,
+    typer.Option(metavar="LIST", help='Such as --labels=-1,1 or "y>=0". Default: all reals.'),
 ]
 Tasks = Annotated[int | None, typer.Option(help="Make w and y matrices with this many columns.")]
+GroupSize = Annotated[
+    int | None, typer.Option(metavar="K", help="The columns come in blocks of K.")
+]
 ClaimedObjective = Annotated[
     str | None,
     typer.Option("--objective", metavar="FORMULA", help="What an estimator claims to minimise."),

@@ -8,6 +8,7 @@ from orders.support.errors import InputError
 from proofs.cli.common import (
     ALGORITHM_HELP,
     ClaimedObjective,
+    GroupSize,
     Json,
     Labels,
     Loss,
@@ -36,6 +37,7 @@ def command(
     loss: Loss = None,
     labels: Labels = None,
     tasks: Tasks = None,
+    group_size: GroupSize = None,
     objective: ClaimedObjective = None,
     timeout: Timeout = None,
     as_json: Json = False,
@@ -49,9 +51,11 @@ def command(
         from orders.fitting.options import Options
         from orders.support.isolation import Deadline
 
-        options = Options(params or (), subject_to or (), loss, labels, tasks, objective)
+        options = Options(
+            params or (), subject_to or (), loss, labels, tasks, objective, group_size
+        )
         loaded = load(algorithm, options, Deadline(timeout))
-    elif params or subject_to or {loss, labels, tasks, objective} != {None}:
+    elif params or subject_to or {loss, labels, tasks, objective, group_size} != {None}:
         raise InputError("Those options refine an algorithm. Add --algorithm, or drop them.")
     with progress() as show:
         report = recheck(path, loaded, timeout=timeout, progress=show)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cache, partial
 from typing import Any
 
@@ -98,6 +99,8 @@ def keeps_error(sharp: str, verdicts: Mapping[str, Verdict]) -> bool:
 
 
 def _theorems_for_setting(problem: Problem) -> list[str]:
+    if problem.group_size > 1:
+        return []
     if problem.tasks > 1:
         return [] if problem.has_intercept else ["group", "group-sharp"]
     return ["intercept"] if problem.has_intercept else ["theorem1", "theorem2", "sharp1", "sharp2"]
@@ -109,7 +112,7 @@ def _with_fitting_loss(
     """The side conditions on the loss and the labels, which z3 checks."""
     if not (defined := prove_of_loss(problem, deadline)):
         return [], []
-    has_zero_label = problem.labels is None or 0 in problem.labels
+    has_zero_label = problem.is_label(Fraction(0))
     if has_zero_label and (proof := prove_of_loss(problem, deadline.part(at_most=2), _is_distance)):
         return theorems, proof.obligations
     return [name for name in theorems if name not in _WITH_DISTANCE], defined.obligations
@@ -126,7 +129,8 @@ def _without_hypotheses(
     problem: Problem, in_setting: list[str], verdicts: Mapping[str, Verdict]
 ) -> Conclusion:
     if not in_setting:
-        return no_conclusion("none covers several tasks with an intercept", is_settled=True)
+        setting = "feature groups" if problem.group_size > 1 else "several tasks with an intercept"
+        return no_conclusion(f"none covers {setting}", is_settled=True)
     needed = [name for name in CONDITIONS if all(name in _needs(each) for each in in_setting)]
     failed = [n for n in needed if n in verdicts and verdicts[n].status == Status.REFUTED]
     if not failed:

@@ -71,8 +71,7 @@ def forced_bound(
 
 def _data_sets(problem: Problem) -> Iterator[Point]:
     for entry, size in ((1, 1), (1, 2), (2, 4), (4, 20), (100, 1000)):
-        high = problem.labels[-1] if problem.labels else Fraction(size)
-        low = problem.labels[0] if problem.labels else -high
+        low, high = problem.extreme_labels(Fraction(size))
         rows = [(Fraction(entry), high or low)] * 2
         if problem.has_intercept:  # which would fit equal rows by itself
             rows = [(Fraction(entry), high), (Fraction(-entry), low)]
@@ -134,7 +133,7 @@ def _best_probe(data: FixedData, theorem: str, best: Point) -> tuple[Probe, Frac
     problem, size = data.problem, data.point.X[0][0]
     labels = [zero_like(best.y[0])]
     if theorem in ("sharp2", "intercept"):
-        labels = list(problem.labels or (Fraction(0), *best.y))
+        labels = list(filter(problem.is_label, problem.labels or (Fraction(0), *best.y)))
     probes = [Probe(theorem, x, label) for x, label in product((size, -size), labels)]
     gaps = [_gap(problem, probe, best, data.settings) for probe in probes]
     return probes[gaps.index(max(gaps))], max(gaps)
@@ -184,7 +183,7 @@ def _describe(data: FixedData, bound: Bound) -> dict[str, Any]:
     test = to_json(Point(((probe.x,),), (probe.label,), ()))
     return {
         **to_json(point),
-        "params": {name: str(value) for name, value in data.settings.items()},
+        "params": data.problem.settings_json(data.settings, 1),
         "is_optimum": is_optimum,
         "test": {"x": test["X"][0], "y": test["y"][0]},
         "theorem": probe.theorem,
@@ -215,14 +214,17 @@ def _is_forced(data: FixedData, bound: Bound) -> bool:
 
 def replay_bound(problem: Problem, saved: Any, is_monotone: bool, deadline: Deadline) -> Replay:
     """Derive a saved bound again from its data, with new queries."""
-    settings, point = read_settings(problem, saved), read_point(saved, problem.tasks)
+    settings, point = (
+        read_settings(problem, saved),
+        read_point(saved, problem.tasks, "", problem.group_size),
+    )
     test = saved.get("test") if isinstance(saved.get("test"), dict) else {}
     at = read_point(
         {"X": [test.get("x")], "y": [test.get("y")], "w": [test.get("y")]}, problem.tasks
     )
     probe, beta = Probe(saved["theorem"], at.X[0][0], at.y[0]), rational(saved.get("beta"))
     needs_zero = probe.theorem not in ("sharp2", "intercept")
-    is_allowed = is_zero(probe.label) if needs_zero else probe.label in (problem.labels or at.y)
+    is_allowed = is_zero(probe.label) if needs_zero else problem.is_label(probe.label)
     if len(point.X) != 2 or len(point.w) != 1 or not is_allowed:
         return Replay(False, "the theorem does not speak of this data and test point")
     if fault := first_fault(problem, [point], settings):

@@ -16,7 +16,7 @@ import z3
 from orders.falsify.instances import Instance
 from orders.falsify.order import refutation
 from orders.formula.problem import ParameterValues, Problem
-from orders.samples import Comparison, Point
+from orders.samples import Comparison, Point, per_task
 from orders.support.isolation import Deadline, Stopped, run_isolated
 from orders.verdicts import Verdict
 from proofs.smt.solving import rational_value, readers
@@ -156,7 +156,7 @@ def point_in(situation: Situation, read: Reader) -> Point:
     samples, features = (
         _spelled_out(cells, read) for cells in (situation.samples, situation.features)
     )
-    entries = {key: read(term) for key, term in situation.X.items()}
+    entries = {key: entry(per_task(terms)) for key, terms in situation.X.items()}
     rows = {row: tuple(entries[row, column] for column in features) for row in situation.samples}
     y, w = (
         {cell: entry(terms) for cell, terms in part.items()} for part in (situation.y, situation.w)

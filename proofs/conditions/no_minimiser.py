@@ -38,7 +38,11 @@ def _cases(problem: Problem) -> Iterator[tuple[Point, ParameterValues]]:
         for end in (allowed.low, allowed.high)
         if end is not None and end in allowed
     ]
-    labels = problem.labels[::-1][:2] if problem.labels else map(Fraction, (1, 0, -1, 10))
+    labels = (
+        problem.labels[::-1][:2]
+        if problem.labels
+        else filter(problem.is_label, map(Fraction, (1, 0, -1, 10)))
+    )
     for settings, number, entry in product([simplest, *ends], labels, map(Fraction, (1, 0, 10))):
         label = (number,) * problem.tasks if problem.tasks > 1 else number
         yield origin(problem, ((entry,),), (label,)), settings

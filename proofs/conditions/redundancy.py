@@ -107,8 +107,7 @@ def refute(problem: Problem, *, seed: int, examples: int, deadline: Deadline) ->
 def _simplest_cases(problem: Problem) -> Iterator[Case]:
     settings = {name: allowed.examples()[0] for name, allowed in problem.ranges.items()}
     for entry, size in ((1, 1), (1, 2), (2, 4)):
-        number = Fraction(size) if problem.labels is None else problem.labels[-1]
-        other = -number if problem.labels is None else problem.labels[0]
+        other, number = problem.extreme_labels(Fraction(size))
         rows = [(Fraction(entry), number), (Fraction(-entry), other)]
         # One row could be fitted by the intercept alone.
         rows = rows if problem.has_intercept else rows[:1]
@@ -123,7 +122,7 @@ def _hinted_cases(problem: Problem, deadline: Deadline) -> Iterator[Case]:
             return
         yield point, settings
         used = [pair for pair in twin_pairs(point.X) if not is_zero(point.w[pair[0]])]
-        if used and problem.labels is None:
+        if used and problem.allowed_labels is None and problem.group_size == 1:
             row = tuple(Fraction(4 * (index in used[0])) for index in range(len(point.w)))
             label = predict(tuple(2 * entry for entry in row), point.w, point.intercept)
             yield point._replace(X=(row,) * len(point.y), y=(label,) * len(point.y)), settings
@@ -191,7 +190,7 @@ def _simplest_counterexample(data: FixedData, best: Point) -> dict[str, Any] | N
             saved = {
                 **to_json(point),
                 "objective": score_json(data.problem.score(point, data.settings)),
-                "params": {name: str(value) for name, value in data.settings.items()},
+                "params": data.problem.settings_json(data.settings, len(point.w)),
             }
             with suppress(InputError):  # its numbers are too long to read back
                 if replay(data.problem, saved, data.prover.deadline)[0]:
@@ -203,7 +202,10 @@ def replay(
     problem: Problem, saved: Mapping[str, Any], deadline: Deadline
 ) -> tuple[bool | None, str]:
     """Check a counterexample from its saved form alone, with a new query."""
-    settings, point = read_settings(problem, saved), read_point(saved, problem.tasks)
+    settings, point = (
+        read_settings(problem, saved),
+        read_point(saved, problem.tasks, "", problem.group_size),
+    )
     if fault := first_fault(problem, [point], settings):
         return False, fault
     data = FixedData(problem, point, settings, deadline)

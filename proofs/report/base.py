@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import json
 import math
 import os
@@ -80,7 +79,9 @@ class Report(ABC):
         return plain_text(self)
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(repr(self))}</pre>"
+        from proofs.report.notebook import to_html
+
+        return to_html(self.__rich__())
 
 
 def json_text(fields: dict[str, Any]) -> str:

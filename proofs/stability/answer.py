@@ -18,7 +18,8 @@ GROW, RIDGE, GROWING_RIDGE, INTERCEPT = "grow", "ridge", "growing-ridge", "inter
 class Stability:
     """`bound` is a sympy expression. `family` and `remedy` hold plain JSON values.
 
-    `steps` says where each constant of the bound comes from.
+    `constants` has a sentence, with {} for its value, on each constant of the bound. `limits` are
+    its symbols for the sizes of x and y.
     """
 
     status: str
@@ -27,9 +28,14 @@ class Stability:
     bound: Any = None
     family: Mapping[str, Any] | None = None
     remedy: Mapping[str, Any] | None = None
-    steps: tuple[str, ...] = ()
+    constants: tuple[tuple[str, Any], ...] = field(default=(), repr=False)
+    limits: tuple[Any, ...] = field(default=(), repr=False)
     cause: Cause | None = None
     obligations: tuple[Obligation, ...] = field(default=(), repr=False, compare=False)
+
+    @property
+    def steps(self) -> list[str]:
+        return [text.format(value) for text, value in self.constants]
 
     def __str__(self) -> str:
         bound = "" if self.bound is None else f" βₙ ≤ {self.bound}"
@@ -43,7 +49,7 @@ class Stability:
             "bound": None if self.bound is None else str(self.bound),
             "family": self.family,
             "remedy": self.remedy,
-            "steps": list(self.steps),
+            "steps": self.steps,
             "cause": self.cause and self.cause.value,
         }
 

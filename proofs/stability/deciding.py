@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from orders.formula.building import ShapeError
+from orders.formula.parameters import read_parameters
+from orders.formula.problem import setting_json
 from orders.objective import Objective, problem_of
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline
@@ -64,8 +67,21 @@ def _unstable(objective: Objective, deadline: Deadline, briefly: bool = False) -
                 f"more, between {who}."
             )
             steps = tuple(dict.fromkeys(obligations))
-            return Stability(UNSTABLE, reason, family=family.to_json(params), obligations=steps)
+            return Stability(
+                UNSTABLE,
+                reason,
+                family=family.to_json(_as_saved(params, len(family.X[0]))),
+                obligations=steps,
+            )
     return None
+
+
+def _as_saved(params: dict[str, str], width: int) -> dict[str, Any]:
+    """A vector is a list, with an entry for each feature."""
+    read = read_parameters(params)
+    return {
+        k: setting_json(read[k].entries, width) if read[k].entries else v for k, v in params.items()
+    }
 
 
 def _settings(objective: Objective) -> Iterator[tuple[dict[str, str], Objective]]:
@@ -84,7 +100,9 @@ def _settings(objective: Objective) -> Iterator[tuple[dict[str, str], Objective]
         if value is not None and value in allowed
     ]
     for values in dict.fromkeys(tuple((simplest | change).values()) for change in [{}, *changes]):
-        params = dict(zip(ranges, map(str, values), strict=True))
+        params = {
+            k: [v] if ranges[k].is_per_feature else v for k, v in zip(ranges, values, strict=True)
+        }
         try:
             fixed = objective.replace(params=params)
         except InputError:

@@ -29,6 +29,8 @@ class Batch:
         tables = [_padded(template, side, height) for side in (0, 1) for template in templates]
         self._X = np.zeros((len(tables), 1, height, stage.width))
         self._X[:, 0][..., stage.places] = [[row[0] for row in rows] for rows in tables]
+        if problem.group_size > 1:
+            self._X = self._X[..., None] * np.eye(problem.group_size)[0]
         labels = [[per_task(as_label(problem, row[1])) for row in rows] for rows in tables]
         self._y = np.array(labels, dtype=float)[:, None, :, None, :]
         self._counts = np.array([[row[2:] for row in rows] for rows in tables], dtype=float)
@@ -50,7 +52,7 @@ class Batch:
         return np.concatenate([moves, along, -along], axis=1)
 
     def _scores(self, candidates: np.ndarray, k: float) -> np.ndarray:
-        weights = np.zeros((*candidates.shape[:2], self.stage.width, self.problem.tasks))
+        weights = np.zeros((*candidates.shape[:2], self.stage.width, self.problem.parts))
         weights[:, :, self.stage.places] = (
             candidates[..., : len(self.stage.places), None] * self._pattern
         )
@@ -83,7 +85,9 @@ class Batch:
 
     def fit(self, k: float, start: np.ndarray | None = None, rounds: int = 24) -> np.ndarray:
         """One candidate for each data set, or NaN where none is feasible."""
-        ticks = [0, 1, -1, 2, -2, 4, -4] + [0.5, -0.5, 1.5, -1.5, 3, -3, 8, -8] * (self.size < 3)
+        ticks = [0, 1, -1, 2, -2, 4, -4] + [0.5, -0.5, 1.5, -1.5, 3, -3, 8, -8, 0.75, -0.75] * (
+            self.size < 3
+        )
         grid = np.array(sorted(product(ticks, repeat=self.size), key=lambda p: np.abs(p).sum()))
         best = (
             self._best(grid * self.units, k)[0] if start is None else np.nan_to_num(start[:, None])

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from orders.falsify.instances import read_settings
 from orders.objective import Objective, problem_of
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline
@@ -60,13 +61,14 @@ def _family(objective: Objective, saved: Any, deadline: Deadline) -> Replay:
     if not isinstance(saved, dict) or not isinstance(saved.get("params"), dict):
         return Replay(False, "it gives no family of data sets")
     ranges = problem_of(objective).ranges
-    given = {name: saved["params"].get(name) for name in ranges}
-    if not all(rational(value) in ranges[name] for name, value in given.items()):
+    settings = read_settings(problem_of(objective), saved)
+    if not all(value in ranges[name] for name, value in settings.items()):
         return Replay(False, "a parameter is outside its range")
-    fixed = objective.replace(params=given)
+    fixed = objective.replace(params=settings)
     problem = problem_of(fixed)
     family = read_family(problem, saved)
-    is_as_stated = fixed.params == saved["params"] and rational(saved.get("gap")) <= family.gap
+    is_same = all(saved["params"].get(k) == v for k, v in fixed.params.items() if "[" not in v)
+    is_as_stated = is_same and rational(saved.get("gap")) <= family.gap
     if not is_as_stated or not is_well_formed(problem, family):
         return Replay(False, "its rows, parameters and optima do not give the stated gap")
     if Separator(problem, deadline, _QUERY_SECONDS).prove(family) is None:

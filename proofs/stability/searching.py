@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from orders.falsify.descent import as_entry
 from orders.formula.floating import evaluate
 from orders.formula.problem import Problem
 from orders.samples import Point, per_task
@@ -17,7 +18,7 @@ from proofs.stability import templates
 from proofs.stability.fitting import Batch
 from proofs.stability.rules.families import Family, Side
 from proofs.stability.rules.separation import Separator, is_ordered
-from proofs.stability.templates import ZERO, Stage, Template, as_label, as_weight
+from proofs.stability.templates import ZERO, Stage, Template, as_intercept, as_label, as_weight
 
 _SIZES = (64, 1024, 16384)
 _TRIED_A_STAGE = 3
@@ -102,7 +103,7 @@ def _polished(problem: Problem, stage: Stage, template: Template, start: np.ndar
 def _losses(problem: Problem, xs: Any, labels: Any, fits: np.ndarray) -> np.ndarray:
     """By test row and test label, and then along the axes of `fits`."""
     rows = np.array([[*x, *[1] * problem.has_intercept] for x in xs], dtype=float)
-    pattern = np.array(per_task(as_weight(problem, Fraction(1))), dtype=float)
+    pattern = np.array(per_task(as_intercept(problem, Fraction(1))), dtype=float)
     predictions = np.moveaxis(fits @ rows.T, -1, 0)[:, None, ..., None] * pattern
     table = np.array([per_task(as_label(problem, label)) for label in labels], dtype=float)
     leaves = {"p": predictions, "label": table.reshape(-1, *[1] * (fits.ndim - 1), problem.tasks)}
@@ -165,11 +166,11 @@ def _family(problem: Problem, lead: Lead, k: int, every_solver: bool) -> Family 
             _point(problem, batch.stage, [_simplest(number, 1e-2 * unit) for number in approach]),
         )
         sides.append(Side(*points, _simplest(late[side] - sign * gap * 0.27, abs(gap) / 25)))
-    X = tuple(_spread(batch.stage, row[0]) for row in template.rows)
+    X = tuple(_row(problem, batch.stage, row[0]) for row in template.rows)
     y = tuple(as_label(problem, row[1]) for row in template.rows)
     counts, test = (
         tuple(row[2:] for row in template.rows),
-        (_spread(batch.stage, x), as_label(problem, label)),
+        (_row(problem, batch.stage, x), as_label(problem, label)),
     )
     return Family(X, y, counts, len(X) - 1, test, k, (sides[0], sides[1]), every_solver)
 
@@ -190,6 +191,15 @@ def _spread(stage: Stage, numbers: Any) -> tuple[Fraction, ...]:
     return tuple(Fraction(at_place.get(place, ZERO)) for place in range(stage.width))
 
 
+def _row(problem: Problem, stage: Stage, numbers: Any) -> tuple[Any, ...]:
+    return tuple(as_entry(problem, number) for number in _spread(stage, numbers))
+
+
 def _point(problem: Problem, stage: Stage, numbers: list[Fraction]) -> Point:
     w = tuple(as_weight(problem, number) for number in _spread(stage, numbers))
-    return Point((), (), w, as_weight(problem, numbers[-1]) if problem.has_intercept else None)
+    return Point(
+        (_row(problem, stage, ()),),
+        (),
+        w,
+        as_intercept(problem, numbers[-1]) if problem.has_intercept else None,
+    )

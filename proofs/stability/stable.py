@@ -13,6 +13,7 @@ from orders.support.isolation import Deadline
 from proofs.stability.answer import STABLE, Stability
 from proofs.stability.rules.algebra import Expression, NotShown
 from proofs.stability.rules.bounding import KAPPA, B, Bound, prove_stable
+from proofs.symbolic.prover import extremes
 
 
 def stable_answer(objective: Objective, deadline: Deadline) -> Stability:
@@ -26,13 +27,15 @@ def stable_answer(objective: Objective, deadline: Deadline) -> Stability:
         "Removing one of n rows changes the loss at any test point by at most the bound, which "
     )
     reason += "tends to 0. It holds for every n ≥ 2, every m and every pair of optima."
-    steps = [text.format(names.stated(value)) for text, value in bound.constants]
+    used = {symbol.name for symbol in bound.beta.free_symbols}
+    scope += [f"{name}_min ≤ {name}[j] ≤ {name}_max" for name in ranges if used & {*extremes(name)}]
     return Stability(
         STABLE,
         " ".join([reason, *names.notes]),
         (*data, *scope),
         names.stated(bound.beta),
-        steps=tuple(steps),
+        constants=tuple((text, names.stated(value)) for text, value in bound.constants),
+        limits=(names.stated(KAPPA), names.stated(B)),
         obligations=tuple(dict.fromkeys(bound.obligations)),
     )
 
@@ -40,7 +43,11 @@ def stable_answer(objective: Objective, deadline: Deadline) -> Stability:
 def _most_general(objective: Objective, deadline: Deadline) -> tuple[Objective, Bound]:
     """A parameter with one value is widened to a range where the proof still goes through."""
     ranges = problem_of(objective).ranges
-    fixed = {name: Fraction(text) for name, text in objective.params.items() if name not in ranges}
+    fixed = {
+        name: Fraction(text)
+        for name, text in objective.params.items()
+        if name not in ranges and "[" not in text
+    }
     found = objective, prove_stable(problem_of(objective), deadline)
     positive = {name: ">0" for name, value in fixed.items() if value > 0}
     if len(positive) > 1 and (wide := _widened(objective, positive, deadline)):
@@ -77,8 +84,14 @@ class _Names:
         self._taken, self.notes = set(objective.params), list[str]()
         self.kappa = self._free("kappa", "R", "the bound on ‖x‖₂")
         self.label = self._free("B", "Y", "the bound on |y|")
+        per_feature = [k for k, v in problem_of(objective).ranges.items() if v.is_per_feature]
         self._renamed = {KAPPA: self.kappa, B: self.label}
         self._keywords = {
+            extreme: self._free(f"{name}_{word}", f"{name}_{word}_", f"the {word} of {name}")
+            for name in objective.params
+            for extreme, word in zip(extremes(name), ("min", "max"), strict=True)
+            if name in per_feature
+        } | {
             name: self._free(name, f"{name}_", f"the parameter {name}")
             for name in objective.params
             if keyword.iskeyword(name)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, NamedTuple
 
+from orders.falsify.descent import as_entry
 from orders.formula.problem import Problem
 from orders.formula.tree import in_order
 from orders.samples import Point
@@ -96,6 +97,8 @@ def _one_feature(problem: Problem, scale: Scale) -> Iterator[Template]:
     for bulk in [blank if is_centred else balanced, mirrored]:
         shapes += [[*bulk, ((x,), high, 0, 1)], [*bulk, ((x,), high, 0, 1), ((2 * x,), low, 0, 1)]]
         shapes += [[*bulk, ((x,), low, 0, 1)], [*bulk, ((x,), high, 0, 1), ((4 * x,), high, 0, 1)]]
+    margin: list[Row] = [((x,), high, 1, 0), *[((-x,), low, 1, 0)] * problem.has_intercept]
+    shapes.append([*margin, ((x / 2,), high, 0, 1)])
     if problem.has_intercept:
         shapes += [[*balanced, ((ZERO,), zero, 0, 1), ((ZERO,), (high + zero) / 2, 0, 1)]]
         shapes += [[((ZERO,), a, 1, 0), ((ZERO,), b, 0, 2)] for a, b in ((high, low), (zero, high))]
@@ -145,9 +148,12 @@ def _normals(
         w = [ZERO] * width
         w[places[0]], w[places[1]] = Fraction(first, 8), Fraction(second, 8)
         label = as_label(problem, problem.label_examples()[0])
-        intercept = as_weight(problem, ZERO) if problem.has_intercept else None
+        intercept = as_intercept(problem, ZERO) if problem.has_intercept else None
         point = Point(
-            ((ZERO,) * width,), (label,), tuple(as_weight(problem, v) for v in w), intercept
+            ((as_entry(problem, ZERO),) * width,),
+            (label,),
+            tuple(as_weight(problem, v) for v in w),
+            intercept,
         )
         return float(problem.score(point, {}))
 
@@ -194,7 +200,11 @@ def as_label(problem: Problem, label: Fraction) -> Any:
     return (label, low if label == high else high, *[low] * (problem.tasks - 2))
 
 
+def as_intercept(problem: Problem, number: Fraction) -> Any:
+    return as_weight(problem, number) if problem.tasks > 1 else number
+
+
 def as_weight(problem: Problem, weight: Fraction) -> Any:
     if problem.tasks == 1:
-        return weight
+        return as_entry(problem, weight)
     return (weight, -weight if problem.labels else ZERO, *[ZERO] * (problem.tasks - 2))

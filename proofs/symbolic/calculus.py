@@ -19,7 +19,7 @@ from orders.formula.building import expanded
 from orders.formula.evaluate import Program
 from orders.formula.tree import node
 from orders.samples import Point
-from proofs.symbolic.terms import Term, Theory, every, numeral, product, simplified, total
+from proofs.symbolic.terms import Term, Theory, absolute, every, numeral, product, simplified, total
 
 _HIGHEST_PLAIN_POWER = 4  # z3 slows sharply with the degree of a polynomial
 _MOST_POINTS = 6
@@ -125,13 +125,15 @@ class Calculus:
 
     def length(self, sides: Sequence[Term]) -> Term:
         """The Euclidean length of a vector with one entry a task."""
-        if all(z3.is_true(simplified(side == 0)) for side in sides):
-            return numeral(0)
+        used = [side for side in sides if not z3.is_true(simplified(side == 0))]
+        if len(used) < 2:
+            return absolute(used[0]) if used else numeral(0)
         key = ("length", *map(self.theory.identity, sides))
         value, is_new = self.theory.named(key, "length", self.theory.blocks(*sides))
         if is_new:
             is_zero = every(side == 0 for side in sides)
             self.theory.know(z3.And(value >= 0, (value == 0) == is_zero), value)
+            self.theory.know(every(z3.And(value >= s, value >= -s) for s in used), value)
             self._add_triangles(sides, value)
             self._lengths.append((sides, value))
         return value
@@ -150,10 +152,17 @@ class Calculus:
         for sides, value in self._lengths:
             self.theory.know(value * value == total(side * side for side in sides), value)
 
+    def add_reciprocals(self) -> None:
+        """exp(x)·exp(−x) is 1."""
+        for (x, a), (y, b) in combinations(self.applications[Function("exp")], 2):
+            if z3.is_true(z3.simplify(z3.simplify(x + y, som=True) == 0)):
+                self.theory.know(a * b == 1, a, b)
+
     def add_tangents(self) -> None:
-        """exp lies above each of its tangents and log below, and exp(x)·exp(−x) is 1."""
+        """exp lies above each of its tangents and log below."""
+        self.add_reciprocals()
         for (x, a), (y, b) in permutations(self.applications[Function("exp")], 2):
-            self.theory.know(z3.And(b >= a * (1 + y - x), (x + y == 0) == (a * b == 1)), a, b)
+            self.theory.know(b >= a * (1 + y - x), a, b)
         for (x, a), (y, b) in permutations(self.applications[Function("log")], 2):
             self.theory.know(z3.Implies(z3.And(x > 0, y > 0), x * (b - a) <= y - x), a, b)
 

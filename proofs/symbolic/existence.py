@@ -1,6 +1,6 @@
 """Whether a minimiser exists on every data set. Trusted code.
 
-Both arguments need a lower semicontinuous objective, at least 0 on a closed feasible set.
+Both arguments need a lower semicontinuous objective, bounded below on a closed feasible set.
 Then a minimum is attained if the objective grows with the candidate (Weierstrass), or if it is
 quadratic on each of finitely many polyhedra (Frank and Wolfe, 1956). Where nothing is feasible,
 all candidates tie and each is optimal.
@@ -8,12 +8,14 @@ all candidates tie and each is optimal.
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cache
 
 import z3
 
+from orders.formula.building import make
 from orders.formula.problem import Problem
-from orders.formula.tree import COMPARISONS, FEATURES, SAMPLES, Node, constant
+from orders.formula.tree import COMPARISONS, FEATURES, SAMPLES, Node, constant, has_unknowns, node
 from orders.samples import Point
 from orders.support.isolation import Deadline
 from proofs.symbolic.all_sizes import Proof, any_data
@@ -37,13 +39,19 @@ def prove_minimiser_exists(problem: Problem, deadline: Deadline) -> Proof | None
     if not facts.has_closed_sublevels():
         return None
     kinds = ["w", "intercept"] if problem.has_intercept else ["w"]
-    wanted = {(kind, task) for kind in kinds for task in range(problem.tasks)}
+    wanted = {
+        (kind, task)
+        for kind in kinds
+        for task in range(problem.parts if kind == "w" else problem.tasks)
+    }
     situation.prover.guards.append(situation.is_feasible())
     if facts.is_piecewise_quadratic(cost) and all(facts.degree(c) == 0 for c in constraints):
         is_bounded = situation.prover.prove(
             "it is at least 0", situation.cost() >= 0, [situation.is_feasible()]
         )
         why = "it is at least 0 and piecewise quadratic on polyhedra" if is_bounded else None
+        if why is None and facts.is_bounded_by_rows(cost):
+            why = "it is bounded below and piecewise quadratic on polyhedra"
     else:
         why = None
     if why is None and facts.growth(cost) >= wanted:
@@ -84,6 +92,14 @@ class Analysis:
         problem = self.situation.prover.problem
         is_closed = all(UPPER in self.continuity(each) for each in problem.constraints)
         return is_closed and LOWER in self.continuity(problem.cost)
+
+    def is_bounded_by_rows(self, cost: Node) -> bool:
+        """Each row adds at least a multiple of −(1 + y²), and the other terms at least 0."""
+        row, rest = _by_rows(cost)
+        tasks = range(self.situation.prover.problem.tasks)
+        squares = (make("power", node("y", detail=task), detail=Fraction(2)) for task in tasks)
+        raised = make("add", row, make("multiply", 1000, make("add", 1, *squares)))
+        return self._sign(raised) > 0 and self._sign(rest) > 0
 
     def _inputs(self, tree: Node) -> frozenset[str]:
         own = frozenset({tree.operation} & {"w", "intercept", "p"})
@@ -246,3 +262,18 @@ def _is_indicator(tree: Node) -> bool:
     if tree.operation == "where":
         return all(map(_is_indicator, tree.arguments[1:]))
     return tree.operation in COMPARISONS or tree in (constant(0), constant(1))
+
+
+def _by_rows(tree: Node) -> tuple[Node, Node]:
+    """The a and b of sum(a) + b + a constant, where a has an entry for each row."""
+    if (tree.operation, tree.detail) == ("sum", SAMPLES) and tree.arguments[0].axes == (0, None):
+        return tree.arguments[0], constant(0)
+    varying = [part for part in tree.arguments if has_unknowns(part)]
+    fixed = [part for part in tree.arguments if not has_unknowns(part)]
+    if tree.operation == "add" and varying:  # A fixed term moves the bound, and no more.
+        rows, rests = zip(*map(_by_rows, varying), strict=True)
+        return make("add", *rows), make("add", *rests)
+    if tree.operation == "multiply" and len(varying) == 1:
+        row, rest = _by_rows(varying[0])
+        return make("multiply", *fixed, row), make("multiply", *fixed, rest)
+    return constant(0), tree

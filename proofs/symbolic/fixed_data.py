@@ -39,7 +39,7 @@ class FixedData:
         layout = fixed_size(0, len(point.X[0]))
         rows = self._rows(least_copies, counts or [(1, 0)] * len(point.X))
         X = {
-            (cell, feature): numeral(entry)
+            (cell, feature): as_terms(entry)
             for cell, (row, _) in rows.items()
             for feature, entry in zip(layout.features, row, strict=True)
         }
@@ -127,3 +127,8 @@ class FixedData:
 
 def _numerals(entry: Any) -> list[Term]:
     return [numeral(number) for number in per_task(entry)]
+
+
+def as_terms(entry: Any) -> Any:
+    """An entry of X."""
+    return tuple(_numerals(entry)) if isinstance(entry, tuple) else numeral(entry)

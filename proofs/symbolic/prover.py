@@ -9,6 +9,7 @@ import z3
 
 from orders.formula.parameters import Parameter
 from orders.formula.problem import ParameterValues, Problem
+from orders.samples import per_task
 from orders.support.isolation import Deadline
 from proofs.smt.obligations import Obligation, obligation
 from proofs.smt.reals import solve_reals
@@ -16,11 +17,27 @@ from proofs.smt.solving import Answer
 from proofs.symbolic.calculus import Calculus
 from proofs.symbolic.chords import tighten
 from proofs.symbolic.reductions import Lemma, Reductions
-from proofs.symbolic.terms import Term, Theory, every, numeral, simplified
+from proofs.symbolic.terms import Cell, Term, Theory, every, numeral, simplified
 
 _QUERY_SECONDS = 3.0
 _LEMMA_SECONDS = 1.0
 _ROUNDS = 14
+
+
+def extremes(name: str) -> tuple[str, str]:
+    """What the least and the greatest entry of a vector of parameters are called."""
+    return f"{name}[min]", f"{name}[max]"
+
+
+def is_within(allowed: Parameter, value: Term) -> Term:
+    limits = []
+    if allowed.low is not None:
+        low = numeral(allowed.low)
+        limits.append(value > low if allowed.excludes_low else value >= low)
+    if allowed.high is not None:
+        high = numeral(allowed.high)
+        limits.append(value < high if allowed.excludes_high else value <= high)
+    return every(limits)
 
 
 class Prover:
@@ -41,29 +58,44 @@ class Prover:
         self.theory = Theory()
         self.calculus = Calculus(self.theory)
         self.reductions = Reductions(self.theory, self.establish)
+        self.settings = settings
         self.parameters = {
-            name: self._ranged(allowed) if settings is None else numeral(settings[name])
+            key: self._ranged(allowed) if settings is None else numeral(per_task(settings[name])[0])
             for name, allowed in problem.ranges.items()
+            for key in (name, *(extremes(name) if allowed.is_per_feature else ()))
         }
+        self._by_feature: dict[tuple[str, Cell], Term] = {}
         # Claims about a whole candidate, such as feasibility, under which a lemma may hold.
         self.guards: list[Term] = []
         self._steps: list[tuple[str, list[Term]]] = []
         self._tried: set[int] = set()
         self._has_chords = False
 
-    def _ranged(self, allowed: Parameter) -> Term:
-        value = self.theory.variable("parameter")  # the user's name stays out of SMT-LIB
-        if allowed.low is not None:
-            low = numeral(allowed.low)
-            self.theory.know(value > low if allowed.excludes_low else value >= low, value)
-        if allowed.high is not None:
-            high = numeral(allowed.high)
-            self.theory.know(value < high if allowed.excludes_high else value <= high, value)
+    def _ranged(self, allowed: Parameter, *blocks: Cell) -> Term:
+        value = self.theory.variable("parameter", blocks)  # the user's name stays out of SMT-LIB
+        self.theory.know(is_within(allowed, value), value)
         return value
 
-    def settings_in(self, read: Callable[[Term], Fraction]) -> dict[str, Fraction]:
+    def feature_parameter(self, name: str, feature: Cell) -> Term:
+        """Like j, it belongs to the feature's place: no move takes it along."""
+        if self.settings is not None:
+            entries = per_task(self.settings[name])
+            return numeral(entries[min(feature.place.as_long(), len(entries)) - 1])
+        if (name, feature) not in self._by_feature:
+            value = self._by_feature[name, feature] = self._ranged(
+                self.problem.ranges[name], feature
+            )
+            least, most = (self.parameters[key] for key in extremes(name))
+            self.theory.know(least <= value, least, value)
+            self.theory.know(value <= most, most, value)
+        return self._by_feature[name, feature]
+
+    def settings_in(self, read: Callable[[Term], Fraction]) -> dict[str, Any]:
         """A model omits a parameter that the query never mentions; any value will do for it."""
-        values = {name: read(term) for name, term in self.parameters.items()}
+        values: dict[str, Any] = {name: read(term) for name, term in self.parameters.items()}
+        for name in {name for name, _ in self._by_feature}:
+            found = [(c, term) for (key, c), term in self._by_feature.items() if key == name]
+            values[name] = tuple(read(t) for _, t in sorted(found, key=lambda f: read(f[0].place)))
         return {
             name: values[name] if values[name] in allowed else allowed.examples()[0]
             for name, allowed in self.problem.ranges.items()
@@ -106,6 +138,7 @@ class Prover:
         if not self.patient:
             return
         self.calculus.define_lengths()
+        self.calculus.add_reciprocals()
         self._try_lemmas(self.reductions.comparison_lemmas())
         yield True
         self.reductions.add_linearity()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import z3
 
-from proofs.symbolic.prover import Prover
+from proofs.symbolic.prover import Prover, is_within
 from proofs.symbolic.reductions import length
 from proofs.symbolic.terms import Cell, Term, every, numeral, simplified, some
 from proofs.symbolic.translation import Situation
@@ -73,16 +73,23 @@ class Builder:
 
     def __init__(self, prover: Prover, layout: Layout) -> None:
         self.prover, self.layout = prover, layout
-        self.zeros = [numeral(0)] * prover.problem.tasks
+        self.zeros = [numeral(0)] * prover.problem.parts  # a weight
 
     def unknown(self, name: str, *cells: Cell) -> Term:
         return self.prover.theory.variable(name, () if self.layout.repeats else cells)
 
     def per_task(self, name: str, *cells: Cell) -> list[Term]:
-        return [self.unknown(name, *cells) for _ in self.zeros]
+        return [self.unknown(name, *cells) for _ in range(self.prover.problem.tasks)]
+
+    def entry(self, name: str, *cells: Cell) -> Any:
+        """Of X: a term, or with groups a tuple of them."""
+        terms = tuple(self.unknown(name, *cells) for _ in range(self.prover.problem.group_size))
+        return terms if len(terms) > 1 else terms[0]
 
     def is_label(self, value: Term) -> Term:
-        labels = self.prover.problem.labels
+        labels, allowed = self.prover.problem.labels, self.prover.problem.label_range
+        if allowed is not None:
+            return is_within(allowed, value)
         return z3.BoolVal(True) if labels is None else some(value == numeral(a) for a in labels)
 
     def label(self, *cells: Cell) -> list[Term]:
@@ -93,20 +100,22 @@ class Builder:
 
     def situation(self) -> Situation:
         samples, features, *_ = self.layout
-        X = {
-            (row, column): self.unknown("X", row, column) for row in samples for column in features
-        }
+        X = {(row, column): self.entry("X", row, column) for row in samples for column in features}
         y = {row: self.label(row) for row in samples}
         return self.with_candidate(Situation(self.prover, samples, features, X, y, {}, ()))
 
     def with_candidate(self, situation: Situation) -> Situation:
         """The same data, with a new unknown candidate."""
-        w = {cell: self.per_task("w", cell) for cell in situation.features}
+        w = {cell: [self.unknown("w", cell) for _ in self.zeros] for cell in situation.features}
         if self.layout.is_sparse:
             w.update({cell: self.zeros for cell in situation.features if cell.is_block})
         has_intercept = self.prover.problem.has_intercept
         return replace(
-            situation, w=w, intercept=self.per_task("c") if has_intercept else self.zeros
+            situation,
+            w=w,
+            intercept=self.per_task("c")
+            if has_intercept
+            else self.zeros[: self.prover.problem.tasks],
         )
 
     def scenario(self, axiom: str) -> Scenario:
@@ -125,17 +134,17 @@ class Builder:
         first, second = (
             replace(situation, w={**situation.w, unused: self.zeros}) for situation in situations
         )
-        X = {**first.X, **{(row, unused): self.unknown("X", row) for row in first.samples}}
+        X = {**first.X, **{(row, unused): self.entry("X", row) for row in first.samples}}
         return Scenario((first, second), (replace(first, X=X), replace(second, X=X)), every([]))
 
     def _add_perfect_row(self, first: Situation, second: Situation) -> Scenario:
-        row = {cell: self.unknown("z", cell) for cell in first.features}
+        row = {cell: self.entry("z", cell) for cell in first.features}
         label = second.predictions(row)
         after = _with_row(first, second, row, label)
         return Scenario((first, second), after, every(map(self.is_label, label)))
 
     def _add_favourable_row(self, first: Situation, second: Situation) -> Scenario:
-        row, label = {cell: self.unknown("z", cell) for cell in first.features}, self.label()
+        row, label = {cell: self.entry("z", cell) for cell in first.features}, self.label()
         loss1, loss2 = (
             situation.for_loss(label, situation.predictions(row)).value(self.prover.problem.loss)
             for situation in (first, second)
@@ -145,7 +154,13 @@ class Builder:
     def _add_zero_feature(self, *situations: Situation) -> Scenario:
         first, second = situations
         new = Cell("feature", place=simplified(length(first.features) + 1))
-        X = {**first.X, **{(row, new): numeral(0) for row in first.samples}}
+        X = {
+            **first.X,
+            **{
+                (row, new): tuple(self.zeros) if self.prover.problem.group_size > 1 else numeral(0)
+                for row in first.samples
+            },
+        }
         changes: dict[str, Any] = {
             "features": (*first.features, new),
             "X": X,

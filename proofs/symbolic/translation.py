@@ -16,6 +16,7 @@ import z3
 
 from orders.formula.atoms import ATOMS, PER_ENTRY
 from orders.formula.tree import FEATURES, REARRANGEMENTS, REDUCTIONS, SAMPLES, Node
+from orders.samples import per_task
 from proofs.symbolic.calculus import Function
 from proofs.symbolic.prover import Prover
 from proofs.symbolic.reductions import Entries, length, without_sorting
@@ -103,12 +104,14 @@ class Situation:
         return simplified(z3.Implies(other.is_feasible(), is_cheaper))
 
     def predictions(self, row: Mapping[Cell, Term]) -> list[Term]:
-        sums = (
-            self.prover.reductions.total(
-                [(cell, simplified(row[cell] * self.w[cell][task])) for cell in self.features]
-            )
-            for task in range(self.prover.problem.tasks)
-        )
+        def dot(column: int, part: int) -> Term:
+            terms = ((c, per_task(row[c])[column] * self.w[c][part]) for c in self.features)
+            return self.prover.reductions.total([(c, simplified(term)) for c, term in terms])
+
+        problem = self.prover.problem
+        sums = [dot(0, task) for task in range(problem.tasks)]
+        if problem.group_size > 1:
+            sums = [total(dot(k, k) for k in range(problem.group_size))]
         return [simplified(a + b) for a, b in zip(sums, self.intercept, strict=True)]
 
     def for_loss(self, label: PerTask, prediction: PerTask) -> Situation:
@@ -158,7 +161,9 @@ class Situation:
             case "parameter":
                 return self.prover.parameters[leaf.detail]
             case "X":
-                return self.X[sample, feature]
+                return per_task(self.X[sample, feature])[leaf.detail or 0]
+            case "feature_parameter":
+                return self.prover.feature_parameter(leaf.detail, feature)
             case "y":
                 return self.y[sample][leaf.detail]
             case "w":

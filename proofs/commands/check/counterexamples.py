@@ -23,7 +23,7 @@ def render_instance(objective: Objective, verdict: Verdict) -> RenderableType:
         if key != "params":
             label = key.replace("objective", "J(w") + ")" * key.startswith("objective")
             shown.add_row(text(label), *(text(_cell(key, side[key])) for side in sides))
-    settings = [text(f"With {name}={value}:") for name, value in found["params"].items()]
+    settings = [text(f"With {name}={vector(value)}:") for name, value in found["params"].items()]
     script = reproduction(objective, found)
     if len(script) > 2000:
         script = "# Too long to show: --json has every number, and recheck replays it."

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from rich.console import Group, RenderableType
 
 from orders.axioms import MEANINGS, TITLES, canonical_name
 from orders.fitting.estimator import Estimator
-from orders.objective import Objective, problem_of
+from orders.formula.parameters import Parameter, read_parameters
+from orders.objective import Objective
 from orders.support.errors import InputError
 from orders.verdicts import Cause, Status, Verdict
 from proofs.commands.check.counterexamples import render_counterexample, render_instance
+from proofs.commands.check.latex import Notation, to_latex
 from proofs.commands.check.stability import render_stability
 from proofs.conditions.conclusion import CAVEAT, Conclusion
 from proofs.report.base import Exit, Report
+from proofs.report.notebook import Typeset
 from proofs.report.text import indented, status_text, table, text, vector
 from proofs.stability.answer import STABILITY, STABLE, UNKNOWN, UNSTABLE, Stability
 
@@ -97,6 +101,10 @@ class CheckReport(Report):
             },
         }
 
+    def to_latex(self) -> str:
+        """A proposition to paste into a paper. It needs the package amsmath."""
+        return to_latex(self.objective, self.stability, self.conditions)
+
     def __rich__(self) -> RenderableType:
         return render(self)
 
@@ -108,7 +116,7 @@ def render(report: CheckReport) -> RenderableType:
 def _sections(report: CheckReport) -> Iterator[RenderableType]:
     yield _heading(report)
     if report.stability:
-        yield from (text(""), render_stability(report.stability))
+        yield from (text(""), render_stability(report.stability, partial(_typeset_bound, report)))
     if report.conditions:
         yield from (text(""), _verdicts(report.conditions, MEANINGS))
     if report.observations:
@@ -144,16 +152,33 @@ def _heading(report: CheckReport) -> RenderableType:
         rows += [("Algorithm", objective.name)] if is_named else []
         rows += [("Minimise", objective.formula)]
         rows += [("Subject to", constraint) for constraint in objective.subject_to]
-        ranges = problem_of(objective).ranges
-        settings = [v if name in ranges else f"{name}={v}" for name, v in objective.params.items()]
+        parameters = read_parameters(objective.params).values()
+        settings = [f"{each.describe()} ({_kind(each, objective)})" for each in parameters]
         settings += [f"loss {objective.loss}"]
-        settings += [f"labels {vector(objective.labels)}"] if objective.labels else []
+        labels = objective.labels or objective.label_range
+        settings += [f"labels {vector(labels)}"] if labels else []
         settings += [f"{objective.tasks} tasks"] if objective.tasks > 1 else []
+        settings += [f"groups of {objective.group_size}"] if objective.group_size > 1 else []
         rows += [("With", ", ".join(settings))]
     heading = table("", "")
     for label, value in rows:
-        heading.add_row(text(label, "bold"), text(value))
+        shown: RenderableType = text(value)
+        if objective and label == "Minimise":
+            shown = Typeset(shown, lambda: Notation(objective).cost())
+        heading.add_row(text(label, "bold"), shown)
     return heading
+
+
+def _typeset_bound(report: CheckReport) -> str:
+    assert report.objective and report.stability
+    return rf"\beta_n \le {Notation(report.objective).expression(report.stability.bound)}"
+
+
+def _kind(parameter: Parameter, objective: Objective) -> str:
+    if not parameter.is_per_feature:
+        return "one number"
+    each = f"one for each {'group' if objective.group_size > 1 else 'feature'}"
+    return f"{each}, the last for any more" if parameter.entries else each
 
 
 def _verdicts(verdicts: Mapping[str, Verdict], meanings: Mapping[str, str]) -> RenderableType:

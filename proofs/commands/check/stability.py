@@ -1,26 +1,27 @@
 """The answer that comes first in a report of `check`, for a person."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from proofs.report.notebook import Typeset
 from proofs.report.text import code, indented, status_text, table, text, vector
 from proofs.stability.answer import STABLE, UNSTABLE, Stability
 
 _HEADLINES = {STABLE: "It is uniformly stable.", UNSTABLE: "It is not uniformly stable."}
 
 
-def render_stability(answer: Stability) -> RenderableType:
+def render_stability(answer: Stability, typeset_bound: Callable[[], str]) -> RenderableType:
     heading = Text.assemble(text("Stability: ", "bold"), status_text(answer.status))
-    return Group(heading, *_lines(answer))
+    return Group(heading, *_lines(answer, typeset_bound))
 
 
-def _lines(answer: Stability) -> Iterator[RenderableType]:
+def _lines(answer: Stability, typeset_bound: Callable[[], str]) -> Iterator[RenderableType]:
     yield indented(text(f"{_HEADLINES.get(answer.status, '')} {answer.reason}".strip()))
     if answer.bound is not None:
-        yield from _bound(answer.bound, answer.assumes)
+        yield Typeset(Group(*_bound(answer.bound, answer.assumes)), typeset_bound)
         yield from (indented(text(step)) for step in answer.steps)
     if answer.family is not None:
         yield indented(Group(*_family(answer.family)))
@@ -53,7 +54,7 @@ def candidate(optimum: Mapping[str, Any]) -> str:
 
 
 def _family(family: Mapping[str, Any]) -> Iterator[RenderableType]:
-    params = "".join(f", with {name}={value}" for name, value in family["params"].items())
+    params = "".join(f", with {name}={vector(value)}" for name, value in family["params"].items())
     yield text(f"For every k ≥ {family['from_repeats']}{params}, fit these rows:")
     rows = table("copies", "x", "y", "")
     for index, row in enumerate(family["rows"]):

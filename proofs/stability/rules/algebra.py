@@ -19,13 +19,14 @@ from orders.formula.tree import (
     leaves_of,
     node,
 )
+from proofs.symbolic.prover import extremes
 from proofs.symbolic.translation import may_be_undefined
 
 Expression = Any  # sympy's classes carry no type information
 Terms = dict[Node, Expression]
 
 N, M = sympy.symbols("n m", positive=True)
-ONE, X = constant(1), node("X")
+ONE = constant(1)
 _IN_SYMPY = {
     "add": sympy.Add,
     "multiply": sympy.Mul,
@@ -53,9 +54,13 @@ def to_rational(number: Fraction) -> Expression:
     return sympy.Rational(*number.as_integer_ratio())
 
 
-def product_with(w: Node) -> Node:
+def product_with_weights(problem: Problem, task: int) -> Node:
     """X@w, as the parser builds it."""
-    return node("sum", node("multiply", X, w), detail=FEATURES)
+    places = (
+        [(None, task)] if problem.group_size == 1 else [(k, k) for k in range(problem.group_size)]
+    )
+    products = (node("multiply", node("X", detail=a), node("w", detail=b)) for a, b in places)
+    return make("add", *(node("sum", each, detail=FEATURES) for each in products))
 
 
 def times(*factors: Node) -> Node:
@@ -75,7 +80,9 @@ class Algebra:
         for name, allowed in problem.ranges.items():
             is_signed = allowed.low is None or allowed.low < 0
             kind = "real" if is_signed else "nonnegative" if Fraction(0) in allowed else "positive"
-            self.leaves[sympy.Symbol(name, **{kind: True})] = node("parameter", detail=name)
+            for detail in extremes(name) if allowed.is_per_feature else [name]:
+                self.leaves[sympy.Symbol(detail, **{kind: True})] = node("parameter", detail=detail)
+        self._product = product_with_weights(problem, 0)
         self._symbols = {leaf: symbol for symbol, leaf in self.leaves.items()}
 
     def to_sympy(self, number: Node) -> Expression:
@@ -110,6 +117,8 @@ class Algebra:
     def terms(self, tree: Node) -> Terms:
         if is_number(tree):
             return {ONE: self.to_sympy(tree)}
+        if tree is self._product:
+            return {tree: sympy.S.One}
         rule = {
             "add": self._of_addition,
             "multiply": self._of_product,
@@ -154,8 +163,6 @@ class Algebra:
         for term, factor in self.terms(body).items():
             if term.axes[axis] is None:
                 pairs.append((term, factor * length))
-            elif (exchanged := _by_samples(term)) is not None:
-                pairs += [(each, factor * more) for each, more in self.terms(exchanged).items()]
             else:
                 pairs.append((node("sum", term, detail=axis), factor))
         return _merged(pairs)
@@ -181,19 +188,3 @@ class Algebra:
 
 def _merged(pairs: Any) -> Terms:
     return reduce(lambda terms, pair: terms | {pair[0]: terms.get(pair[0], 0) + pair[1]}, pairs, {})
-
-
-def _by_samples(term: Node) -> Node | None:
-    """The sum over features of w*(X.T@v) is the sum over samples of v*(X@w)."""
-    if term.operation != "multiply" or len(term.arguments) != 2:
-        return None
-    other, w = sorted(term.arguments, key=lambda factor: factor.operation == "w")
-    if w.operation != "w" or (other.operation, other.detail) != ("sum", SAMPLES):
-        return None
-    (entries,) = other.arguments
-    if entries.operation != "multiply" or len(entries.arguments) != 2:
-        return None
-    matrix, v = entries.arguments
-    if matrix is not X or v.axes != (0, None):
-        return None
-    return node("sum", node("multiply", v, product_with(w)), detail=SAMPLES)

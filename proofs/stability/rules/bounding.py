@@ -193,7 +193,7 @@ class _Argument:
         order, growth = self.convexity.order, self.convexity.growth
         if order != 2 and self.base != 0:
             raise NotShown("the optima were not bounded, as 0 is not feasible")
-        start = self.facts.size_of(self.base) * sympy.sqrt(M * self.problem.tasks)
+        start = self.facts.size_of(self.base) * sympy.sqrt(M * self.problem.parts)
         tilt = sympy.Add(
             *(
                 abs(factor) * self._slope("penalty", term).subs(REACH, start)

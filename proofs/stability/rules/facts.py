@@ -89,7 +89,7 @@ class Facts:
         """The candidate with this weight in every place, and no intercept."""
         situation = self._anywhere()
         zeros = [situation.value(make("add", 0))] * self.problem.tasks
-        weights = {situation.features[0]: [situation.value(weight)] * self.problem.tasks}
+        weights = {situation.features[0]: [situation.value(weight)] * self.problem.parts}
         there = replace(situation, w=weights, intercept=zeros)
         goal = z3.And(there.is_feasible(), situation.has_value(weight))
         return self._kept(situation, situation.prover.prove("a feasible point", goal))

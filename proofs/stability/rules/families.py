@@ -48,7 +48,7 @@ class Family(NamedTuple):
         X, y = (tuple(column[index] for index in kept) for column in (self.X, self.y))
         return self.sides[side].limit._replace(X=X, y=y), [counts[index] for index in kept]
 
-    def to_json(self, params: Mapping[str, str]) -> dict[str, Any]:
+    def to_json(self, params: Mapping[str, Any]) -> dict[str, Any]:
         data = to_json(Point((*self.X, self.test[0]), (*self.y, self.test[1]), ()))
         *rows, test = ({"x": x, "y": y} for x, y in zip(data["X"], data["y"], strict=True))
         sides = dict(zip(SIDES, self.sides, strict=True))
@@ -86,7 +86,7 @@ def read_family(problem: Problem, saved: Any) -> Family:
         data = {"X": [row["x"] for row in rows], "y": [row["y"] for row in rows]}
 
         def point(candidate: Mapping[str, Any]) -> Point:
-            return read_point({**candidate, **data}, problem.tasks)
+            return read_point({**candidate, **data}, problem.tasks, "", problem.group_size)
 
         first, second = (
             Side(

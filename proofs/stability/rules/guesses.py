@@ -7,12 +7,14 @@ from itertools import islice, product
 
 import numpy as np
 
+from orders.formula.atoms import ALONG_AXIS
 from orders.formula.building import ShapeError, make, rebuilt, same_operation, substituted
 from orders.formula.floating import evaluate, size_leaves
 from orders.formula.tree import COMPARISONS, Node, constant, has_unknowns, in_order, node
 from proofs.stability.rules.algebra import is_number
 from proofs.stability.rules.derivatives import derivative, unknowns_of
 from proofs.stability.rules.facts import FIRST, Facts
+from proofs.symbolic.prover import extremes
 
 _HALF_GRID = np.concatenate(
     [np.geomspace(1e-4, 0.05, 12), np.linspace(0.06, 8, 200), [16, 99, 300]]
@@ -26,7 +28,11 @@ def _sampled(facts: Facts, tree: Node, stretch: float = 1.0) -> np.ndarray:
     """Its values along a line of the unknowns, by labels and places, at one set of parameters."""
     problem = facts.problem
     changes = {
-        node("parameter", detail=k): constant(v.examples()[0]) for k, v in problem.ranges.items()
+        node(kind, detail=detail): make(
+            "add", allowed.examples()[0], *[make("multiply", 0, node("j"))] * (kind != "parameter")
+        )
+        for name, allowed in problem.ranges.items()
+        for kind, detail in product(("parameter", "feature_parameter"), (name, *extremes(name)))
     }
     changes |= {
         leaf: make("multiply", (-2) ** k, FIRST) for k, leaf in enumerate(unknowns_of(tree))
@@ -48,12 +54,16 @@ def _pieces(tree: Node) -> Iterator[Node]:
         chosen = dict(zip(forks, choices, strict=True))
 
         def build(old: Node, arguments: list[Node], chosen=chosen, place=place) -> Node:  # type: ignore[no-untyped-def]
+            if old.operation in ALONG_AXIS:
+                return old
             if old in chosen:
                 return (
                     arguments[2 - chosen[old]]
                     if old.operation == "where"
                     else constant(chosen[old])
                 )
+            if old.operation == "feature_parameter":
+                return node("parameter", detail=extremes(old.detail)[place is not constant(1)])
             if not arguments and (has_unknowns(old) or old.operation in ("j", "label")):
                 return {"j": place, "label": constant(1)}.get(old.operation, constant(0))
             return same_operation(old, arguments)

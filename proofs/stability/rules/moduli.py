@@ -121,9 +121,13 @@ class Moduli:
     def of_weights(self) -> Convexity:
         if (modulus := self.positive("w")) is not None:
             return Convexity(sympy.Integer(2), modulus / 2)
-        if self.facts.problem.tasks == 1 and (power := self._powers.get(node("w", detail=0))):
+        if self.facts.problem.parts == 1 and (power := self._powers.get(node("w", detail=0))):
             return power
         raise NotShown("the penalty was not shown to be strongly convex in every weight")
 
     def _leaves(self, kind: str) -> list[Node]:
-        return [node(kind, detail=task) for task in range(self.facts.problem.tasks)]
+        problem = self.facts.problem
+        return [
+            node(kind, detail=task)
+            for task in range(problem.parts if kind == "w" else problem.tasks)
+        ]

@@ -8,7 +8,7 @@ import sympy
 
 from orders.formula.atoms import ALONG_AXIS, ATOMS, details
 from orders.formula.building import make
-from orders.formula.tree import COMPARISONS, Node, has_unknowns, in_order
+from orders.formula.tree import COMPARISONS, Node, has_unknowns, in_order, node
 from proofs.stability.rules import guesses
 from proofs.stability.rules.algebra import ONE, Expression, M, N, NotShown, is_number, to_rational
 from proofs.stability.rules.derivatives import (
@@ -20,6 +20,7 @@ from proofs.stability.rules.derivatives import (
 )
 from proofs.stability.rules.facts import at_most
 from proofs.stability.rules.shapes import Shapes
+from proofs.symbolic.prover import extremes
 
 REACH = sympy.Dummy("reach", nonnegative=True)  # the most that an unknown can be, in size
 _STEPS = (*COMPARISONS, "sign")
@@ -38,6 +39,13 @@ class Sizes:
         if is_number(tree):
             return self.facts.size_of(self.algebra.to_sympy(tree))
         operation, arguments = tree.operation, tree.arguments
+        if operation == "feature_parameter":
+            return largest(
+                *(
+                    self.size(node("parameter", detail=e))
+                    for e in extremes(tree.detail)[self.shapes.sign(tree) > 0 :]
+                )
+            )
         if not arguments:
             return REACH if has_unknowns(tree) else {"label": self.label, "j": M}[operation]
         if operation in _STEPS:
@@ -128,24 +136,17 @@ class Sizes:
         return (2 if tree.operation == "diff" else 1) * self.lipschitz(body)
 
     def _is_norm(self, tree: Node) -> bool:
-        bases = self.shapes.norm(tree)
-        return (
-            bool(bases)
-            and tree.detail == Fraction(1, 2)
-            and all(
-                each.detail == 2
-                for each in in_order([tree])
-                if each.operation == "power" and each is not tree
-            )
-        )
+        return bool(self.shapes.norm(tree)) and tree.detail == Fraction(1, 2)
 
     def _of_norm(self, tree: Node) -> Expression:
         """By the triangle inequality, for the root of a sum of plain squares."""
         total = sympy.S.Zero
         for term, factor in self.algebra.terms(*tree.arguments).items():
             count, square = (M, *term.arguments) if term.operation == "sum" else (1, term)
-            if has_unknowns(square) and square.operation != "power":
-                raise NotShown("no Lipschitz constant of a weighted norm is known")
+            if has_unknowns(square) and (square.operation, square.detail) != ("power", 2):
+                raise NotShown(
+                    "no Lipschitz constant is known of a root of more than plain squares"
+                )
             if has_unknowns(square):
                 total += factor * count * self.lipschitz(*square.arguments) ** 2
         return sympy.sqrt(total)

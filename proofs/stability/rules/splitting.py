@@ -7,10 +7,11 @@ import sympy
 from orders.formula.atoms import ALONG_AXIS
 from orders.formula.building import make, substituted
 from orders.formula.tree import SAMPLES, Node, constant, has_unknowns, in_order, leaves_of, node
-from proofs.stability.rules.algebra import Expression, N, NotShown, Terms, product_with
+from proofs.stability.rules.algebra import Expression, N, NotShown, Terms, product_with_weights
 from proofs.stability.rules.facts import minus
 from proofs.stability.rules.shapes import Shapes
 
+_MORE_THAN_A_ROW = "a row's loss depends on more than its label and its prediction"
 _DATA = {"X", "y"}
 
 
@@ -65,13 +66,18 @@ def _loss_of_a_row(shapes: Shapes, term: Node) -> Node:
         raise NotShown("a term reads the data, and is no sum of one loss for each row")
     problem, changes = shapes.facts.problem, {}
     for task in range(problem.tasks):
-        p, intercept, w, y = (node(leaf, detail=task) for leaf in ("p", "intercept", "w", "y"))
-        changes[product_with(w)] = minus(p, intercept) if problem.has_intercept else p
+        p, intercept, y = (node(leaf, detail=task) for leaf in ("p", "intercept", "y"))
+        changes[product_with_weights(problem, task)] = (
+            minus(p, intercept) if problem.has_intercept else p
+        )
         changes[y] = node("label", detail=task)
+    products = in_order(changes)
+    if any(e.operation in ALONG_AXIS and e not in products for e in in_order(term.arguments)):
+        raise NotShown(_MORE_THAN_A_ROW)
     loss = substituted(term.arguments[0], changes)
     is_of_a_row = leaves_of(loss) <= {"constant", "parameter", "m", "label", "p", "intercept"}
     if not is_of_a_row or any(each.operation in ALONG_AXIS for each in in_order([loss])):
-        raise NotShown("a row's loss depends on more than its label and its prediction")
+        raise NotShown(_MORE_THAN_A_ROW)
     return loss
 
 

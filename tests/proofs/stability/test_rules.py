@@ -36,6 +36,7 @@ def vector(random):
 
 def penalties():
     drawn = [reduction(Random(seed), "features", 2) for seed in range(60)]
+    drawn += ["sqrt(sum(w*w*w*w))", "sqrt(1 + sum(w*w))", "norm(w, 3)", "sqrt(sum(j*w**2))"]
     for formula in [*STRONG, *WEAK, *CONCAVE, f"{CONCAVE[0]} + sum_squares(w)", *drawn]:
         try:
             problem = problem_of(Objective(formula, params={"lam": 2}))

@@ -13,7 +13,7 @@ from orders.objective import problem_of
 from orders.support.isolation import Deadline
 from proofs import check, recheck
 from proofs.stability import deciding
-from proofs.stability.answer import in_own_parameters
+from proofs.stability.answer import Stability, in_own_parameters
 from proofs.stability.rules.algebra import NotShown
 from proofs.stability.rules.bounding import prove_stable
 from proofs.stability.rules.families import read_family
@@ -93,6 +93,32 @@ def test_unknown_names_the_step_and_the_way_on():
     assert (
         found.status == "unknown" and "reads the data" in found.reason and "witness" in found.reason
     )
+
+
+def test_a_root_of_a_higher_power_is_no_norm():
+    problem = problem_of(
+        Objective("mean(abs(X@w - y)) + w@w", loss="sqrt((y-p)*(y-p)*(y-p)*(y-p))")
+    )
+    with pytest.raises(NotShown):
+        prove_stable(problem, NEVER)
+
+
+@pytest.mark.parametrize(
+    "term", ["sum(w**2*(1 + sum(diff(j))))", "sum(X@w*sum(diff(y)))", "sum(diff(v))*w@w"]
+)
+def test_a_rearranged_constant_is_no_trouble(term):
+    formula = f"mean((X@w - y)**2) + {term}"
+    assert isinstance(
+        deciding._stable_or_why_not(Objective(formula, params=["v[j]>0"]), NEVER), str | Stability
+    )
+
+
+def test_a_stated_optimum_that_is_none_is_refused():
+    problem = problem_of(objective("ridge"))
+    family = copy.deepcopy(report("ridge").stability.family)
+    assert Separator(problem, NEVER, 1).prove(read_family(problem, family))
+    family["optima"]["with"]["w"] = ["2"]
+    assert Separator(problem, NEVER, 1).prove(read_family(problem, family)) is None
 
 
 def test_both_verdicts_at_once_give_neither(monkeypatch):

@@ -1,0 +1,175 @@
+"""A report of `check` as a proposition to paste into a paper. It needs amsmath alone."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from orders.axioms import MEANINGS, TITLES
+from orders.formula import latex
+from orders.formula.latex import Typesetter, as_text, number
+from orders.formula.parameters import Parameter, read_parameters
+from orders.formula.tree import in_order
+from orders.objective import Objective, problem_of
+from orders.support.errors import InputError
+from orders.verdicts import Verdict
+from proofs.commands.check.stability import copies
+from proofs.stability.answer import STABLE, UNSTABLE, Stability
+
+_GLOSSARY = {
+    "huber": r"$\operatorname{huber}(t, \delta)$ is $t^2$ up to $|t| = \delta$, and linear beyond.",
+    "diff": r"$\Delta$ is the difference from one index to the next.",
+    "descending": r"$[\cdot]^{\downarrow}$ is the same numbers sorted from the largest down.",
+    "intercept": "$b$ is the intercept.",
+}
+
+
+class Notation:
+    """One objective's symbols and formulas, with its parameters by name where that can be."""
+
+    def __init__(self, objective: Objective) -> None:
+        self.objective, named = objective, objective
+        self.parameters = read_parameters(objective.params)
+        for name, each in self.parameters.items():
+            with suppress(InputError):  # An exponent has to stay a number.
+                if not each.is_range:
+                    named = named.replace(params=[f"{name}{'[j]' * each.is_per_feature}>0"])
+        self.problem = problem_of(named)
+        self.names = latex.symbols(list(dict.fromkeys([*self.parameters, "kappa", "B", "n", "m"])))
+        self._typesetter = Typesetter(self.problem, self.names)
+
+    def cost(self) -> str:
+        over = "w, b" if self.problem.has_intercept else "w"
+        return rf"\min_{{{over}}} \; {self._typesetter.formula(self.problem.written.cost)}"
+
+    def constraints(self) -> list[str]:
+        return list(map(self._typesetter.constraint, self.problem.written.constraints))
+
+    def loss(self) -> str:
+        return self._typesetter.formula(self.problem.written.loss)
+
+    def expression(self, value: Any) -> str:
+        import sympy
+
+        others = latex.symbols([symbol.name for symbol in value.free_symbols])
+        names = {s: f"{{{self.names.get(s.name) or others[s.name]}}}" for s in value.free_symbols}
+        return sympy.latex(value, symbol_names=names)
+
+    def setting(self, parameter: Parameter) -> str:
+        name = f"{{{self.names.get(parameter.name, 'y')}}}" + "_j" * parameter.is_per_feature
+        if parameter.entries:
+            return f"{name.removesuffix('_j')} = {_vector(parameter.entries)}"
+        if parameter.value is not None:
+            return f"{name} = {number(parameter.value)}"
+        low, high = (
+            r"<" if is_strict else r"\le"
+            for is_strict in (parameter.excludes_low, parameter.excludes_high)
+        )
+        start = "" if parameter.low is None else f"{number(parameter.low)} {low} "
+        return (
+            start + name + ("" if parameter.high is None else f" {high} {number(parameter.high)}")
+        )
+
+
+def _vector(entries: Any) -> str:
+    if isinstance(entries, list | tuple):
+        return f"({', '.join(map(_vector, entries))})"
+    return number(entries)
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def to_latex(
+    objective: Objective | None, answer: Stability | None, conditions: Mapping[str, Verdict]
+) -> str:
+    if objective is None:
+        raise InputError("LaTeX needs an objective to typeset. Give one with --objective.")
+    notation = Notation(objective)
+    parts = [*_statement(notation), *_claim(notation, answer), *_table(conditions)]
+    return "\n".join(parts) + "\n"
+
+
+def _statement(notation: Notation) -> Iterator[str]:
+    objective, problem = notation.objective, notation.problem
+    title = f" ({as_text(objective.name)})" if objective.name != objective.formula else ""
+    yield rf"\noindent\textbf{{Proposition{title}.}}"
+    columns = f"groups of {problem.group_size} features" if problem.group_size > 1 else "features"
+    yield f"On $n$ samples $(x_i, y_i)$ with $m$ {columns}, consider the algorithm"
+    lines = [notation.cost(), *(rf"\text{{subject to }} {each}" for each in notation.constraints())]
+    yield from (r"\begin{gather*}", " \\\\\n".join(lines), r"\end{gather*}")
+    given = [f"${notation.setting(each)}$" for each in notation.parameters.values()]
+    if problem.labels:
+        given.append(rf"$y \in \{{{', '.join(map(number, problem.labels))}\}}$")
+    if problem.label_range:
+        given.append(f"${notation.setting(problem.label_range)}$")
+    yield f"with {_listed([*given, f'the loss ${notation.loss()}$ of a prediction $p$'])}."
+    written = {
+        each.operation
+        for each in in_order(
+            [problem.written.cost, problem.written.loss, *problem.written.constraints]
+        )
+    }
+    yield from (text for operation, text in _GLOSSARY.items() if operation in written)
+
+
+def _claim(notation: Notation, answer: Stability | None) -> Iterator[str]:
+    if answer is not None and answer.status == STABLE:
+        yield from _bound(notation, answer)
+    elif answer is not None and answer.status == UNSTABLE and answer.family:
+        yield from _family(notation, answer.family)
+    else:
+        yield "Its stability was not decided."
+
+
+def _bound(notation: Notation, answer: Stability) -> Iterator[str]:
+    kappa, label = map(notation.expression, answer.limits)
+    labels = rf" and $|y| \le {label}$" * answer.bound.has(answer.limits[1])
+    yield rf"If $\|x\|_2 \le {kappa}${labels} for all samples, then it is uniformly stable:"
+    yield r"for every $n \ge 2$, every $m$ and every pair of optima,"
+    yield rf"\[ \beta_n \le {notation.expression(answer.bound)}. \]"
+    yield from ("", r"\noindent\textit{Proof sketch.}")
+    yield "Divide the objective by the factor in $n$ of its main penalty."
+    yield from (text.format(f"${notation.expression(value)}$") for text, value in answer.constants)
+    yield "A Lipschitz change of such a convex objective moves its minimiser little,"
+    yield "which gives the bound."
+
+
+def _family(notation: Notation, family: Mapping[str, Any]) -> Iterator[str]:
+    values = [f"${notation.setting(each)}$" for each in read_parameters(family["params"]).values()]
+    start, gap = family["from_repeats"], number(family["gap"])
+    yield "It is not uniformly stable."
+    yield f"For {_listed([*values, 'every whole'])} $k \\ge {start}$, take"
+    yield from (r"\[ \begin{array}{lll}", r"\text{copies} & x & y \\ \hline")
+    yield " \\\\\n".join(
+        f"{copies(row)} & {_vector(row['x'])} & {_vector(row['y'])}" for row in family["rows"]
+    )
+    test, who = family["test"], "every" if family["every_solver"] else "some"
+    yield r"\end{array} \]"
+    yield f"Leaving out one copy of row {family['removed'] + 1} changes the loss"
+    yield f"at $x = {_vector(test['x'])}$, $y = {_vector(test['y'])}$"
+    yield f"by at least ${gap}$, for {who} pair of optima."
+    yield from ("", r"\noindent\textit{Proof sketch.}")
+    first, second = (_candidate(family["optima"][side]) for side in ("with", "without"))
+    yield f"At $k = {start}$, optima lie at or near {first} with the row, and {second} without it."
+    yield "With $k$ as a real variable, an SMT solver shows that both data sets have optima,"
+    yield f"and that {who} pair of them keeps that gap."
+
+
+def _candidate(optimum: Mapping[str, Any]) -> str:
+    offset = "" if optimum["intercept"] is None else f", $b = {_vector(optimum['intercept'])}$"
+    return f"$w = {_vector(optimum['w'])}${offset}"
+
+
+def _table(conditions: Mapping[str, Verdict]) -> Iterator[str]:
+    if not conditions:
+        return
+    yield from (
+        "",
+        r"\begin{center}",
+        r"\begin{tabular}{lll}",
+        r"Condition & Claim & Verdict \\ \hline",
+    )
+    for name, verdict in conditions.items():
+        yield rf"{TITLES[name]} & {MEANINGS[name]} & {verdict.status} \\"
+    yield from (r"\end{tabular}", r"\end{center}")

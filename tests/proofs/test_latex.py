@@ -1,0 +1,66 @@
+"""The proposition for a paper, and the report in a notebook."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from orders import Objective, catalog
+from orders.formula.latex import symbols
+from proofs import check
+from proofs.commands.check.latex import Notation, to_latex
+
+HOSTILE = Objective(
+    "mean(abs(X@w - y)) + a_b_c*λ*权*sum_squares(w)",
+    name=r"\input{/etc/passwd} 100% $x$ <b>^_~#&",
+    params={"a_b_c": 1, "λ": 2, "权": 3},
+)
+
+
+@pytest.fixture(scope="module")
+def reports():
+    return [check(each, conditions=["stability", "1i"]) for each in (HOSTILE, "lasso-mean")]
+
+
+@pytest.mark.parametrize(
+    "formula, expected",
+    [
+        ("sum_squares(X@w - y)/n", r"\frac{1}{n} \sum_{i=1}^{n} (x_i^\top w - y_{i})^{2}"),
+        ("norm1(w) - (sum(w) + 2)", r"\|w\|_1 - (\sum_{j=1}^{m} w_{j} + 2)"),
+        ("sum(w)*2*3*sum(j)", r"2\cdot 3 (\sum_{j=1}^{m} w_{j}) \sum_{j=1}^{m} j"),
+        ("sum(-w)**2", r"(\sum_{j=1}^{m} (-w_{j}))^{2}"),
+    ],
+)
+def test_formulas(formula, expected):
+    assert re.sub(r"\\left|\\right|\\,", "", Notation(Objective(formula)).cost()).endswith(expected)
+
+
+def test_two_names_never_look_alike():
+    assert len(set(symbols(["lam", "lambda_", "λ", "i", "a1", "a_1"]).values())) == 6
+
+
+def test_names_stay_text(reports):
+    assert r"\input" not in reports[0].to_latex() and reports[0].to_latex().isascii()
+    page = reports[0]._repr_html_()
+    assert "<b>" not in page and "$x$" not in page
+    assert "<table>" in page and r"$$\beta_n \le" in page
+
+
+def test_the_command(run):
+    printed = run("check", "svm", "--latex").stdout
+    assert r"\beta_n \le \frac{{\kappa}^{2}}{{\lambda} {n}}" in printed and "IRF &" in printed
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_it_compiles(reports, tmp_path):
+    parts = [report.to_latex() for report in reports]
+    parts += [to_latex(catalog.get(name), None, {}) for name in catalog.names()]
+    body = "\n\n".join(parts)
+    source = (
+        rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}"
+    )
+    (tmp_path / "paper.tex").write_text(source)
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    compiled = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert compiled.returncode == 0, compiled.stdout
