@@ -1,6 +1,7 @@
 """An algorithm given by the objective that it minimises."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from orders.formula.functions import RESERVED
@@ -8,6 +9,7 @@ from orders.formula.losses import NAMED_LOSSES
 from orders.formula.parameters import read_parameters
 from orders.formula.parse import DATA_NAMES, Parser
 from orders.formula.problem import Problem, Score
+from orders.formula.syntax import NAME
 from orders.samples import read_point
 from orders.support.errors import InputError, UnknownParameter, shorten
 from orders.support.rationals import rationals
@@ -41,8 +43,7 @@ class Objective:
         labels: str | Iterable[object] | None = None,
         tasks: int = 1,
     ) -> None:
-        if type(tasks) is not int or not 1 <= tasks <= MOST_TASKS:
-            raise InputError(f"tasks must be from 1 to {MOST_TASKS}, not {shorten(tasks)}.")
+        tasks = _tasks(tasks)
         parameters = read_parameters(params)
         for reserved in sorted(parameters.keys() & {*DATA_NAMES, *RESERVED}):
             raise InputError(f"{reserved} has a meaning in formulas. Rename that parameter.")
@@ -88,6 +89,26 @@ class Objective:
 
         formula, loss_text = separable_formula(loss, penalty)
         return cls(formula, loss=loss_text, **options)
+
+    @classmethod
+    def from_cvxpy(cls, build: Callable[..., Any], **options: Any) -> "Objective":
+        """Read the problem that `build(X, y)` returns when X and y are cvxpy parameters.
+
+        It is called at several sizes, to learn how its numbers depend on n and m. Every verdict is
+        about the resulting `formula`. `options` are those of the constructor, and `params` may
+        name further arguments of `build` or its own cvxpy parameters.
+        """
+        from orders.formula.from_cvxpy import read_builder
+
+        given, tasks = read_parameters(options.get("params")), _tasks(options.get("tasks", 1))
+        more = _constraints(options.get("subject_to"))
+        elsewhere = set(re.findall(NAME, " ".join(map(str, [*more, options.get("loss")]))))
+        read = read_builder(build, given, tasks, elsewhere)
+        title = getattr(getattr(build, "func", build), "__name__", "the function")
+        options.setdefault("name", f"{title}, as read from cvxpy: verdicts are about this formula")
+        params = {**{name: str(each) for name, each in given.items()}, **read.params}
+        options.update(params=params, subject_to=[*read.subject_to, *more])
+        return cls(read.formula, **options)
 
     def replace(self, *, params: Parameters | None = None, **changes: Any) -> "Objective":
         """A copy with some arguments changed. Parameters that are not named keep their values."""
@@ -144,6 +165,15 @@ def problem_of(objective: Objective) -> Problem:
     return objective._problem
 
 
+def cost_text(objective: Objective) -> tuple[str, str]:
+    """The formula without any Minimize around it, and its name for the weights: to add terms to."""
+    parser = Parser(read_parameters(objective.params), objective.tasks)
+    parser.find_weights(objective.formula, objective.subject_to)
+    goal = re.fullmatch(r"\s*(?:\w+\s*\.\s*)?(Min|Max)imize\s*\((.*)\)\s*", objective.formula, re.S)
+    text = objective.formula if not goal else goal[2] if goal[1] == "Min" else f"-({goal[2]})"
+    return text, parser.weights
+
+
 def read_objective(saved: object) -> Objective:
     """An objective from the JSON of a saved file."""
     if not isinstance(saved, Mapping) or "formula" not in saved:
@@ -154,6 +184,12 @@ def read_objective(saved: object) -> Objective:
 
 def default_loss(tasks: int) -> str:
     return "abs(y - p)" if tasks == 1 else "norm2(y - p)"
+
+
+def _tasks(tasks: object) -> int:
+    if type(tasks) is not int or not 1 <= tasks <= MOST_TASKS:
+        raise InputError(f"tasks must be from 1 to {MOST_TASKS}, not {shorten(tasks)}.")
+    return tasks
 
 
 def _constraints(subject_to: object) -> tuple[str, ...]:

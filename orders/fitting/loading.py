@@ -16,10 +16,14 @@ from typing import Any
 
 from orders import catalog
 from orders.fitting.arguments import estimator_from_options
+from orders.fitting.builders import objective_built_by
 from orders.fitting.estimator import Estimator, default_name
 from orders.fitting.options import NO_OPTIONS, Options
+from orders.formula.calls import PREFIXES
+from orders.formula.libraries import METHODS
+from orders.formula.parse import DATA_NAMES
 from orders.objective import Objective
-from orders.support.errors import InputError, UnknownParameter, require, shorten, suggestion
+from orders.support.errors import InputError, UnknownParameter, option, require, shorten, suggestion
 from orders.support.isolation import Deadline, OutOfTime
 
 _loading = threading.RLock()  # loading swaps globals, which threads could restore out of turn
@@ -36,14 +40,15 @@ def load(
             found = load_reference(reference["module"], reference["name"])
     if isinstance(found, str | Objective):
         if options.objective is not None:
-            raise InputError(
-                "--objective is for estimators. This is an objective already: drop it."
-            )
+            given = option("--objective", "objective=")
+            raise InputError(f"{given} is for estimators. This is an objective already: drop it.")
         return (
             objective_from_text(found, options)
             if isinstance(found, str)
             else _refine(found, options)
         )
+    if built := objective_built_by(found, options, deadline):
+        return built
     if not text and options == NO_OPTIONS:
         return found if isinstance(found, Estimator) else Estimator(found)
     with _quietly():
@@ -81,7 +86,24 @@ def objective_from_text(text: str, options: Options = NO_OPTIONS) -> Objective:
     """A catalog name or a formula. It runs no code, and so may come from a saved file."""
     if text.strip() in catalog.names() or _looks_like_a_name(text):
         return _refine(catalog.get(text.strip()), options)
-    return Objective(text.strip(), params=options.params, **options.changes())
+    try:
+        return Objective(text.strip(), params=options.params, **options.changes())
+    except InputError as error:
+        raise _misspelt_reference(text.strip()) or error from None
+
+
+def _misspelt_reference(text: str) -> InputError | None:
+    """For a file or a dotted path, which is no formula."""
+    if re.fullmatch(r"[\w./\\-]+\.py", text):
+        return InputError(f"Say what to take from the file, after a colon: {text}:name.")
+    path = re.fullmatch(r"((\w+)(?:\.\w+)*)\.([A-Za-z]\w*)(\([^()]*\))?", text)
+    if not path or path[2] in (*PREFIXES, *DATA_NAMES) or path[3] in (*METHODS, "dot", "T"):
+        return None
+    settings = option("--param name=value", "params=")
+    return InputError(
+        f"To name something in a module, write a colon: {path[1]}:{path[3]}."
+        + f" Give its arguments with {settings}." * (path[4] not in (None, "()"))
+    )
 
 
 def _looks_like_a_name(text: str) -> bool:

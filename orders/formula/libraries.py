@@ -206,13 +206,17 @@ def _differences(v: Value, times: Value, axis: Setting) -> Value:
     return v
 
 
+def _numpy_diff(a: Value, n: Value = ONE, axis: Setting = _MINUS_ONE) -> Value:
+    return _differences(a, n, axis)
+
+
 def _total_variation(value: Value) -> Value:
     if len(value.dimensions) != 1 or value.has_tasks:
         raise ShapeError(
             f"tv needs a sample or feature vector, not {value.describe()}: cvxpy takes a matrix "
             "for an image. For each task's own variation, write norm1(diff(w))."
         )
-    return FUNCTIONS["norm1"](FUNCTIONS["diff"](value))
+    return functions.norm1(FUNCTIONS["diff"](value))
 
 
 def _sum_largest(x: Value, k: Value) -> Value:
@@ -288,7 +292,7 @@ NUMPY: dict[str, Function] = {
     "linalg.norm": _numpy_norm,
     "power": _numpy_power,
     "logaddexp": lambda a, b, /: _log_of_sum(each("exp", a), each("exp", b)),
-    "diff": lambda a, n=ONE, axis=_MINUS_ONE: _differences(a, n, axis),
+    "diff": _numpy_diff,
 }
 
 METHODS = {name: NUMPY[name] for name in _REDUCTIONS}

@@ -63,7 +63,7 @@ CHANGES = {
     "statement": (r"pme_at_most bound \(n \+ 1\) m ∧", "pme_at_most bound (n + 2) m ∧", "mismatch"),
     "hypothesis": (r"  assumes_1ii →\n", "", "mismatch"),
     "definition": (r"Mat.of \(A.rows \+ 1\)", "Mat.of (A.rows + 2)", "mismatch"),
-    "step": (r"\(step_zeros_sum_to_zero_3 \S+", "(step_zeros_sum_to_zero_3 default", "mismatch"),
+    "step": (r"    total \(zeroed v\) = 0 :=", "    total (zeroed v) = 1 :=", "mismatch"),
     "sorry": (r":= by omega\n\ntheorem", ":= sorry\n\ntheorem", "rests on sorryAx"),
     "axiom": (LAST, "axiom cheat : Claim\ntheorem proof : Claim := cheat", "NoFreeLunch.cheat"),
     "other claim": (LAST, "theorem proof : True := trivial", "other than the claim"),

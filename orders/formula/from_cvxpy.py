@@ -1,0 +1,192 @@
+"""A function that builds a cvxpy problem, to formula text for the ordinary parser.
+
+A problem holds 1/n as a bare number, and mistaking that for a constant turns "stable" into
+"unstable". So the problem is built at several sizes, and every number must fit all of them.
+"""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping, Set
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from orders.formula.constants import Size, recovered
+from orders.formula.cvxpy_tree import Reading
+from orders.formula.floating import candidate_leaves, data_leaves, evaluate
+from orders.formula.parameters import Parameter, read_parameters
+from orders.formula.parse import Parser
+from orders.support.errors import InputError, UnknownParameter, require, shorten
+
+# Two sizes fix a number's form. The others confirm it: tall, wide, and far from both.
+_SIZES = ((5, 3), (7, 4), (3, 8), (12, 6), (41, 37), (6, 503), (1009, 9), (100_003, 3))
+_COMPARED_SIZES = 3
+_FINISHED = (
+    "A finished cvxpy problem holds 1/n as a bare number, so it cannot say how the objective "
+    "changes with the data, and stability depends on that. Give a function build(X, y) that "
+    "returns the problem."
+)
+
+
+class NoProblem(InputError):
+    """The function does not build a cvxpy problem."""
+
+
+class Read(NamedTuple):
+    formula: str
+    subject_to: list[str]
+    params: dict[str, str]
+
+
+def read_builder(
+    build: Callable[..., Any], given: Mapping[str, Parameter], tasks: int, elsewhere: Set[str]
+) -> Read:
+    """`elsewhere` are names that the loss or further constraints use."""
+    if type(build).__module__.startswith("cvxpy."):
+        raise InputError(_FINISHED)
+    if not callable(build):
+        raise InputError(f"Give a function build(X, y), not {shorten(build)}.")
+    cp = require("cvxpy", "data")
+    # A size that equals the number of tasks would make two shapes look alike.
+    sizes = [(n + 2 * (n == tasks), m + 2 * (m == tasks)) for n, m in _SIZES]
+    arguments = _arguments(cp, build, given)
+    readings: list[Reading] = []
+    for size in sizes:
+        readings.append(_reading(cp, partial(build, **arguments), size, tasks, bool(readings)))
+        if readings[-1].texts != readings[0].texts:
+            raise InputError(
+                f"The function builds another kind of problem for X of shape {size} than for "
+                f"{sizes[0]}. Write it with no loop or test on the sizes."
+            )
+    numbers = zip(*(each.numbers for each in readings), strict=True)
+    fill = partial(_filled, slots=[_slot(values, sizes) for values in numbers])
+    params = _parameters(readings[0], given, elsewhere | arguments.keys())
+    for reading in readings[:_COMPARED_SIZES]:
+        _compare(reading, fill, params, tasks)
+    formula, *constraints = map(fill, readings[0].texts)
+    return Read(formula, constraints, params)
+
+
+def _arguments(
+    cp: Any, build: Callable[..., Any], given: Mapping[str, Parameter]
+) -> dict[str, Any]:
+    """A value goes to the function as a number, and a range as a cvxpy parameter."""
+    found = {}
+    for name in list(inspect.signature(build).parameters)[2:]:
+        if (each := given.get(name)) is None:
+            continue
+        if each.value is None:
+            found[name] = cp.Parameter(name=name, nonneg=each.low is not None and each.low >= 0)
+        else:
+            found[name] = (int if each.value.denominator == 1 else float)(each.value)
+    return found
+
+
+def _reading(cp: Any, build: Callable[..., Any], size: Size, tasks: int, is_later: bool) -> Reading:
+    X, y = cp.Parameter(size, name="X"), cp.Parameter((size[0], *[tasks] * (tasks > 1)), name="y")
+    refusal = InputError if is_later else NoProblem
+    try:
+        returned = build(X, y)
+    except Exception as error:
+        raise refusal(
+            f"With cvxpy parameters for X, of shape {size}, and y, the function raised "
+            f"{type(error).__name__}: {error}. It must build the problem with cvxpy's functions "
+            "alone, take its sizes from X.shape, and not solve it."
+        ) from error
+    for each in returned if isinstance(returned, tuple) else [returned]:
+        if isinstance(each, cp.Minimize | cp.Maximize):
+            each = cp.Problem(each)
+        if isinstance(each, cp.Problem):
+            return Reading(each, X, y)
+    raise refusal(f"The function returned {shorten(returned)}. Return the cp.Problem.")
+
+
+def _slot(values: tuple[float, ...], sizes: list[Size]) -> str:
+    if (text := recovered(values, sizes)) is not None:
+        return text
+    other = next(index for index, value in enumerate(values) if value != values[0])
+    raise InputError(
+        f"A number in the problem is {values[0]:.6g} for X of shape {sizes[0]} and "
+        f"{values[other]:.6g} for {sizes[other]}, and over all the sizes tried it is no product of "
+        "powers of n, m and their logs. Write the objective as a formula instead."
+    )
+
+
+def _filled(text: str, slots: list[str]) -> str:
+    def slot(place: re.Match[str]) -> str:
+        found, before = slots[int(place[1])], text[: place.start()]
+        is_plain = re.fullmatch(r"[\w.]+|\w+\(\w+\)", found)
+        is_factor = not found.startswith("-") and not before.endswith(("/", "*", "@"))
+        is_base = text[place.end() :].startswith(("**", ".T"))
+        return found if is_plain or (is_factor and not is_base) else f"({found})"
+
+    return re.sub(r"\{(\d+)\}", slot, text)
+
+
+def _parameters(reading: Reading, given: Mapping[str, Parameter], used: Set[str]) -> dict[str, str]:
+    """One that was not given keeps its value, or else ranges over all that its sign allows."""
+    for name in sorted(given.keys() - reading.parameters.keys() - used):
+        raise UnknownParameter(f"The function has no argument or cvxpy parameter {name}.", name)
+    found = {}
+    for name, parameter in reading.parameters.items():
+        if name in given:
+            found[name] = str(given[name])
+        elif parameter.value is not None:
+            found[name] = repr(float(np.ravel(parameter.value)[0]))
+        elif parameter.is_nonneg():
+            found[name] = f"{name}{'>' if parameter.attributes.get('pos') else '>='}0"
+        else:
+            raise InputError(f"The cvxpy parameter {name} has no value or sign. Give it one.")
+    return found
+
+
+def _compare(
+    reading: Reading, fill: Callable[[str], str], params: dict[str, str], tasks: int
+) -> None:
+    """The text must have cvxpy's values, which catches any broadcast that was read wrongly."""
+    problem, random = reading.problem, np.random.default_rng(0)
+    values = {name: each.examples()[0] for name, each in read_parameters(params).items()}
+    parser = Parser(read_parameters(values), tasks)
+    trees = [parser.scalar(fill(reading.texts[0]))]
+    trees += [parser.scalar(f"sum_squares({fill(each)})") for each in reading.sides]
+    for least in (-1, 0, 0):  # some functions are defined for positive weights only
+        leaves, cost, sides = _sampled(reading, values, partial(random.uniform, least, 1), tasks)
+        for tree, expected in zip(trees, [reading.sign * cost, *sides], strict=True):
+            found = float(evaluate(tree, leaves).item())
+            is_inside = np.isfinite(expected) and np.isfinite(found)
+            if is_inside and not np.isclose(found, expected, rtol=1e-9, atol=1e-12):
+                raise InputError(
+                    f"The problem was read as {shorten(fill(reading.texts[0]), 200)}, but its "
+                    f"values{' or constraints' * bool(problem.constraints)} are not cvxpy's. "
+                    "Avoid reshaping and broadcasting, or write the objective as a formula."
+                )
+
+
+def _sampled(
+    reading: Reading, values: Mapping[str, Fraction], draw: Callable[..., Any], tasks: int
+) -> tuple[Any, float, list[float]]:
+    """Random data and weights, with cvxpy's cost and each constraint's sum of squares there."""
+    leaves = [reading.X, reading.y, *reading.problem.variables()]
+    chosen = {id(each): draw(size=each.shape) for each in leaves}
+    chosen |= {
+        id(each): np.full(each.shape, float(values[name]))
+        for name, each in reading.parameters.items()
+    }
+
+    def value(expression: Any) -> Any:
+        # Setting `.value` would change objects that the user's function may share.
+        if not expression.args:
+            return chosen.get(id(expression), expression.value)
+        if (threshold := getattr(expression, "M", None)) is not None and id(threshold) in chosen:
+            expression = type(expression)(*expression.args, float(chosen[id(threshold)]))
+        return expression.numeric([np.asarray(value(each)) for each in expression.args])
+
+    with np.errstate(all="ignore"):
+        cost = float(np.ravel(value(reading.problem.objective.expr))[0])
+        sides = [float(np.sum(np.square(value(each.expr)))) for each in reading.problem.constraints]
+    offset = reading.intercept_sign * chosen.get(id(reading.intercept), np.zeros(tasks))
+    data = data_leaves(chosen[id(reading.X)], chosen[id(reading.y)].reshape(-1, tasks))
+    candidate = candidate_leaves(chosen[id(reading.weights)].reshape(-1, tasks), np.ravel(offset))
+    return {**data, **candidate}, cost, sides
