@@ -305,6 +305,7 @@ PER_ENTRY: dict[str, Atom] = {
         "np.cosh({0})",
         definition=lambda make, x: _half_sum(make, x, 1),
         slopes=lambda make, x: [_half_sum(make, x, -1)],
+        cvxpy=lambda cp, x: (cp.exp(x) + cp.exp(-x)) / 2,
         sign=1,
         monotonicity=_shared,
         curvature=CONVEX,

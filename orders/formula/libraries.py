@@ -229,8 +229,9 @@ def _sum_largest(x: Value, k: Value) -> Value:
     if count.operation == "constant" and count.detail <= 0:
         raise ShapeError("The k of sum_largest must be above 0.")
     if count.operation == "constant" and count.detail.denominator == 1:
-        return functions.total(each("where", each("at_most", place, k), ranked, ZERO))
-    share = FUNCTIONS["minimum"](ONE, FUNCTIONS["pos"](each("add", k, ONE, negate(place))))
+        share = each("at_most", place, k)
+    else:
+        share = FUNCTIONS["minimum"](ONE, FUNCTIONS["pos"](each("add", k, ONE, negate(place))))
     return functions.total(each("multiply", share, ranked))
 
 
