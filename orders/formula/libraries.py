@@ -206,7 +206,7 @@ def _differences(v: Value, times: Value, axis: Setting) -> Value:
     return v
 
 
-def _numpy_differences(a: Value, n: Value = ONE, axis: Setting = _MINUS_ONE) -> Value:
+def _numpy_diff(a: Value, n: Value = ONE, axis: Setting = _MINUS_ONE) -> Value:
     return _differences(a, n, axis)
 
 
@@ -216,7 +216,7 @@ def _total_variation(value: Value) -> Value:
             f"tv needs a sample or feature vector, not {value.describe()}: cvxpy takes a matrix "
             "for an image. For each task's own variation, write norm1(diff(w))."
         )
-    return FUNCTIONS["norm1"](FUNCTIONS["diff"](value))
+    return functions.norm1(FUNCTIONS["diff"](value))
 
 
 def _sum_largest(x: Value, k: Value) -> Value:
@@ -229,8 +229,9 @@ def _sum_largest(x: Value, k: Value) -> Value:
     if count.operation == "constant" and count.detail <= 0:
         raise ShapeError("The k of sum_largest must be above 0.")
     if count.operation == "constant" and count.detail.denominator == 1:
-        return functions.total(each("where", each("at_most", place, k), ranked, ZERO))
-    share = FUNCTIONS["minimum"](ONE, FUNCTIONS["pos"](each("add", k, ONE, negate(place))))
+        share = each("at_most", place, k)
+    else:
+        share = FUNCTIONS["minimum"](ONE, FUNCTIONS["pos"](each("add", k, ONE, negate(place))))
     return functions.total(each("multiply", share, ranked))
 
 
@@ -292,7 +293,7 @@ NUMPY: dict[str, Function] = {
     "linalg.norm": _numpy_norm,
     "power": _numpy_power,
     "logaddexp": lambda a, b, /: _log_of_sum(each("exp", a), each("exp", b)),
-    "diff": _numpy_differences,
+    "diff": _numpy_diff,
 }
 
 METHODS = {name: NUMPY[name] for name in _REDUCTIONS}

@@ -17,7 +17,7 @@ from proofs.conditions import redundancy
 from proofs.conditions.deciding import attempt
 
 COMMAND = str(Path(sys.executable).with_name("nofreelunch"))
-EXPECTED = Path(__file__).parents[1] / "proofs" / "decide" / "expected_failures.json"
+EXPECTED = Path(__file__).parents[1] / "proofs" / "conditions" / "expected_failures.json"
 WHOLE_CATALOG = "import orders, proofs; [proofs.check(name) for name in orders.catalog.names()]"
 
 
@@ -40,8 +40,9 @@ def speed():
         print(f"check {name}: {ratios[name]:.2f} times the imports", flush=True)
     whole = seconds(sys.executable, "-c", WHOLE_CATALOG, repeats=1)
     median, within = statistics.median(ratios.values()), sum(r <= 2 for r in ratios.values())
-    print(f"median {median:.2f}; {within} of {len(ratios)} within 2; whole catalog {whole:.1f} s")
-    return median <= 2 and whole < 30
+    print(f"median {median:.2f}, slowest {max(ratios.values()):.2f}; {within} within 2")
+    print(f"whole catalog {whole:.1f} s")
+    return median <= 2 and max(ratios.values()) <= 5
 
 
 def seeds():
