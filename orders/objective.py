@@ -1,13 +1,15 @@
 """An algorithm given by the objective that it minimises."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from orders.formula.functions import FUNCTIONS
+from orders.formula.functions import RESERVED
 from orders.formula.losses import NAMED_LOSSES
-from orders.formula.parameters import read_parameters
+from orders.formula.parameters import read_label_range, read_parameters
 from orders.formula.parse import DATA_NAMES, Parser
 from orders.formula.problem import Problem, Score
+from orders.formula.syntax import NAME
 from orders.samples import read_point
 from orders.support.errors import InputError, UnknownParameter, shorten
 from orders.support.rationals import rationals
@@ -23,11 +25,13 @@ class Objective:
         formula: for example "sum_squares(X@w - y) + lam*norm1(w)".
         name: what reports and test ids call it. The default is the formula.
         params: a value or a range for each parameter, as {"lam": "1/2", "tau": "0<tau<1"}.
+            "v[j]>0" is one number for each feature.
         subject_to: constraints, such as ["X@w == y"]. On vectors they apply to each entry.
         loss: the loss of 2(ii) and of stability, in the label y and the prediction p,
             or one of the names absolute, epsilon, hinge and zero-one.
-        labels: the label set. The default is all reals.
+        labels: the label set, or a range such as "y>=0". The default is all reals.
         tasks: above 1, w and y are matrices with that many columns.
+        group_size: above 1, the columns come in blocks of that many, and m counts the blocks.
     """
 
     def __init__(
@@ -40,32 +44,45 @@ class Objective:
         loss: str | None = None,
         labels: str | Iterable[object] | None = None,
         tasks: int = 1,
+        group_size: int = 1,
     ) -> None:
-        if type(tasks) is not int or not 1 <= tasks <= MOST_TASKS:
-            raise InputError(f"tasks must be from 1 to {MOST_TASKS}, not {shorten(tasks)}.")
+        _check_sizes(tasks, group_size)
         parameters = read_parameters(params)
-        for reserved in sorted(parameters.keys() & {*DATA_NAMES, *FUNCTIONS}):
+        for reserved in sorted(parameters.keys() & {*DATA_NAMES, *RESERVED}):
             raise InputError(f"{reserved} has a meaning in formulas. Rename that parameter.")
         constraints = _constraints(subject_to)
         loss = default_loss(tasks) if loss is None else loss
         if isinstance(loss, str) and loss not in parameters:
             loss = NAMED_LOSSES.get(loss, loss)
-        parser = Parser(parameters, tasks)
+        parser = Parser(parameters, tasks, group_size)
+        parser.find_weights(formula, constraints)
         cost = parser.scalar(formula)
         feasible = tuple(part for text in constraints for part in parser.constraint(text))
         loss_tree = parser.scalar(loss, "loss")
         used = {key: value for key, value in parameters.items() if key in parser.used}
-        ranges = {key: value for key, value in used.items() if value.value is None}
-        label_set = None if labels is None else rationals(labels, "labels")
-        self._problem = Problem(cost, feasible, loss_tree, ranges, label_set, tasks, parser.terms)
+        ranges = {key: value for key, value in used.items() if value.is_range}
+        label_range = read_label_range(labels)
+        label_set = None if labels is None or label_range else rationals(labels, "labels")
+        self._problem = Problem(
+            cost,
+            feasible,
+            loss_tree,
+            ranges,
+            label_set,
+            tasks,
+            parser.terms,
+            label_range,
+            group_size,
+        )
         self._arguments: dict[str, Any] = {
             "formula": formula,
             "name": formula if name is None else str(name),
             "params": {key: str(value) for key, value in used.items()},
             "subject_to": constraints,
             "loss": loss,
-            "labels": label_set and tuple(map(str, label_set)),
+            "labels": str(label_range) if label_range else label_set and tuple(map(str, label_set)),
             "tasks": tasks,
+            "group_size": group_size,
         }
 
     # Read-only, so that a report always describes the trees that were checked.
@@ -74,7 +91,11 @@ class Objective:
     params = property(lambda self: dict(self._arguments["params"]), doc="Those in use, as text.")
     subject_to = property(lambda self: self._arguments["subject_to"])
     loss = property(lambda self: self._arguments["loss"])
-    labels = property(lambda self: self._arguments["labels"])
+    labels = property(
+        lambda self: self._problem.labels and self._arguments["labels"], doc="A finite set."
+    )
+    label_range = property(lambda self: self._problem.label_range and self._arguments["labels"])
+    group_size = property(lambda self: self._arguments["group_size"])
     tasks = property(lambda self: self._arguments["tasks"])
 
     @classmethod
@@ -87,6 +108,26 @@ class Objective:
 
         formula, loss_text = separable_formula(loss, penalty)
         return cls(formula, loss=loss_text, **options)
+
+    @classmethod
+    def from_cvxpy(cls, build: Callable[..., Any], **options: Any) -> "Objective":
+        """Read the problem that `build(X, y)` returns when X and y are cvxpy parameters.
+
+        It is called at several sizes, to learn how its numbers depend on n and m. Every verdict is
+        about the resulting `formula`. `options` are those of the constructor, and `params` may
+        name further arguments of `build` or its own cvxpy parameters.
+        """
+        from orders.formula.from_cvxpy import read_builder
+
+        given, tasks = read_parameters(options.get("params")), _tasks(options.get("tasks", 1))
+        more = _constraints(options.get("subject_to"))
+        elsewhere = set(re.findall(NAME, " ".join(map(str, [*more, options.get("loss")]))))
+        read = read_builder(build, given, tasks, elsewhere)
+        title = getattr(getattr(build, "func", build), "__name__", "the function")
+        options.setdefault("name", f"{title}, as read from cvxpy: verdicts are about this formula")
+        params = {**{name: str(each) for name, each in given.items()}, **read.params}
+        options.update(params=params, subject_to=[*read.subject_to, *more])
+        return cls(read.formula, **options)
 
     def replace(self, *, params: Parameters | None = None, **changes: Any) -> "Objective":
         """A copy with some arguments changed. Parameters that are not named keep their values."""
@@ -111,13 +152,19 @@ class Objective:
             raise InputError(f"{name} is a range. Pick a value with replace(params=...).")
         if self._problem.has_intercept != (intercept is not None):
             raise InputError("Give an intercept if, and only if, the objective has one.")
-        point = read_point({"X": X, "y": y, "w": w, "intercept": intercept}, self.tasks)
+        point = read_point(
+            {"X": X, "y": y, "w": w, "intercept": intercept}, self.tasks, "", self.group_size
+        )
         return self._problem.score(point, {})
 
     def to_json(self) -> dict[str, Any]:
         """The constructor's arguments: `Objective(**objective.to_json())` is a copy."""
-        lists = {"subject_to": list(self.subject_to), "labels": self.labels and list(self.labels)}
-        return {**self._arguments, "params": self.params, **lists}
+        lists = {
+            "subject_to": list(self.subject_to),
+            "labels": self.label_range or (self.labels and list(self.labels)),
+        }
+        fields = {**self._arguments, "params": self.params, **lists}
+        return {key: value for key, value in fields.items() if (key, value) != ("group_size", 1)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return read_objective, (self.to_json(),)
@@ -143,16 +190,33 @@ def problem_of(objective: Objective) -> Problem:
     return objective._problem
 
 
+def cost_text(objective: Objective) -> tuple[str, str]:
+    """The formula without any Minimize around it, and its name for the weights: to add terms to."""
+    parser = Parser(read_parameters(objective.params), objective.tasks)
+    parser.find_weights(objective.formula, objective.subject_to)
+    goal = re.fullmatch(r"\s*(?:\w+\s*\.\s*)?(Min|Max)imize\s*\((.*)\)\s*", objective.formula, re.S)
+    text = objective.formula if not goal else goal[2] if goal[1] == "Min" else f"-({goal[2]})"
+    return text, parser.weights
+
+
 def read_objective(saved: object) -> Objective:
     """An objective from the JSON of a saved file."""
     if not isinstance(saved, Mapping) or "formula" not in saved:
         raise InputError("The saved objective is missing or malformed. Save the file again.")
-    keys = ("formula", "name", "params", "subject_to", "loss", "labels", "tasks")
+    keys = ("formula", "name", "params", "subject_to", "loss", "labels", "tasks", "group_size")
     return Objective(**{key: saved[key] for key in keys if key in saved})
 
 
 def default_loss(tasks: int) -> str:
     return "abs(y - p)" if tasks == 1 else "norm2(y - p)"
+
+
+def _check_sizes(tasks: object, group_size: object) -> None:
+    for name, size in (("tasks", tasks), ("The group size", group_size)):
+        if type(size) is not int or not 1 <= size <= MOST_TASKS:
+            raise InputError(f"{name} must be from 1 to {MOST_TASKS}, not {shorten(size)}.")
+    if 1 not in (tasks, group_size):
+        raise InputError("Feature groups and several tasks cannot be combined. Keep one.")
 
 
 def _constraints(subject_to: object) -> tuple[str, ...]:

@@ -31,6 +31,7 @@ from proofs.commands.check.counterexamples import render_counterexample, render_
 from proofs.commands.check.replay import without_values
 from proofs.conditions.replay import replay_condition
 from proofs.report.text import plain_text
+from proofs.stability.answer import STABILITY, STABLE, UNSTABLE
 
 __all__ = [
     "Refuted",
@@ -43,8 +44,8 @@ __all__ = [
 ]
 
 Reasons = Mapping[str, Mapping[str, str]] | Callable[[Any], Mapping[str, str] | None]
-_NAMES = (*CONDITIONS, *OBSERVATIONS)
-_ONLY_IF_NAMED = OF_INPUTS  # A suite must not gain a test by upgrading.
+_NAMES = (*CONDITIONS, *OBSERVATIONS, STABILITY)
+_ONLY_IF_NAMED = (*OF_INPUTS, STABILITY)  # A suite must not gain a test by upgrading.
 
 
 class Refuted(AssertionError):
@@ -74,7 +75,7 @@ def parametrize_with_axioms(
             {condition: reason} for an algorithm. Each must be refuted.
         allow_undecided: the same form. These are skipped, not failed, if they are `unknown`.
         conditions: the conditions and observations to test. The default is the six conditions
-            and the first six observations.
+            and the first six observations. "stability" passes where the objective is proved stable.
         examples, seed: as for `proofs.check`.
         timeout: seconds for each test. Running out fails it.
         store: a folder of saved reports. Their counterexamples are tried before any search, and
@@ -189,6 +190,8 @@ class Condition:
             seed=self.seed,
             timeout=self.timeout and max(deadline.remaining, 1e-9),
         )
+        if report.stability is not None:
+            return self._require_stable(title, report)
         verdict = report[self.name]
         if verdict.counterexample is not None:
             self._save(report, subject.name, verdict.counterexample)
@@ -204,7 +207,7 @@ class Condition:
             return judged(subject, by_optimum=True, globally=subject.global_optimum)
         # A suite that passed must go on passing. So an objective that it did not have is used only
         # where it is asked for, and a local optimum that it lists as a failure stays one.
-        is_asked_for = self.is_named and self.name in ("optimal", *OF_INPUTS)
+        is_asked_for = self.is_named and self.name in ("optimal", *_ONLY_IF_NAMED)
         subject = subject if is_asked_for else as_first_known(subject)
         return judged(subject, by_optimum=False, globally=subject.global_optimum or self.must_fail)
 
@@ -217,6 +220,15 @@ class Condition:
         shown = plain_text(render_counterexample(self.name, verdict, mention_script=False))
         script = f"To reproduce it without nofreelunch:\n\n{found['script']}"
         return f"{heading}Counterexample: {verdict.reason}\n{shown}\n\n{script}"
+
+    def _require_stable(self, title: str, report: CheckReport) -> Verdict:
+        __tracebackhide__ = True
+        answer = report[STABILITY]
+        if answer.status == UNSTABLE:
+            raise Refuted(f"{title} is refuted.\n\n{report!r}")
+        if answer.status != STABLE:
+            self._leave_undecided(title, Verdict(Status.UNKNOWN, answer.reason, cause=answer.cause))
+        return Verdict(Status.PROVED, str(answer), answer.assumes)
 
     def _leave_undecided(self, title: str, verdict: Verdict) -> None:
         __tracebackhide__ = True
@@ -267,8 +279,10 @@ class _Entry:
 
 def _axioms_of(subject: Objective | Estimator) -> tuple[str, ...]:
     if isinstance(subject, Objective):
-        return CONDITIONS
-    return _NAMES if as_first_known(subject).objective else OBSERVATIONS
+        return (*CONDITIONS, STABILITY)
+    if subject.objective is None:
+        return OBSERVATIONS
+    return _NAMES if as_first_known(subject).objective else (*OBSERVATIONS, STABILITY)
 
 
 def _solver_checks_of(subject: Objective | Estimator) -> tuple[str, ...]:

@@ -29,10 +29,12 @@ class ScaledProgram:
         means, level = X.mean(axis=0) * centre, y.mean(axis=0) * centre
         spread = _size(np.abs(y - level).max(), np.abs(y).max())
         units = spread / _size(np.abs(X - means).max(axis=0), np.abs(X).max(axis=0))
-        self.unit_weights, self._shift = cp.Variable(program.w.shape), cp.Variable(y.shape[1])
-        self.w = cp.multiply(units[:, None] + np.zeros(program.w.shape), self.unit_weights)
+        shape = X.shape[1], y.shape[1]
+        self.unit_weights, self._shift = cp.Variable(shape), cp.Variable(y.shape[1])
+        self.w = cp.multiply(units[:, None] + np.zeros(shape), self.unit_weights)
+        in_groups = cp.reshape(self.w, program.w.shape, order="C")
         self.intercept = level + spread * self._shift - means @ self.w
-        self._restated = {id(program.w): self.w, id(program.intercept): self.intercept}
+        self._restated = {id(program.w): in_groups, id(program.intercept): self.intercept}
         cost = self._restate(program.cost)
         self.constraints = list(map(self._restate_constraint, program.constraints))
         self.cost = cost / self._cost_unit(cost)
@@ -85,9 +87,8 @@ class ScaledProgram:
             return cp.multiply(sizes**exponent, atom.copy([first / sizes, *arguments[1:]]))
         if kind in ("huber", "HuberAtom"):
             bend = float(atom.M.value)
-            size = float(
-                np.sqrt(self._typical(first).max() * min(self._typical(first).max(), bend or 1))
-            )
+            size = float(self._typical(first).max())
+            size = (size * min(size, bend or size)) ** 0.5  # the root of a typical value
             return size**2 * cp.huber(first / size, bend / size)
         if kind in _HOMOGENEOUS:
             size = float(self._typical(first).max())

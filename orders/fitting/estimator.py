@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from orders import catalog
 from orders.fitting import settings
-from orders.formula.functions import FUNCTIONS
+from orders.formula.functions import RESERVED
 from orders.formula.parse import DATA_NAMES
 from orders.formula.syntax import NAME
 from orders.frontends.known import known_objective
@@ -151,7 +151,7 @@ def claimed_objective(
     if text.strip() in catalog.names():
         entry = catalog.get(text.strip())
         return entry.replace(params={key: values[key] for key in entry.params if key in values})
-    mentioned = set(re.findall(NAME, text)) - {*DATA_NAMES, *FUNCTIONS}
+    mentioned = set(re.findall(NAME, text)) - {*DATA_NAMES, *RESERVED}
     used = {key: value for key, value in values.items() if key in mentioned}
     return Objective(text, name=name, params=used, **options)
 
@@ -159,6 +159,8 @@ def claimed_objective(
 def default_tasks(model: Any) -> int:
     """Two for a model that accepts nothing but several tasks."""
     last = model.steps[-1][1] if hasattr(model, "steps") else model
+    if type(last).__name__.startswith("MultiTask"):  # skglm's does not say so in its tags
+        return 2
     try:
         return 1 if last.__sklearn_tags__().target_tags.single_output else 2
     except Exception:

@@ -110,7 +110,7 @@ def with_settings(model: Any, changes: Mapping[str, Any]) -> Any:
 def _with_arguments(model: Any, changes: Mapping[str, Any]) -> Any:
     if is_function(model):
         return functools.partial(model, **changes) if changes else model
-    changed = fresh_copy(model)
+    changed = copy_of_unfitted(model)
     if not hasattr(changed, "set_params"):
         return _with_attributes(changed, changes)
     changed.set_params(**changes)

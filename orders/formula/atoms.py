@@ -117,6 +117,11 @@ def _maximum_slopes(make: Any, *values: Any) -> list[Any]:
     ]
 
 
+def _softmax(make: Any, values: Sequence[Any], index: int) -> Any:
+    others, own = [*values[:index], *values[index + 1 :]], make("multiply", -1, values[index])
+    return make("inverse", make("add", 1, *(make("exp", make("add", v, own)) for v in others)))
+
+
 def _huber(make: Any, x: Any, delta: Any) -> Any:
     size, squares = make("abs", x), [make("power", v, detail=Fraction(2)) for v in (x, delta)]
     linear = make("add", make("multiply", 2, delta, size), make("multiply", -1, squares[1]))
@@ -126,6 +131,18 @@ def _huber(make: Any, x: Any, delta: Any) -> Any:
 def _huber_form(cp: Any, x: Any, delta: Any) -> Any:
     is_number = delta.is_constant() and delta.value.min() == delta.value.max() >= 0
     return cp.huber(x, float(delta.value.min())) if is_number else None
+
+
+def _half_sum(make: Any, x: Any, sign: int) -> Any:
+    """cosh, or with the sign -1 sinh."""
+    falling = make("exp", make("multiply", -1, x))
+    second = falling if sign > 0 else make("multiply", -1, falling)
+    return make("multiply", HALF, make("add", make("exp", x), second))
+
+
+def _tanh(make: Any, x: Any) -> Any:
+    share = make("inverse", make("add", 1, make("exp", make("multiply", 2, x))))
+    return make("add", 1, make("multiply", -2, share))
 
 
 def _stacked(cp: Any, reduction: Callable[[Any], Any], parts: Sequence[Any]) -> Any:
@@ -277,11 +294,31 @@ PER_ENTRY: dict[str, Atom] = {
     "logaddexp": Atom(
         "np.logaddexp({0}, {1})",
         definition=lambda make, *xs: make("log", make("add", *(make("exp", x) for x in xs))),
+        slopes=lambda make, *xs: [_softmax(make, xs, index) for index in range(len(xs))],
         cvxpy=lambda cp, *xs: _stacked(cp, lambda rows: cp.log_sum_exp(rows, axis=0), xs),
         sign=lambda *signs: int(1 in signs),
         monotonicity=1,
         curvature=CONVEX,
         folds=True,
+    ),
+    "cosh": Atom(
+        "np.cosh({0})",
+        definition=lambda make, x: _half_sum(make, x, 1),
+        slopes=lambda make, x: [_half_sum(make, x, -1)],
+        cvxpy=lambda cp, x: (cp.exp(x) + cp.exp(-x)) / 2,
+        sign=1,
+        monotonicity=_shared,
+        curvature=CONVEX,
+        is_even=True,
+        is_public=True,
+    ),
+    "tanh": Atom(
+        "np.tanh({0})",
+        definition=_tanh,
+        slopes=lambda make, x: [make("power", make("cosh", x), detail=Fraction(-2))],
+        sign=_shared,
+        monotonicity=1,
+        is_public=True,
     ),
 }
 

@@ -45,7 +45,7 @@ class Scorer:
         columns, label = (unit_of(X, 0), unit_of(y)) if rescale else (np.ones(X.shape[1]), 1.0)
         self.problem, self.X, self.y = problem, X / columns, y.reshape(len(X), -1) / label
         self._units = np.repeat(label / np.append(columns, 1), problem.tasks)
-        self._data = data_leaves(X, y)
+        self._data = data_leaves(X, y, problem.group_size)
         self.weight_count = X.shape[1] * problem.tasks
         self.size = self.weight_count + problem.tasks
         self._weight_shape = (X.shape[1], *y.shape[1:])
@@ -169,6 +169,6 @@ class Scorer:
     def _values(self, tree: Node, candidates: np.ndarray, slack: float = 0) -> np.ndarray:
         """One row of entries a candidate."""
         count, candidates = len(candidates), candidates * self._units
-        weights = candidates[:, : self.weight_count].reshape(count, self.X.shape[1], -1)
+        weights = candidates[:, : self.weight_count].reshape(count, -1, self.problem.parts)
         leaves = self._data | candidate_leaves(weights, candidates[:, self.weight_count :])
         return (evaluate(tree, leaves, slack) + np.zeros((count, 1, 1))).reshape(count, -1)

@@ -54,7 +54,8 @@ def _trusted_objective(solver: Solver, classes: tuple[str, ...]) -> Objective | 
         objective = None if solver.stops_early else own_objective(algorithm)
     else:
         return None
-    return None if objective is None or objective.subject_to or objective.tasks > 1 else objective
+    is_plain = objective and not objective.subject_to and problem_of(objective).parts == 1
+    return objective if is_plain else None
 
 
 def _tree(formula: str) -> Node:

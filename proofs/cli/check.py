@@ -15,6 +15,7 @@ def command(
     loss: common.Loss = None,
     labels: common.Labels = None,
     tasks: common.Tasks = None,
+    group_size: common.GroupSize = None,
     objective: common.ClaimedObjective = None,
     global_optimum: Annotated[
         bool, typer.Option("--global-optimum", help="Count a solver's local optimum as a defect.")
@@ -22,22 +23,27 @@ def command(
     expect: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="CONDITION=holds|proved|fails", help="Sets the exit status. Repeatable."
+            metavar="NAME=VERDICT",
+            help="stability=stable|unstable, or CONDITION=holds|proved|fails. Sets the exit "
+            "status. Repeatable.",
         ),
     ] = None,
     examples: Annotated[int | None, typer.Option(help="Examples for each random search.")] = None,
+    latex: Annotated[
+        bool, typer.Option("--latex", help="Print a proposition for a paper.")
+    ] = False,
     export: common.Export = None,
     seed: common.Seed = 0,
     timeout: common.Timeout = None,
     as_json: common.Json = False,
 ) -> None:
-    """Prove or refute an algorithm's axioms, and say what follows.
+    """Say whether an algorithm is stable, and prove or refute its axioms.
 
     The conditions are 1i, 1ii, 1iii, 1iv, 2ii and irf. An estimator also gets observations.
     A formula uses X, y, w, n, m, j and intercept, with cvxpy's functions.
 
     \b
-    nofreelunch check ridge --expect irf=fails
+    nofreelunch check ridge --expect stability=unstable --expect irf=fails
     nofreelunch check "sum_squares(X@w - y) + lam*norm1(w)" --param "lam>0"
     nofreelunch check "norm1(w)" --subject-to "X@w == y"
     """
@@ -45,8 +51,12 @@ def command(
     from orders.fitting.options import Options
     from orders.support.isolation import Deadline
 
+    if latex and as_json:
+        raise InputError("--latex and --json are two forms of the output. Keep one.")
     deadline, expectations = Deadline(timeout), _expectations(expect or [])
-    options = Options(param or (), subject_to or (), loss, labels, tasks, objective, global_optimum)
+    options = Options(
+        param or (), subject_to or (), loss, labels, tasks, objective, group_size, global_optimum
+    )
     loaded = load(algorithm, options, deadline)
 
     from proofs.commands.check.checking import check
@@ -61,6 +71,9 @@ def command(
             export=export,
             progress=show,
         )
+    if latex:
+        print(report.to_latex(), end="")
+        raise typer.Exit(int(report.exit_status))
     common.finish(report, as_json)
 
 

@@ -20,6 +20,8 @@ THEOREMS = {
     "pme-monotone": "pme_monotone:pme_monotone",
     "pme-monotone-2ii": "pme_monotone:pme_monotone_2ii",
     "beta-monotone": "beta_monotone:beta_monotone",
+    "perturbation": "perturbation:perturbation",
+    "perturbation-attained": "perturbation:perturbation_is_attained",
     "losses": "losses:losses",
     "consistent": "consistent:consistent",
     "consistent-variants": "consistent:consistent_variants",
@@ -30,6 +32,9 @@ THEOREMS = {
     "not-for-maximal": "readings:not_for_maximal",
     "not-for-one-output": "readings:not_for_one_output",
     "antisymmetry": "readings:antisymmetry",
+    "not-stable": "not_stable:not_stable",
+    "any-solver": "any_solver:any_solver",
+    "consistent-strict": "last_sample:consistent_strict",
 }
 
 

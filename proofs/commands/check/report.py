@@ -2,19 +2,25 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from rich.console import Group, RenderableType
 
 from orders.axioms import MEANINGS, TITLES, canonical_name
 from orders.fitting.estimator import Estimator
-from orders.objective import Objective, problem_of
+from orders.formula.parameters import Parameter, read_parameters
+from orders.objective import Objective
 from orders.support.errors import InputError
 from orders.verdicts import Cause, Status, Verdict
 from proofs.commands.check.counterexamples import render_counterexample, render_instance
-from proofs.conditions.conclusion import Conclusion
+from proofs.commands.check.latex import Notation, to_latex
+from proofs.commands.check.stability import render_stability
+from proofs.conditions.conclusion import CAVEAT, Conclusion
 from proofs.report.base import Exit, Report
+from proofs.report.notebook import Typeset
 from proofs.report.text import indented, status_text, table, text, vector
+from proofs.stability.answer import STABILITY, STABLE, UNKNOWN, UNSTABLE, Stability
 
 # For each expectation: the statuses that meet it, and those that contradict it.
 EXPECTATIONS = {
@@ -24,12 +30,19 @@ EXPECTATIONS = {
 }
 
 
+STABILITY_EXPECTATIONS: dict[str, Any] = {
+    STABLE: ({STABLE}, {UNSTABLE}),
+    UNSTABLE: ({UNSTABLE}, {STABLE}),
+}
 _SEE_BELOW = "See the counterexample below."
 
 
 @dataclass(frozen=True, repr=False)
 class CheckReport(Report):
-    """`report["irf"]` or `report["column-order"]` is a `Verdict`."""
+    """`report["irf"]` or `report["column-order"]` is a `Verdict`.
+
+    `stability` is None where it was not asked for, or the objective is not known.
+    """
 
     command = "check"
 
@@ -40,8 +53,11 @@ class CheckReport(Report):
     conclusion: Conclusion
     expectations: Mapping[str, str]
     options: Mapping[str, Any]
+    stability: Stability | None = None
 
-    def __getitem__(self, name: str) -> Verdict:
+    def __getitem__(self, name: str) -> Any:
+        if name == STABILITY and self.stability is not None:
+            return self.stability
         verdicts = {**self.conditions, **self.observations}
         try:
             return verdicts[canonical_name(name, list(verdicts))]
@@ -53,7 +69,7 @@ class CheckReport(Report):
 
     def outcome(self, name: str) -> str:
         """Whether what was expected of a condition was "met", "not met" or "undecided"."""
-        meeting, contradicting = EXPECTATIONS[self.expectations[name]]
+        meeting, contradicting = {**EXPECTATIONS, **STABILITY_EXPECTATIONS}[self.expectations[name]]
         status = self[name].status
         return "met" if status in meeting else "not met" if status in contradicting else "undecided"
 
@@ -63,6 +79,9 @@ class CheckReport(Report):
         if "not met" in outcomes:
             return Exit.FAILED
         causes = {self[name].cause for name in self}
+        # Running out of time on stability counts only where nothing else was asked.
+        if self.stability and (not causes or self.stability.cause == Cause.CONTRADICTION):
+            causes.add(self.stability.cause)
         ran_out = Cause.OUT_OF_TIME in causes and not self.expectations
         is_open = "undecided" in outcomes or ran_out or Cause.CONTRADICTION in causes
         return Exit.UNDECIDED if is_open else Exit.DONE
@@ -72,6 +91,7 @@ class CheckReport(Report):
             "objective": self.objective and self.objective.to_json(),
             "estimator": self.estimator and self.estimator.to_json(),
             **self.options,
+            "stability": self.stability and self.stability.to_json(),
             "conditions": {name: each.to_json() for name, each in self.conditions.items()},
             "observations": {name: each.to_json() for name, each in self.observations.items()},
             "conclusion": self.conclusion.to_json(),
@@ -80,6 +100,10 @@ class CheckReport(Report):
                 for name, expected in self.expectations.items()
             },
         }
+
+    def to_latex(self) -> str:
+        """A proposition to paste into a paper. It needs the package amsmath."""
+        return to_latex(self.objective, self.stability, self.conditions)
 
     def __rich__(self) -> RenderableType:
         return render(self)
@@ -91,6 +115,8 @@ def render(report: CheckReport) -> RenderableType:
 
 def _sections(report: CheckReport) -> Iterator[RenderableType]:
     yield _heading(report)
+    if report.stability:
+        yield from (text(""), render_stability(report.stability, partial(_typeset_bound, report)))
     if report.conditions:
         yield from (text(""), _verdicts(report.conditions, MEANINGS))
     if report.observations:
@@ -101,16 +127,22 @@ def _sections(report: CheckReport) -> Iterator[RenderableType]:
         if report[name].counterexample is not None:
             yield from (text(""), text(f"Counterexample to {TITLES.get(name, name)}", "bold"))
             yield _counterexample(report, name)
-    yield from (text(""), text(f"Conclusion ({report.conclusion.status})", "bold"))
-    yield indented(text(report.conclusion.text))
-    if report.estimator and report.conclusion.theorems:
-        yield indented(
-            text("This speaks of all the objective's optima, not of the solver's output.")
-        )
+    if list(report):
+        yield from _conclusion(report)
     if report.expectations:
         yield text("")
     for name, expected in report.expectations.items():
         yield text(f"Expected {name}={expected}: {report.outcome(name)} ({report[name].status})")
+
+
+def _conclusion(report: CheckReport) -> Iterator[RenderableType]:
+    yield from (text(""), text(f"Conclusion ({report.conclusion.status})", "bold"))
+    is_answered = report.stability and report.stability.status != UNKNOWN
+    yield indented(text(report.conclusion.text.removesuffix(CAVEAT if is_answered else "")))
+    if report.estimator and (report.conclusion.theorems or is_answered):
+        yield indented(
+            text("This speaks of all the objective's optima, not of the solver's output.")
+        )
 
 
 def _heading(report: CheckReport) -> RenderableType:
@@ -120,16 +152,33 @@ def _heading(report: CheckReport) -> RenderableType:
         rows += [("Algorithm", objective.name)] if is_named else []
         rows += [("Minimise", objective.formula)]
         rows += [("Subject to", constraint) for constraint in objective.subject_to]
-        ranges = problem_of(objective).ranges
-        settings = [v if name in ranges else f"{name}={v}" for name, v in objective.params.items()]
+        parameters = read_parameters(objective.params).values()
+        settings = [f"{each.describe()} ({_kind(each, objective)})" for each in parameters]
         settings += [f"loss {objective.loss}"]
-        settings += [f"labels {vector(objective.labels)}"] if objective.labels else []
+        labels = objective.labels or objective.label_range
+        settings += [f"labels {vector(labels)}"] if labels else []
         settings += [f"{objective.tasks} tasks"] if objective.tasks > 1 else []
+        settings += [f"groups of {objective.group_size}"] if objective.group_size > 1 else []
         rows += [("With", ", ".join(settings))]
     heading = table("", "")
     for label, value in rows:
-        heading.add_row(text(label, "bold"), text(value))
+        shown: RenderableType = text(value)
+        if objective and label == "Minimise":
+            shown = Typeset(shown, lambda: Notation(objective).cost())
+        heading.add_row(text(label, "bold"), shown)
     return heading
+
+
+def _typeset_bound(report: CheckReport) -> str:
+    assert report.objective and report.stability
+    return rf"\beta_n \le {Notation(report.objective).expression(report.stability.bound)}"
+
+
+def _kind(parameter: Parameter, objective: Objective) -> str:
+    if not parameter.is_per_feature:
+        return "one number"
+    each = f"one for each {'group' if objective.group_size > 1 else 'feature'}"
+    return f"{each}, the last for any more" if parameter.entries else each
 
 
 def _verdicts(verdicts: Mapping[str, Verdict], meanings: Mapping[str, str]) -> RenderableType:

@@ -1,0 +1,158 @@
+"""That a family keeps its gap for every k at once, which z3 treats as a real variable."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+
+import z3
+
+from orders.formula.evaluate import Program
+from orders.formula.problem import Problem
+from orders.formula.reals import bounds
+from orders.formula.tree import REARRANGEMENTS, SAMPLES, leaves_of, node
+from orders.samples import Point, is_zero
+from orders.support.isolation import Deadline
+from proofs.smt.obligations import Obligation
+from proofs.stability.rules.algebra import NotShown
+from proofs.stability.rules.derivatives import derivative, is_smooth
+from proofs.stability.rules.facts import for_z3
+from proofs.stability.rules.families import Family, is_well_formed
+from proofs.stability.rules.rivals import Rivalry, loss_at_test
+from proofs.symbolic.all_sizes import Proof, prove_defined
+from proofs.symbolic.existence import is_attained, prove_minimiser_exists
+from proofs.symbolic.fixed_data import FixedData
+from proofs.symbolic.scenarios import Builder, fixed_size
+from proofs.symbolic.terms import absolute, numeral, simplified
+from proofs.symbolic.translation import Situation
+
+_NEAR = Fraction(1, 10**5)  # of the cost
+
+
+def is_ordered(problem: Problem) -> bool:
+    """Whether rows are sorted or differenced, so that copies cannot be counted as a block."""
+    return any(t.operation in REARRANGEMENTS and t.detail == SAMPLES for t in problem.nodes)
+
+
+class Separator:
+    """For an objective whose parameters all have one value. Each query gets `seconds`."""
+
+    def __init__(self, problem: Problem, deadline: Deadline, seconds: float) -> None:
+        self.problem, self.deadline, self.seconds = problem, deadline, seconds
+        self.smooth = copy.copy(problem)
+        self.smooth.cost, self.smooth.loss = map(
+            for_z3, (problem.written.cost, problem.written.loss)
+        )
+
+    @cached_property
+    def always_attained(self) -> Proof | None:
+        defined = prove_defined(self.problem, self.deadline)
+        exists = defined and prove_minimiser_exists(self.problem, self.deadline)
+        return exists and defined and Proof("", defined.obligations + exists.obligations)
+
+    def prove(self, family: Family) -> list[Obligation] | None:
+        """With `every_solver` between all optima, and else between some pair of them."""
+        if (
+            is_ordered(self.problem)
+            or self.problem.ranges
+            or not is_well_formed(self.problem, family)
+        ):
+            return None
+        is_blank = all(is_zero(x) for row in (*family.X, family.test[0]) for x in row)
+        found = (is_blank and self._by_intercept(family)) or self._by_rivals(family)
+        return (
+            None if not found or any(self._is_far_off(family, side) for side in (0, 1)) else found
+        )
+
+    def _is_far_off(self, family: Family, side: int) -> bool:
+        """Whether z3 clearly beats the optimum that is stated for the first k."""
+        rows, counts = family.rows(side)
+        copies = [
+            index for index, (a, b) in enumerate(counts) for _ in range(a * family.from_repeats + b)
+        ]
+        X, y = (tuple(column[index] for index in copies) for column in rows[:2])
+        stated = family.sides[side].optimum._replace(X=X, y=y)
+        data = FixedData(self.smooth, stated, {}, self.deadline)
+        ((cost,),) = Program(self.problem.cost).run(stated, {})
+        if cost is None:
+            return True
+        target = bounds(cost)[0] - _NEAR * (1 + abs(bounds(cost)[0]))
+        claims = [data.unknown.is_feasible(), data.unknown.cost() < numeral(target)]
+        better = data.find(
+            claims, lambda point: self.problem.score(point, {}) < target, self.seconds
+        )
+        return isinstance(better, Point)
+
+    def _by_rivals(self, family: Family) -> list[Obligation] | None:
+        obligations: list[Obligation] = []
+        for index in (0, 1):
+            side = Rivalry(
+                self.problem, self.data(family, index, self.smooth), family, index, self.seconds
+            )
+            if not side.has_every_optimum_right() and (
+                family.every_solver or not side.has_some_right()
+            ):
+                return None
+            if not self._has_optimum(side.data):
+                return None
+            obligations += side.data.prover.obligations("stability")
+        return obligations + (self.always_attained or Proof("", [])).obligations
+
+    def data(self, family: Family, side: int, problem: Problem) -> FixedData:
+        point, counts = family.rows(side)
+        return FixedData(problem, point, {}, self.deadline, family.from_repeats, counts)
+
+    def _has_optimum(self, data: FixedData) -> bool:
+        return bool(
+            self.always_attained
+            or is_attained(data, data.point, self.seconds)
+            or data.is_optimal(data.point, self.seconds)
+        )
+
+    def _by_intercept(self, family: Family) -> list[Obligation] | None:
+        """At an optimum, the derivative in a free intercept is 0, however it drifts with k."""
+        problem, leaf = self.problem, node("intercept", detail=0)
+        is_free = not any("intercept" in leaves_of(each) for each in problem.constraints)
+        if not (
+            problem.has_intercept
+            and problem.tasks == 1
+            and is_free
+            and is_smooth(problem.cost, leaf)
+        ):
+            return None
+        try:
+            slope = for_z3(derivative(problem.written.cost, leaf))
+        except NotShown:
+            return None
+        data = self.data(family, 0, problem)
+        first = data.unknown
+        counts = [(a, b - (i == family.removed)) for i, (a, b) in enumerate(family.counts)]
+        if (0, 0) in counts or (0, 0) in family.counts:
+            return None
+        second = Builder(data.prover, fixed_size(0, 1)).with_candidate(_resized(data, counts))
+        is_level = [
+            z3.Implies(each.has_value(slope), each.value(slope) == 0) for each in (first, second)
+        ]
+        (is_defined, one), (is_also, other) = (
+            loss_at_test(each, family) for each in (first, second)
+        )
+        is_apart = z3.And(is_defined, is_also, absolute(one - other) >= numeral(family.gap))
+        data.prover.calculus.add_tangents()
+        if not data.is_impossible(*is_level, z3.Not(is_apart), seconds=2 * self.seconds):
+            return None
+        sides = [self.data(family, side, self.smooth) for side in (0, 1)]
+        is_feasible = (s.is_impossible(s.excludes(s.point), seconds=self.seconds) for s in sides)
+        if not all(is_feasible) or not all(map(self._has_optimum, sides)):
+            return None
+        return [step for each in (data, *sides) for step in each.prover.obligations("stability")]
+
+
+def _resized(data: FixedData, counts: Sequence[tuple[int, int]]) -> Situation:
+    """The same rows and the same k, with other counts."""
+    old = data.unknown
+    sizes = (simplified(numeral(a) * data.copies + numeral(b)) for a, b in counts)
+    cells = {cell: replace(cell, size=size) for cell, size in zip(old.samples, sizes, strict=True)}
+    X = {(cells[row], column): entry for (row, column), entry in old.X.items()}
+    y = {cells[row]: label for row, label in old.y.items()}
+    return replace(old, samples=tuple(cells.values()), X=X, y=y)
