@@ -43,6 +43,12 @@ def longer_settings(model: Any) -> dict[str, Any]:
     return {key: 100 * limit for key, limit in limits.items() if limit >= 50}
 
 
+def briefer_settings(model: Any) -> dict[str, Any]:
+    """Fewer inner iterations. Two nested limits allow minutes where a tol is out of reach."""
+    nested = [part for part in _parts(model) if {"max_iter", "max_epochs"} <= part.limits.keys()]
+    return {f"{part.prefix}max_epochs": min(part.limits["max_epochs"], 50) for part in nested}
+
+
 def stops_early(model: Any) -> bool:
     """Whether any solver in it was told to stop sooner than its class or function would."""
     for _, owner, tolerances, limits in _parts(model):

@@ -55,7 +55,7 @@ def confirming(subject: Subject, name: str) -> Subject:
 
 def judge(subject: Subject, name: str, trial: Trial, reruns: int = RERUNS) -> Judgement:
     try:
-        seen = measure(subject, name, trial)
+        seen = _first_look(subject, name, trial)
     except FitFailed as failure:
         outcome = Outcome.REFUSED if _is_refusal(name, failure) else Outcome.UNUSABLE
         return Judgement(outcome, None, str(failure), failure)
@@ -67,6 +67,15 @@ def judge(subject: Subject, name: str, trial: Trial, reruns: int = RERUNS) -> Ju
         return (_examine_scaled if name == "scaling" else _examine)(subject, name, seen, reruns)
     except FitFailed as failure:
         return Judgement(Outcome.NOT_CONVERGED, seen, f"on a refit to confirm a suspect, {failure}")
+
+
+def _first_look(subject: Subject, name: str, trial: Trial) -> Measurement | None:
+    """On scaled data, a fit that is near the optimum after few iterations need not run on."""
+    if name == "scaling" and subject.brief is not subject:
+        seen = measure(subject.brief, name, trial)
+        if seen is None or seen.gap <= GROSS:
+            return seen
+    return measure(subject, name, trial)
 
 
 def _is_refusal(name: str, failure: FitFailed) -> bool:

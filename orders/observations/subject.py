@@ -80,6 +80,11 @@ class Subject:
     def tight(self) -> "Subject":
         return self.with_settings(self.tighter_settings) if self.tighter_settings else self
 
+    @cached_property
+    def brief(self) -> "Subject":
+        changes = stopping.briefer_settings(self.estimator.model)
+        return self.with_settings(changes) if changes else self
+
     def with_settings(self, changes: Mapping[str, Any]) -> "Subject":
         try:
             return replace(self, estimator=adjusted(self.estimator, changes))

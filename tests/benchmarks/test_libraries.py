@@ -1,4 +1,4 @@
-"""skglm and celer minimise the objectives known for them. numba makes this too slow for `make test`:
+"""skglm and celer minimise the objectives known for them. It is too slow for `make test`:
 
 pip install skglm celer && pytest tests/benchmarks/test_libraries.py
 """

@@ -82,7 +82,7 @@ def test_a_pipeline_gets_the_frame_and_rows_go_by_its_index(tmp_path):
     frame.to_csv(tmp_path / "d.csv", index_label="id")
     from_file = audit(model, tmp_path / "d.csv", "y", id="id", jobs=1)
     assert (from_file.gaps, from_file.ids) == (pytest.approx(report.gaps), report.ids)
-    with pytest.raises(InputError, match="'p' in row 1.*did not take"):
+    with pytest.raises(InputError, match=r"'p' in row 1.*did not take"):
         audit(make_pipeline(StandardScaler(), Ridge()), frame.fillna(0), "y")
 
 
@@ -119,7 +119,8 @@ def test_pivoting_alone_agrees_with_refits(model, monkeypatch):
     )
     report, (gaps, flips) = audit(model, X, y), refits(model, X, y)
     assert report.gaps == pytest.approx(gaps, abs=1e-6)
-    assert flips and flips_of(report) == flips and not report.notes
+    assert flips and flips_of(report) == flips
+    assert "rows" not in "".join(report.notes)  # It may leave one to the solver.
 
 
 @pytest.mark.parametrize(
@@ -172,8 +173,8 @@ def test_hashing_finds_the_twins_that_comparing_all_pairs_does(monkeypatch):
 
 def test_a_sweep_measures_each_setting_and_marks_the_beaten():
     X, y = make_data()
-    report = tradeoff([Lasso(), "ridge"], X, y, sweep={"alpha": [0.001, 0.1]}, subsamples=0)
-    assert [row["varied"] for row in report.rows] == [{"alpha": "0.001"}, {"alpha": "0.1"}, {}]
+    report = tradeoff([Lasso(), "ridge"], X, y, sweep={"alpha": [0.001, 0.1, 0.01]}, subsamples=0)
+    assert [row["varied"].get("alpha") for row in report.rows] == ["0.001", "0.1", "0.01", None]
     model, row = Lasso(0.1, tol=1e-12), report.rows[1]
     errors = [abs(y[i] - fit.predict(X)[i]) for i, fit in enumerate(without_each(model, X, y))]
     gaps, flips = refits(model, X, y)

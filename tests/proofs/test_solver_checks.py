@@ -174,7 +174,7 @@ def test_an_exception_comes_with_its_data():
     failed_on = observed(fit, "zero-column", examples=10)["zero-column"].to_json()["failed_on"]
     with pytest.raises(ZeroDivisionError):
         fit(np.array(failed_on["X"]), np.array(failed_on["y"]))
-    with pytest.raises(Undecided, match="ZeroDivisionError.*on X = "):
+    with pytest.raises(Undecided, match=r"ZeroDivisionError.*on X = "):
         run_check(Estimator(fit, objective=LASSO), "optimal", examples=60)
 
 

@@ -101,7 +101,14 @@ def _label(axes: Any, rows: list[Row], key: str) -> None:
     points = axes.transData.transform([(row["across"], row[key]) for row in rows] or [(0, 0)])
     box = require("matplotlib.transforms", "data").Bbox
     taken = [box([point - 4, point + 4]) for point in points]
-    for row in sorted(rows, key=lambda row: row["is_dominated"])[:_MOST_LABELS]:
+    labelled: list[Any] = []
+    for row, point in sorted(
+        zip(rows, points, strict=False), key=lambda pair: pair[0]["is_dominated"]
+    ):
+        # In a cluster, a second label would seem to belong to another point.
+        if len(labelled) >= _MOST_LABELS or any(abs(point - each).max() < 14 for each in labelled):
+            continue
+        labelled.append(point)
         for side, rise in ((1, 5), (-1, 5), (1, -11), (-1, -11), (1, -3), (-1, -3)):
             style = {"fontsize": 8, "ha": "left" if side > 0 else "right", "in_layout": False}
             place = row["across"], row[key]

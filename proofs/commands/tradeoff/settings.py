@@ -21,7 +21,7 @@ Sweep = Mapping[str, Any] | Iterable[str]
 
 _MOST_SETTINGS = 1000
 # Beside half the mean squared error, as shares of a column's variance.
-_L2_STRENGTHS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3)
+_L2_STRENGTHS = (0.01, 0.03, 0.1, 0.3, 1, 3)
 
 
 class Setting(NamedTuple):
@@ -84,7 +84,7 @@ def with_growing_l2(setting: Setting, X: np.ndarray) -> list[Setting]:
     algorithm = setting.solver.algorithm
     # What a pipeline's last step sees is not known, and is most often standardised.
     is_piped = hasattr(getattr(algorithm, "model", None), "steps")
-    variance = 1.0 if is_piped else float(np.mean(X.var(axis=0))) or 1.0
+    variance = 1.0 if is_piped else float(np.median(X.var(axis=0))) or 1.0
     strengths = [strength * _rounded(variance) for strength in _L2_STRENGTHS]
     if isinstance(algorithm, Estimator) and _last_lasso(algorithm) is not None:
         nets = [(l2, _elastic_net(algorithm, l2)) for l2 in strengths]
