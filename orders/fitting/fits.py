@@ -16,14 +16,15 @@ from orders.fitting.containment import watched
 from orders.fitting.settings import copy_of_unfitted, is_function
 
 _NOT_CONVERGED = re.compile(r"converge|inaccurate|max(imum)?[ _](number of )?iter", re.IGNORECASE)
-# A sentence with one of these gives advice, and does not say how this fit went.
+# A clause with one of these gives advice, and does not say how this fit went.
 _ADVICE = re.compile(
-    r"\b((may|might)(?! (not )?have| be inacc)|can|could(?! not)|should|if|unless|well|slow\w*"
+    r"\b((may|might)(?! (not )?have| be inacc)|can|could(?! not)|should|if|unless|converges? well|slow\w*"
     r"|fast\w*|speeds?|advi[sc]e\w*|recommend\w*|consider|guarantee\w*|tip|hint)\b",
     re.IGNORECASE,
 )
 _FAILURE = re.compile(
-    r"\b(did ?n[o']t|has ?n[o']t|failed|reached|exceeded|stopped)\b", re.IGNORECASE
+    r"\b(did ?n[o']t|has ?n[o']t|failed|reached|exceeded|stopp\w+|achieved|converged|without)\b",
+    re.IGNORECASE,
 )
 _ABOUT_VERSIONS = ("FutureWarning", "DeprecationWarning", "PendingDeprecationWarning")
 _WRAPPED = ("best_estimator_", "regressor_", "estimator_")
@@ -121,9 +122,8 @@ class Fit:
 
 def _reports_no_convergence(warning: str) -> bool:
     return any(
-        _NOT_CONVERGED.search(sentence)
-        and (_FAILURE.search(sentence) or not _ADVICE.search(sentence))
-        for sentence in re.split(r"[.!;] ", warning)
+        _NOT_CONVERGED.search(clause) and (_FAILURE.search(clause) or not _ADVICE.search(clause))
+        for clause in re.split(r"[.!;,] ", warning)
     )
 
 

@@ -1,5 +1,6 @@
 """One face for whatever can be fitted: an estimator, or an objective that cvxpy solves."""
 
+import json
 import random
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -109,15 +110,16 @@ def as_solver(given: Any, options: Options = NO_OPTIONS) -> Solver:
 
 
 @lru_cache(64)
-def _loss_holder(formula: str, params: tuple[tuple[str, str], ...], tasks: int) -> Objective:
-    return Objective("0", loss=formula, params=dict(params), tasks=tasks)
+def _loss_holder(arguments: str) -> Objective:
+    formula, params, tasks = json.loads(arguments)
+    return Objective("0", loss=formula, params=params, tasks=tasks)
 
 
 class Loss:
     """A loss formula in floating point, for many labels and predictions at once."""
 
     def __init__(self, formula: str, params: dict[str, str], tasks: int) -> None:
-        self._holder = _loss_holder(formula, tuple(params.items()), tasks)
+        self._holder = _loss_holder(json.dumps([formula, params, tasks]))
         self.formula, self.params = self._holder.loss, self._holder.params
         self.problem = problem_of(self._holder)
         for name in self.problem.ranges:

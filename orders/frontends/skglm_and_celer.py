@@ -45,7 +45,6 @@ def _sparse_logistic(settings: Settings) -> str:
 _ESTIMATORS: dict[str, Writer] = {
     "celer.ElasticNet": formulas.elastic_net,
     "celer.Lasso": formulas.lasso,
-    "celer.MultiTaskLasso": formulas.multi_task_lasso,
     "skglm.ElasticNet": formulas.elastic_net,
     "skglm.Lasso": formulas.lasso,
     "skglm.MCPRegression": lambda settings: f"{_quadratic(settings)} + {_MCP}",

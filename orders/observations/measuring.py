@@ -171,8 +171,8 @@ def _against_rivals(
         if not (subject.estimator.global_optimum or scorer.slopes_down(own, rival[None])[0]):
             rival, is_local = scorer.downhill_rival(own), True
             possible = scorer.score(rival, STRICT)
-    if np.isnan(returned - possible):
-        return None
+    if np.isnan(returned - possible) or (rescale and np.isinf(returned)):
+        return None  # How far a constraint may be off is not known in other units.
     # An objective that can be negative may span far more than its value at 0.
     scale = max(scorer.scale, -possible)
     gap = float(np.clip((returned - possible) / scale, 0, 1))

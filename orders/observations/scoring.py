@@ -44,6 +44,7 @@ class Scorer:
     ) -> None:
         columns, label = (unit_of(X, 0), unit_of(y)) if rescale else (np.ones(X.shape[1]), 1.0)
         self.problem, self.X, self.y = problem, X / columns, y.reshape(len(X), -1) / label
+        self._is_rescaled = rescale
         self._units = np.repeat(label / np.append(columns, 1), problem.tasks)
         self._data = data_leaves(X, y, problem.group_size)
         self.weight_count = X.shape[1] * problem.tasks
@@ -156,6 +157,8 @@ class Scorer:
         scores = np.where(np.isfinite(costs), costs, np.nan)
         if not self.problem.constraints:
             return scores
+        # On rescaled data a whole weight can hide in the slack, so a rival gets none.
+        slack = 0 if self._is_rescaled and slack < LENIENT else slack
         # Slack tightens a negated comparison, so meeting a constraint without it counts too.
         is_met = np.ones(len(candidates), dtype=bool)
         for constraint in self.problem.written.constraints:

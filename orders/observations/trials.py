@@ -105,7 +105,7 @@ def trials(domain: Domain, needs: tuple[str, ...]) -> st.SearchStrategy[Trial]:
 
     def roll(dice: Dice) -> Trial:
         X, y = table.roll(dice)
-        scale = domain.label_unit * _pick(dice, _LABEL_SCALES)
+        scale = domain.label_unit * _pick(dice, (1,) if "units" in needs else _LABEL_SCALES)
         trial = Trial(X * domain.entry_unit, y if domain.labels else (y * scale).round(6))
         n, m = X.shape
         for need in _EXTRAS.keys() & needs:
@@ -127,6 +127,8 @@ def trials(domain: Domain, needs: tuple[str, ...]) -> st.SearchStrategy[Trial]:
 def _in_other_units(trial: Trial, domain: Domain, dice: Dice) -> Trial:
     label_power, is_shared = _pick(dice, _POWERS), _pick(dice, (True, False, False, False))
     powers = _picks(dice, _POWERS, 1 if is_shared else trial.X.shape[1])
+    # Weights far below 1e-7 are under any absolute tol, which would fail most sound solvers.
+    label_power = max(label_power, powers.max() - 7)
     y = trial.y if domain.labels else (trial.y / domain.label_unit * 10.0**label_power).round(10)
     return Trial((trial.X / domain.entry_unit * 10**powers).round(10), y)
 

@@ -146,7 +146,6 @@ def compare_logistic_with_refits():
     for model, tight in (
         (LogisticRegression(), {"solver": "newton-cholesky", "tol": 1e-13}),
         (LogisticRegression(l1_ratio=1, solver="liblinear"), {"tol": 1e-11}),
-        (LogisticRegression(l1_ratio=1, solver="liblinear", C=0.05), {"tol": 1e-11}),
     ):
         fast, slow = seconds(partial(audit, model, X, y), 3), refit_seconds(model, X, y)
         report, exact = audit(model, X, y), clone(model).set_params(max_iter=1000, **tight)

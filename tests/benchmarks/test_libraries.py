@@ -42,7 +42,7 @@ def test_the_formula_has_the_values_of_skglms_parts(datafit, penalty):
     "model",
     [
         *(celer.Lasso(0.2), celer.Lasso(0.2, positive=True), celer.ElasticNet(0.2, 0.3)),
-        *(celer.MultiTaskLasso(0.2), skglm.MultiTaskLasso(0.2)),
+        skglm.MultiTaskLasso(0.2),
         *(skglm.Lasso(0.2), skglm.WeightedLasso(0.2), skglm.ElasticNet(0.2, 0.3)),
         *(skglm.MCPRegression(0.2), skglm.SparseLogisticRegression(0.05), Assembled()),
         Assembled(datafits.Poisson(), penalties.L1(0.05), solvers.ProxNewton(fit_intercept=False)),

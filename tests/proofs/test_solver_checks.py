@@ -112,6 +112,11 @@ def test_a_fault_on_other_input_is_found_explained_and_reproduced(solver, sound,
     assert observed(sound, name, examples=15)[name].status == "unrefuted"
 
 
+def test_a_tiny_weight_does_not_slip_past_a_constraint():
+    saved = {"X": [[-1e5], [0], [0]], "y": [1e-4, 0, 0]}
+    assert replayed(Estimator(lm.Lasso(0.01, positive=True)), "scaling", saved) is False
+
+
 def test_input_that_a_solver_does_not_take_is_skipped():
     verdicts = observed(lm.LassoLars(), "sparse-input", "sample-weights")
     assert [verdict.cause for verdict in verdicts.values()] == ["not-applicable"] * 2
@@ -143,6 +148,8 @@ def test_a_fixed_seed_is_no_excuse():
         ("With alpha=0, this algorithm does not converge well.", True),
         ("Standardise for faster convergence", True),
         ("Objective did not converge. You might want more iterations", None),
+        ("Convergence not achieved so consider more iterations", None),
+        ("ConvergenceWarning: alpha is no longer well controlled", None),
         ("Solution may be inaccurate", None),
     ],
 )

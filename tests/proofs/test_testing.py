@@ -36,7 +36,7 @@ def broken(X, y):
 def test_the_documented_file_passes_under_xdist(pytestconfig, tmp_path):
     shutil.copy(pytestconfig.rootpath / "docs/examples/test_my_solvers.py", tmp_path)
     command = [sys.executable, "-B", "-m", "pytest", "-q", "-n", "1", "-p", "no:cacheprovider"]
-    command += ["-k", "my_ridge or scaling"]
+    command += ["-k", "scaling or negated"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
     assert "1 xfailed" in result.stdout
