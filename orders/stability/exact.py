@@ -64,8 +64,9 @@ class RidgePath(_Path):
 
     def _fit_all_rows(self) -> np.ndarray:
         design, l2 = self._design, self._model.full.l2
-        if (inverse := self._inverse(l2)) is not None:
-            return inverse @ design.moments
+        self._full_inverse = self._inverse(l2)
+        if self._full_inverse is not None:
+            return self._full_inverse @ design.moments
         left, sizes, right = self._svd
         return (sizes / (sizes**2 + l2) * (design.y @ left)) @ right
 
@@ -87,7 +88,8 @@ class RidgePath(_Path):
         return inverse if inflation.max() <= _MOST_INFLATION else None
 
     def leave_out_each(self) -> Iterator[Solved]:
-        inverse = self._inverse(self._model.reduced.l2)
+        is_same = self._model.reduced == self._model.full
+        inverse = self._full_inverse if is_same else self._inverse(self._model.reduced.l2)
         for rows in self._batches():
             quick = None if inverse is None else self._by_inverse(rows, inverse)
             yield self._by_svd(rows) if quick is None else quick

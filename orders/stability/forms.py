@@ -22,7 +22,8 @@ def quadratic_form(solver: Solver, height: int, width: int) -> Quadratic | None:
     if objective is None:
         return None
     problem = problem_of(objective)
-    full, reduced = (_penalty(problem.cost, size_leaves(n, width)) for n in (height, height - 1))
+    full = _penalty(problem.cost, size_leaves(height, width))
+    reduced = _penalty(problem.cost, size_leaves(height - 1, width)) if problem.uses("n") else full
     if full is None or reduced is None or (full.l1 == 0) != (reduced.l1 == 0):
         return None
     return Quadratic(full, reduced, problem.has_intercept)

@@ -133,6 +133,8 @@ def flips(
     rows: Sequence[int] | np.ndarray, before: np.ndarray, after: np.ndarray
 ) -> dict[int, tuple[list[int], list[int]]]:
     """`after` has the features' effects without each of the rows."""
+    if min(before.min(), after.min()) > UNSELECTED:  # as for ridge
+        return {}
     entered = after > np.where(before <= UNSELECTED, SELECTED, np.inf)
     left = after <= np.where(before > SELECTED, UNSELECTED, -np.inf)
     found: dict[int, tuple[list[int], list[int]]] = {}

@@ -30,12 +30,15 @@ def twin_pairs(X: np.ndarray, ranges: np.ndarray, suspect_rows: Sequence[int]) -
     """
     varying = np.flatnonzero(ranges > 0)
     X = X if len(varying) == X.shape[1] else X[:, varying]
+    equal = set(_equal_without(X, suspect_rows))
+    if not equal and _is_plainly_apart(X):
+        return []
     units = X - np.ones(len(X)) @ X / len(X)
     if ranges[varying].min(initial=1) < 1e-100:  # or they would square to 0
         units /= ranges[varying]
     units *= np.einsum("ij,ij->j", units, units) ** -0.5
     pairs = []
-    for first, second in sorted({*_correlated(units), *_equal_without(X, suspect_rows)}):
+    for first, second in sorted({*_correlated(units), *equal}):
         differing = np.flatnonzero(X[:, first] != X[:, second])
         correlation = float(np.clip(units[:, first] @ units[:, second], -1, 1))
         only = int(differing[0]) if len(differing) == 1 else None
@@ -43,6 +46,18 @@ def twin_pairs(X: np.ndarray, ranges: np.ndarray, suspect_rows: Sequence[int]) -
             places = int(varying[first]), int(varying[second])
             pairs.append(Pair(*places, correlation, not len(differing), only))
     return pairs
+
+
+def _is_plainly_apart(X: np.ndarray) -> bool:
+    """A quick look that copies nothing. It trusts only columns that are not far off centre."""
+    if X.shape[1] > min(len(X), _MOST_COMPARED):
+        return False
+    products, sums = X.T @ X, np.ones(len(X)) @ X
+    centred = products - np.outer(sums, sums) / len(X)
+    if not (centred.diagonal() > 1e-6 * products.diagonal() + 1e-200).all():
+        return False
+    sizes = np.sqrt(centred.diagonal())
+    return bool((np.abs(np.triu(centred, 1)) < (NEAR - 0.001) * np.outer(sizes, sizes)).all())
 
 
 def _correlated(units: np.ndarray) -> Iterable[tuple[int, int]]:

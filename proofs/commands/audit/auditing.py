@@ -134,6 +134,8 @@ def _add_gaps(report: AuditReport, table: Dataset, outcome: Outcome) -> list[int
 
 def _by_row(table: Dataset, rows: np.ndarray, values: Any) -> list[Any]:
     """None for the other rows of the source."""
+    if len(rows) == table.rows[-1]:
+        return values.tolist() if isinstance(values, np.ndarray) else list(values)
     listed = np.full(table.rows[-1], None)
     listed[rows - 1] = np.array(values, dtype=object)
     return listed.tolist()
