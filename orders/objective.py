@@ -119,7 +119,8 @@ class Objective:
         """
         from orders.formula.from_cvxpy import read_builder
 
-        given, tasks = read_parameters(options.get("params")), _tasks(options.get("tasks", 1))
+        given, tasks = read_parameters(options.get("params")), options.get("tasks", 1)
+        _check_sizes(tasks, options.get("group_size", 1))
         more = _constraints(options.get("subject_to"))
         elsewhere = set(re.findall(NAME, " ".join(map(str, [*more, options.get("loss")]))))
         read = read_builder(build, given, tasks, elsewhere)

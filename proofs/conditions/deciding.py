@@ -207,7 +207,11 @@ class Decider:
         return self._no_minimiser() or self._with_open_existence(proof)
 
     def _with_open_existence(self, merging: Proof) -> Verdict:
-        found = self._search(redundancy.search_briefly, _BRIEF_EXAMPLES, seconds_each=2)
+        found = (
+            self._run(redundancy.settle_one, _QUICK_SECONDS / 2)
+            or self._run(redundancy.settle_one, _QUICK_SECONDS, sizes=redundancy.BLANK)
+            or self._search(redundancy.refute, _BRIEF_EXAMPLES, seconds_each=2)
+        )
         if found.status == Status.REFUTED:
             return _contradiction("irf", found)
         if found.status == Status.UNKNOWN and found.cause:

@@ -38,6 +38,9 @@ _WIDEST = 40
 _SECONDS = 1.0
 _REASON = "w uses two identical columns, and is strictly better than every vector that does not."
 
+Sizes = tuple[tuple[int, int], ...]  # of an entry, and of a label
+_SIMPLEST, BLANK = ((1, 1), (1, 2), (2, 4)), ((0, 1),)
+
 Case = tuple[Point, ParameterValues]
 
 
@@ -79,12 +82,13 @@ def refute_simply(problem: Problem, deadline: Deadline) -> Verdict | None:
     return search.verdict() if search.tries(_simplest_cases(problem)) else None
 
 
-def search_briefly(problem: Problem, *, seed: int, examples: int, deadline: Deadline) -> Verdict:
-    """The simplest twins, or if none of those is settled the full search."""
+def settle_one(problem: Problem, deadline: Deadline, sizes: Sizes = _SIMPLEST) -> Verdict | None:
+    """The first of the simplest twins on which the question can be settled."""
     search = Search(problem, deadline)
-    if search.tries(_simplest_cases(problem)) or search.cases:
-        return search.verdict()
-    return refute(problem, seed=seed, examples=examples, deadline=deadline)
+    for case in _simplest_cases(problem, sizes):
+        if search.tries([case]) or search.cases:
+            return search.verdict()
+    return None
 
 
 def refute(problem: Problem, *, seed: int, examples: int, deadline: Deadline) -> Verdict:
@@ -104,9 +108,9 @@ def refute(problem: Problem, *, seed: int, examples: int, deadline: Deadline) ->
     return search.verdict()
 
 
-def _simplest_cases(problem: Problem) -> Iterator[Case]:
+def _simplest_cases(problem: Problem, sizes: Sizes = _SIMPLEST) -> Iterator[Case]:
     settings = {name: allowed.examples()[0] for name, allowed in problem.ranges.items()}
-    for entry, size in ((1, 1), (1, 2), (2, 4)):
+    for entry, size in sizes:
         other, number = problem.extreme_labels(Fraction(size))
         rows = [(Fraction(entry), number), (Fraction(-entry), other)]
         # One row could be fitted by the intercept alone.

@@ -39,6 +39,8 @@ class Batch:
         is_tied = np.array([template.is_tied for template in templates])
         self._nudges = _NUDGE * np.concatenate([is_tied, -1.0 * is_tied])[:, None]
         self._moves = self._directions(np.array([rows[0][0] for rows in tables], dtype=float))
+        # A single fit can afford random steps too, which follow a kink that whole ones miss.
+        self._random_steps = 48 * (len(templates) == 1 and not is_tied[0] and self.size > 1)
 
     def _directions(self, repeated: np.ndarray) -> np.ndarray:
         """Small whole steps, and the one along which the repeated row sees no change."""
@@ -93,12 +95,13 @@ class Batch:
             self._best(grid * self.units, k)[0] if start is None else np.nan_to_num(start[:, None])
         )
         step, earlier = self.units / 2, [best] * 3
+        generator = np.random.default_rng(0)
         for _ in range(rounds):
+            random = generator.normal(size=(self._random_steps, self.size)) / 2
             momentum = best + (best - earlier[-3]) * np.array([1.0, 4.0])[:, None]
             tried = [best, best * (1 - np.eye(self.size)), momentum, best + step * self._moves]
-            best, chosen = self._best(
-                np.concatenate([*tried, best + step / 4 * self._moves], axis=1), k
-            )
+            shorter = [best + step / 4 * self._moves, best + step * random]
+            best, chosen = self._best(np.concatenate([*tried, *shorter], axis=1), k)
             earlier.append(best)
             is_long = chosen < 3 + self.size + self._moves.shape[1]
             step = step * np.where(chosen <= 0, 1 / 16, np.where(is_long, 2, 1 / 2))[..., None]

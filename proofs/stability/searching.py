@@ -24,7 +24,7 @@ _SIZES = (64, 1024, 16384)
 _TRIED_A_STAGE = 3
 # In processor seconds, so that a busy machine reaches the same verdicts.
 _QUICK_QUERY, _PATIENT_QUERY = 0.15, 1.2
-_QUICK_SEARCH, _PATIENT_SEARCH = 8.0, 8.0
+_QUICK_SEARCH, _PATIENT_SEARCH = 10.0, 8.0
 _FOR_EVERY_SOLVER = 0.8
 
 Proved = tuple[Family, list[Obligation]]
@@ -39,6 +39,11 @@ def find_family(problem: Problem, deadline: Deadline, *, briefly: bool = False) 
     for stage in islice(templates.stages(problem), 1 if briefly else None):
         for lead in _leads(problem, stage, with_ties=found is None):
             tried.append(lead)
+            if (
+                not (found or briefly or lead.template.is_tied)
+                and time.process_time() > end - _QUICK_SEARCH / 2
+            ):
+                continue  # Ties are far easier to prove, and must get their turn.
             if not lead.template.is_tied and (proved := _proved(separator, lead, True, (8, 64))):
                 return proved
             if found is None and (found := _proved(separator, lead, False, (8,))):
@@ -53,12 +58,19 @@ def find_family(problem: Problem, deadline: Deadline, *, briefly: bool = False) 
 
 def _patiently(separator: Separator, leads: list["Lead"]) -> Proved | None:
     end = time.process_time() + _PATIENT_SEARCH
-    for lead, every_solver in product(leads, (True, False)):
+    for lead, every_solver in product(
+        sorted(leads, key=lambda lead: not lead.template.is_tied), (True, False)
+    ):
         if separator.deadline.expired or time.process_time() > end:
             break
         if every_solver and lead.template.is_tied:
             continue
-        if proved := _proved(separator, lead, every_solver, (1024,) if every_solver else (64,)):
+        if proved := _proved(
+            separator,
+            lead,
+            every_solver,
+            (1024,) if every_solver else (8,) if lead.template.is_tied else (64,),
+        ):
             return proved
     return None
 

@@ -48,7 +48,7 @@ def test_names_stay_text(reports):
 
 
 def test_the_command(run):
-    printed = run("check", "svm", "--latex").stdout
+    printed = run("check", "svm", "--latex", "--examples", "5").stdout
     assert r"\beta_n \le \frac{{\kappa}^{2}}{{\lambda} {n}}" in printed and "IRF &" in printed
 
 

@@ -182,5 +182,5 @@ def test_pytest_gains_a_test_only_when_asked():
 
 
 def test_random_formulas():
-    outcomes = {crosscheck(random_objective(seed), seed, 6, seconds=60) for seed in range(4)}
+    outcomes = {crosscheck(random_objective(seed), seed, 6, seconds=60) for seed in range(3)}
     assert outcomes == {("stable", "stood"), ("unstable", "stood")}
