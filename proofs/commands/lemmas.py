@@ -4,7 +4,7 @@ import contextlib
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
@@ -47,12 +47,15 @@ class LemmaListing(Report):
                 lines = filter(None, (entry["description"], entry["statement"]))
                 parts += [indented(text(line), 4) for line in lines]
             parts.append(text(""))
-        return Group(*parts, text("Each is shown for L = ALGORITHM and space = Z.", "dim"))
+        return Group(
+            *parts, text("An algorithm L is shown as ALGORITHM, and a sample space as Z.", "dim")
+        )
 
 
 def _entries() -> Iterator[dict[str, Any]]:
     for found in pkgutil.iter_modules(paper.__path__, "proofs.paper."):
-        for name, function in vars(importlib.import_module(found.name)).items():
+        names = vars(importlib.import_module(found.name))
+        for name, function in names.items():
             kind = getattr(function, KIND, None)
             if kind and function.__module__ == found.name and not name.startswith("_"):
                 yield {
@@ -61,19 +64,22 @@ def _entries() -> Iterator[dict[str, Any]]:
                     "kind": kind,
                     "parameters": list(inspect.signature(function).parameters),
                     "description": summary(function),
-                    "statement": _statement(function, kind),
+                    "statement": _statement(function, kind, names.get("_LISTED_FOR", {})),
                 }
 
 
-def _statement(function: Callable[..., Any], kind: str) -> str:
-    """For any loss if it holds for any. Empty for a lemma whose claim its caller chooses."""
+def _statement(function: Callable[..., Any], kind: str, own: Mapping[str, Any]) -> str:
+    """For any loss if it holds for any. Empty for a lemma whose claim its caller chooses.
+
+    `own` are the arguments of a module whose letters mean something else.
+    """
     parameters = inspect.signature(function).parameters.values()
     needed = [p.name for p in parameters if p.default is p.empty and p.kind != p.VAR_POSITIONAL]
     if kind == "lemma" and not {*_GENERAL, "f"} >= set(needed):
         return ""
     for loss, label in ((any_loss, REAL), (regression, TASK_ROW)):
-        given = {**_GENERAL, "f": loss}
-        values = [given.get(x) or variables(x, _SORTS.get(x, label))[0] for x in needed]
+        given = {**_GENERAL, "f": loss, **own}
+        values = [given.get(x, variables(x, _SORTS.get(x, label))[0]) for x in needed]
         with contextlib.suppress(StepFailed, KernelError):
             found = function(*values)
             return show(found.statement) if kind == "lemma" else spelled_out(found)

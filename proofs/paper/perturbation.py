@@ -63,6 +63,7 @@ def G(u: Term) -> Unknown:
 
 
 ANY_POINTS = Geometry(POINT, apart, between)
+_LISTED_FOR = {"space": ANY_POINTS, "f": F, "g": G, "u": u, "v": v, "L": L}  # by list --lemmas
 
 
 @definition(lambda space, f: f"{f.__name__} is strongly convex by {{0}}", mu=REAL)
