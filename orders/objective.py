@@ -119,9 +119,12 @@ class Objective:
         """
         from orders.formula.from_cvxpy import read_builder
 
-        given, tasks = read_parameters(options.get("params")), _tasks(options.get("tasks", 1))
+        given, tasks = read_parameters(options.get("params")), options.get("tasks", 1)
+        _check_sizes(tasks, options.get("group_size", 1))
         more = _constraints(options.get("subject_to"))
         elsewhere = set(re.findall(NAME, " ".join(map(str, [*more, options.get("loss")]))))
+        if options.get("group_size", 1) != 1:  # or m would count columns here, and blocks later
+            raise InputError("Feature groups are not read from cvxpy. Write sum(group_norms(w)).")
         read = read_builder(build, given, tasks, elsewhere)
         title = getattr(getattr(build, "func", build), "__name__", "the function")
         options.setdefault("name", f"{title}, as read from cvxpy: verdicts are about this formula")

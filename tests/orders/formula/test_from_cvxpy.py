@@ -134,6 +134,11 @@ def test_what_cannot_be_read_is_refused_by_name(build, message):
         Objective.from_cvxpy(build)
 
 
+def test_feature_groups_are_refused():
+    with pytest.raises(InputError, match="groups are not read"):
+        Objective.from_cvxpy(penalised(lambda w, n, m: cp.norm1(w) / m), group_size=2)
+
+
 def test_a_function_that_solves_its_problem_stays_a_solver():
     def fit(X, y):
         w = cp.Variable(X.shape[1])
