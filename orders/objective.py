@@ -123,6 +123,8 @@ class Objective:
         _check_sizes(tasks, options.get("group_size", 1))
         more = _constraints(options.get("subject_to"))
         elsewhere = set(re.findall(NAME, " ".join(map(str, [*more, options.get("loss")]))))
+        if options.get("group_size", 1) != 1:  # or m would count columns here, and blocks later
+            raise InputError("Feature groups are not read from cvxpy. Write sum(group_norms(w)).")
         read = read_builder(build, given, tasks, elsewhere)
         title = getattr(getattr(build, "func", build), "__name__", "the function")
         options.setdefault("name", f"{title}, as read from cvxpy: verdicts are about this formula")
