@@ -2,35 +2,29 @@
 
 import numpy as np
 from hypothesis import given, settings
-from sklearn.linear_model import Lasso
+from sklearn.linear_model import LinearRegression
 
-from orders import Estimator, Objective, catalog
-from proofs.testing import data_sets, parametrize_with_axioms
+from orders import Estimator
+from proofs.testing import data_sets, parametrize_with_solver_checks
 
 
 def my_ridge(X, y, lam=1.0):
-    return np.linalg.solve(X.T @ X + lam * np.eye(X.shape[1]), X.T @ y)
+    left, sizes, right = np.linalg.svd(X, full_matrices=False)
+    return (sizes / (sizes**2 + lam) * (y @ left)) @ right
 
 
-ALGORITHMS = [
-    Objective("sum_squares(X@w - y) + lam*norm1(w)", name="my_formula", params={"lam": "1/2"}),
-    Estimator(my_ridge, objective=catalog.get("ridge")),
-    Lasso(alpha=0.1),
-]
-AVERAGED = "the loss is divided by n, so a new row strengthens the penalty"
-SPREADS = "ridge spreads weight over identical columns"
-
-
-@parametrize_with_axioms(
-    ALGORITHMS,
+@parametrize_with_solver_checks(
+    [
+        Estimator(my_ridge, objective="sum_squares(X@w - y) + lam*sum_squares(w)"),
+        LinearRegression(),
+    ],
     expected_failures={
-        "my_ridge": {"irf": SPREADS, "duplicates": SPREADS},
-        "Lasso": {"1ii": AVERAGED, "2ii": AVERAGED, "perfect-row": AVERAGED},
+        "LinearRegression": {"scaling": "it drops a column far smaller than another"}
     },
-    examples=40,  # for a quick run; leave it out for the full search
+    examples=20,  # for a quick run; leave it out for the full search
 )
-def test_axioms(algorithm, condition):
-    condition(algorithm)
+def test_solver(solver, check):
+    check(solver)
 
 
 @settings(deadline=None, derandomize=True)

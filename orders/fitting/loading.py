@@ -42,6 +42,8 @@ def load(
         if options.objective is not None:
             given = option("--objective", "objective=")
             raise InputError(f"{given} is for estimators. This is an objective already: drop it.")
+        if options.global_optimum:
+            raise InputError("--global-optimum is for estimators. This is an objective: drop it.")
         return (
             objective_from_text(found, options)
             if isinstance(found, str)

@@ -16,6 +16,7 @@ class Options:
     tasks: int | None = None
     objective: str | None = None
     group_size: int | None = None
+    global_optimum: bool = False
 
     def without(self, names: Collection[str]) -> "Options":
         """A copy that lacks these parameters."""

@@ -17,6 +17,9 @@ def command(
     tasks: common.Tasks = None,
     group_size: common.GroupSize = None,
     objective: common.ClaimedObjective = None,
+    global_optimum: Annotated[
+        bool, typer.Option("--global-optimum", help="Count a solver's local optimum as a defect.")
+    ] = False,
     expect: Annotated[
         list[str] | None,
         typer.Option(
@@ -51,7 +54,9 @@ def command(
     if latex and as_json:
         raise InputError("--latex and --json are two forms of the output. Keep one.")
     deadline, expectations = Deadline(timeout), _expectations(expect or [])
-    options = Options(param or (), subject_to or (), loss, labels, tasks, objective, group_size)
+    options = Options(
+        param or (), subject_to or (), loss, labels, tasks, objective, group_size, global_optimum
+    )
     loaded = load(algorithm, options, deadline)
 
     from proofs.commands.check.checking import check

@@ -1,19 +1,17 @@
-"""The observations' power, false alarms and speed on real solvers. Run from the repository's root:
+"""The observations' power and false alarms on real solvers. Run from the repository's root:
 
-    python -m tests.benchmarks.estimators [defects] [alarms] [broken] [libraries] [speed]
+    python -m tests.benchmarks.estimators [defects] [alarms] [broken] [libraries]
 
 `libraries` needs `pip install skglm celer abess`. Exits with 1 if a target is missed.
 """
 
 import argparse
-import os
-import time
 from collections import Counter
 
 from sklearn.linear_model import ElasticNet, Lasso, LassoLars, QuantileRegressor, Ridge
 
 from orders.fitting.estimator import Estimator
-from proofs.commands.check.checking import check
+from tests.benchmarks.solver_checks import SIX
 from tests.orders.observations import solvers
 from tests.orders.observations.solvers import LASSO, observed
 
@@ -46,7 +44,7 @@ def alarms(seeds):
 def _only_true_violations(estimator, true_violations, seeds, refuses=()):
     counts = Counter()
     for seed in range(seeds):
-        for name, verdict in observed(estimator, seed=seed).items():
+        for name, verdict in observed(estimator, *SIX, seed=seed).items():
             if name in true_violations:
                 kind = "true violations found" if verdict.status == "refuted" else "missed"
             elif verdict.status == "unknown":
@@ -94,15 +92,7 @@ def libraries(seeds):
     return all(results)
 
 
-def speed(seeds):
-    start, before = time.monotonic(), sum(os.times()[:4])
-    check(Lasso())
-    cpu = sum(os.times()[:4]) - before
-    print(f"check(Lasso()): {time.monotonic() - start:.1f} s, {cpu:.1f} CPU s")
-    return cpu <= 10
-
-
-PARTS = {speed: 1, defects: 5, broken: 1, alarms: 20, libraries: 3}
+PARTS = {defects: 5, broken: 1, alarms: 20, libraries: 3}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,13 +1,18 @@
+import gzip
+import lzma
 import os
+import re
 import threading
 from collections import Counter
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from orders.data import dataset
-from orders.data.loading import load_data
+from orders.data.dataset import Reading
+from orders.data.loading import load_data, read_data
 from orders.support.errors import InputError
 from tests.benchmarks.fuzz_data import run_case
 
@@ -21,7 +26,7 @@ def read(tmp_path):
     def read_content(content, target="y", **options):
         path = tmp_path / "data.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_data(path, target, **options)
+        return read_data(path, target, Reading(**options))
 
     return read_content
 
@@ -45,6 +50,14 @@ SAME_TABLE = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "letter case": CLEAN.replace("y", "Y"),
     "typographic minus": CLEAN.replace("-", "−"),
+    "spaces between cells": CLEAN.replace(",", "   "),
+    "R's row names": '"größe"\t"b"\t"y"\n"p"\t1.5\t-2\t3\n"q"\t4\t0.25\t6\n"r"\t7\t8\t9.5\n',
+    "R's write.csv": '"","größe","b","y"\n"1",1.5,-2,3\n"2",4,0.25,6\n"3",7,8,9.5\n',
+    "numpy's header": "# " + CLEAN,
+    "numpy's header and spaces": "# " + CLEAN.replace(",", " "),
+    "percentages": CLEAN.replace("0.25", "25%").replace("9.5", "950 %"),
+    "gzip": gzip.compress(GERMAN.encode("cp1252")),
+    "xz": lzma.compress(CLEAN.encode()),
     "exponents": CLEAN.replace("0.25", "2.5E-01"),
 }
 
@@ -64,19 +77,20 @@ def test_a_file_reads_as_the_clean_one(read, content):
         ("a,y\n1,2\nten,3\n", r"'ten' in row 2 \(line 3\), column 'a', is not a number.*--ignore"),
         ("a,y\n1,2\n1_0,3\n", "'1_0' in row 2"),
         ("a,y\n1,2\n2,x\n3,4\n", "'x' in row 2.*column 'y'"),
-        ("a,y\n1,20%\n2,30%\n", "'20%' in row 1"),
+        ("a,y\n1,20 kg\n2,30 kg\n", "'20 kg' in row 1"),
+        ("a,y\n1,5,2\n3,5,4\n", "Line 2 has 3 cells.*decimal comma"),
         ("a,y\n1,2\n1e999,3\n", "row 2.*column 'a', is infinite"),
         ("a,y\n1,5,2\n3,4\n", "Line 2 has 3 cells.*decimal comma"),
         ("a;y\n1,234;2\n3;4\n", "'1,234' on line 2, column 'a', is ambiguous.*--decimal"),
         ("a;y\n1.234;2\n3;4\n", "'1.234'.*ambiguous"),
         ("a;y\n1,5;2\n3.5;4\n", "'3.5' in row 2.*decimal comma that '1,5' on line 2"),
-        (",a,y\n0,1,2\n1,3,4\n", 'Column 1 has no name.*--ignore "column 1"'),
+        (",a,y\n0,1,2\n0,3,4\n", 'Column 1 has no name.*--ignore "column 1"'),
         ("a,a,y\n0,1,2\n1,3,4\n", "Columns 1 and 2 are both called 'a'"),
         ("a,yy\n1,2\n3,4\n", "no column 'y'.*Did you mean 'yy'"),
         ("1,2\n3,4\n", "no header"),
         ("1,2\na,y\n3,4\n5,6\n", "Line 1 holds numbers"),
         ('y,a\n1,"2\n3,4\n5,6\n', "Line 2 opens a quotation mark"),
-        ("a y\n1 2\n3 4\n", "only one column"),
+        ("y\n1\n3\n", "only one column"),
         ("y,\n1,\n2,\n", "no feature"),
         ("a,y\n1,2\n", "At least 2"),
         ("", "empty"),
@@ -111,6 +125,72 @@ def test_a_total_is_not_taken_for_a_sample(read):
 def test_labels_may_be_words(read):
     data = read("a,y\n1,yes\n2, no\n3,YES\n")
     assert (data.classes, data.y.tolist()) == (("no", "yes"), [1, 0, 1])
+
+
+def test_truth_values_signs_and_short_utf_8(read):
+    data = read("a,b,y\nTrue,FALSE,+\nfalse,TRUE,-\n")
+    assert (data.X.tolist(), data.classes, data.y.tolist()) == (
+        [[1, 0], [0, 1]],
+        ("-", "+"),
+        [1, 0],
+    )
+    assert read("a,b,y\n1.5,−2,3\n4,0.25,6\n").X[0, 1] == -2
+    assert read("# y,# of rooms\n1,2\n3,4\n").features == ("# of rooms",)
+
+
+@pytest.mark.parametrize(
+    ("content", "note", "other"),
+    [
+        ("a,y\n1,AA\n2,Aa\n3,BB\n", "read 'Aa' as 'AA'. --keep-case", {"keep_case": True}),
+        ("a\ty\n2.820\t1\n3.320\t2\n", "as 2.82.*--decimal comma", {"decimal": "comma"}),
+        ("Unnamed: 0,a,y\n0,1,2\n1,3,4\n", '--ignore "Unnamed: 0"', {"ignore": "Unnamed: 0"}),
+    ],
+)
+def test_a_doubtful_reading_is_noted_with_the_way_to_the_other(read, content, note, other):
+    first, second = read(content), read(content, **other)
+    assert re.search(note, first.notes[0])
+    assert (first.X.tolist(), first.classes) != (second.X.tolist(), second.classes)
+
+
+@pytest.mark.parametrize(("last", "is_noted"), [("All,7,15", 1), (",7,15", 1), ("s,7,3", 0)])
+def test_a_last_row_of_sums_is_noted(read, last, is_noted):
+    data = read(f"id,a,y\np,1,4\nq,2,5\nr,4,6\n{last}\n", id="id")
+    assert data.ids[:3] == ("p", "q", "r")
+    assert ["row 4 (line 5)" in note and "sums" in note for note in data.notes] == [True] * is_noted
+
+
+def test_a_column_is_encoded_as_by_pandas(read):
+    frame = pd.DataFrame({"kind": list("mfmx"), "a": [1, 2, 3, 5], "y": [4, 5, 7, 1]})
+    expected = pd.get_dummies(frame.drop(columns="y"))
+    for data in (
+        read(frame.to_csv(index=False), encode="kind"),
+        read_data(frame, "y", Reading(encode="kind")),
+    ):
+        assert (data.features, data.X.tolist()) == (
+            tuple(expected),
+            expected.astype(float).values.tolist(),
+        )
+    with pytest.raises(InputError, match="--encode"):
+        read(frame.to_csv(index=False))
+
+
+def test_a_workbook_and_parquet_read_as_the_clean_file(tmp_path):
+    frame = pd.DataFrame(X, columns=["größe", "b"]).assign(y=Y)
+    frame.to_parquet(tmp_path / "d.parquet")
+    with pd.ExcelWriter(tmp_path / "d.xlsx") as book:
+        pd.DataFrame({"about": ["a trial"]}).to_excel(book, sheet_name="cover")
+        frame.to_excel(book, sheet_name="table", index=False, startrow=2)
+    for name in ("d.parquet", "d.xlsx"):
+        data = load_data(tmp_path / name, "y")
+        assert (data.features, data.X.tolist(), data.y.tolist()) == (("größe", "b"), X, Y)
+
+
+def test_what_unpacks_or_densifies_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(dataset, "MOST_CELLS", 100)
+    with pytest.raises(InputError, match="past the limit"):
+        read(gzip.compress(b"a,y\n" + b"1,2\n" * 50))
+    with pytest.raises(InputError, match="sparse matrix of 11 by 11 is past the limit"):
+        load_data(sparse.eye(11), np.ones(11))
 
 
 def test_a_class_called_like_the_target_is_no_header(read):

@@ -1,11 +1,14 @@
 """Each known objective is what scikit-learn really minimises."""
 
+import re
+
 import numpy as np
 import pytest
 from sklearn import linear_model as lm
-from sklearn.svm import LinearSVC
+from sklearn.svm import LinearSVC, LinearSVR
 
 from orders.fitting.estimator import Estimator, fit
+from orders.fitting.fits import as_stated
 from orders.fitting.solver import Solver
 from orders.objective import problem_of
 from orders.observations.scoring import Scorer
@@ -31,6 +34,11 @@ MODELS = [
     lm.LinearRegression(positive=True),
     lm.QuantileRegressor(alpha=0.05, quantile=0.3),
     lm.MultiTaskLasso(alpha=0.2),
+    lm.MultiTaskElasticNet(alpha=0.3, l1_ratio=0.3),
+    lm.RidgeClassifier(alpha=3),
+    lm.PoissonRegressor(alpha=0.3),
+    LinearSVR(C=0.3, epsilon=0.4, intercept_scaling=0.5),
+    LinearSVR(C=0.3, epsilon=0.4, loss="squared_epsilon_insensitive"),
     logistic(0),
     logistic(0, solver="liblinear", intercept_scaling=0.5),
     logistic(1, solver="liblinear", intercept_scaling=2),
@@ -47,16 +55,28 @@ MODELS = [
 @pytest.mark.parametrize("fit_intercept", [True, False])
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: "".join(repr(model).split()))
 def test_nothing_beats_a_tight_fit(model, fit_intercept):
-    estimator = Estimator(model.set_params(fit_intercept=fit_intercept))
+    assert_minimised(Estimator(model.set_params(fit_intercept=fit_intercept)))
+
+
+def assert_minimised(estimator):
     generator = np.random.default_rng(1)
     X = generator.normal(size=(25, 3))
     y = (X @ [2, -1, 0.3] + 1.5 + 2 * generator.normal(size=(estimator.tasks, 25))).T.squeeze()
     y = np.sign(y) if estimator.labels else y
-    fitted = fit(Solver(estimator).tighter().algorithm, X, y)
+    y = (
+        np.exp(y / 4)
+        if re.search("Poisson|Gamma", repr(estimator.settings) + estimator.name)
+        else y
+    )
+    fitted = as_stated(fit(Solver(estimator).tighter().algorithm, X, y), 3)
     scorer = Scorer(problem_of(estimator.objective), X, y)
     own = scorer.candidate(fitted.weights, fitted.intercept)
     assert fitted.weights.any()
-    assert scorer.score(own) - scorer.score(scorer.best_rival([own])) < 1e-6 * scorer.scale
+    is_convex = not re.search(
+        "MCP|SCAD|L0_5|L2_3|LogSum", repr(estimator.settings) + estimator.name
+    )
+    rival = scorer.best_rival([own]) if is_convex else scorer.downhill_rival(own)
+    assert scorer.score(own) - scorer.score(rival) < 1e-6 * scorer.scale
 
 
 class MyLasso(lm.Lasso):
@@ -67,7 +87,7 @@ class MyLasso(lm.Lasso):
     "model",
     [
         MyLasso(),
-        lm.MultiTaskElasticNet(),
+        lm.RidgeClassifier(class_weight="balanced"),
         lm.LassoLars(positive=True),
         lm.LassoLars(jitter=0.1),
         lm.Ridge(alpha=np.array([1.0, 2.0])),
