@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from orders import catalog
 from orders.fitting import settings
 from orders.formula.functions import RESERVED
+from orders.formula.parameters import read_label_range
 from orders.formula.parse import DATA_NAMES
 from orders.formula.syntax import NAME
 from orders.frontends.known import known_objective
@@ -53,7 +54,10 @@ class Estimator:
         self.model = _private_copy(model)
         self.name = default_name(self.model) if name is None else str(name)
         self.tasks = tasks or default_tasks(self.model)
-        self.labels = None if labels is None else tuple(map(str, rationals(labels, "labels")))
+        label_range = labels if read_label_range(labels) else None
+        self.labels = (
+            None if labels is None or label_range else tuple(map(str, rationals(labels, "labels")))
+        )
         self.global_optimum = bool(global_optimum)
         self._declares_objective = objective is not None
         self._is_held_to_optimum = False
@@ -66,7 +70,11 @@ class Estimator:
         self.loss = default_loss(self.tasks) if loss is None else loss
         self.objective: Objective | None = None
         if objective is not None:
-            given: dict[str, Any] = {"loss": loss, "labels": self.labels, "tasks": tasks}
+            given: dict[str, Any] = {
+                "loss": loss,
+                "labels": label_range or self.labels,
+                "tasks": tasks,
+            }
             changes = {key: value for key, value in given.items() if value is not None}
             self.objective = claim = objective.replace(**changes) if changes else objective
             self.loss, self.labels, self.tasks = claim.loss, claim.labels, claim.tasks

@@ -31,6 +31,10 @@ def option(flag: str, argument: str) -> str:
     return flag if is_command_line.get() else argument
 
 
+def give_objective() -> str:
+    return f"Give one with {option('--objective', 'Estimator(model, objective=...)')}."
+
+
 def give_value(name: str) -> str:
     return option(f"--param {name}=1", f'params={{"{name}": 1}}')
 

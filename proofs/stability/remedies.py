@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from orders.formula.building import ShapeError
-from orders.objective import Objective, problem_of
+from orders.objective import Objective, cost_text, problem_of
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline
 from proofs.stability.answer import GROW, GROWING_RIDGE, INTERCEPT, RIDGE
@@ -24,7 +24,7 @@ _COST = (
     "The cost is IRF: by the paper's theorem, no stable algorithm that meets the axioms, and uses "
     "a feature at all, can be relied on to drop one of two identical columns."
 )
-_READS_DATA = re.compile(r"\b(X|A|y|b|column_norms)\b")
+_READS_DATA = re.compile(r"\b(X|A|y|Y|column_norms)\b")
 _STRENGTHS = ("1", "100")
 
 
@@ -36,7 +36,7 @@ def find_remedy(objective: Objective, deadline: Deadline) -> dict[str, Any] | No
     for strength, changes in _options(problem_of(objective).has_intercept):
         if deadline.expired:
             break
-        formula = _changed(objective.formula, changes, ridge)
+        formula = _changed(*cost_text(objective), changes, ridge)
         with suppress(InputError, NotShown, ArithmeticError, NotImplementedError, ShapeError):
             arguments: dict[str, Any] = {
                 "formula": formula,
@@ -67,12 +67,14 @@ def _options(has_intercept: bool) -> Iterator[tuple[str, tuple[str, ...]]]:
                     yield strength, changes
 
 
-def _changed(formula: str, changes: tuple[str, ...], ridge: str) -> str:
+def _changed(formula: str, weights: str, changes: tuple[str, ...], ridge: str) -> str:
     terms = _terms(formula)
     growth = "n*" if GROW in changes or GROWING_RIDGE in changes else ""
     if GROW in changes:
         terms = [t if _READS_DATA.search(t) else re.sub(r"^[-+ ]*", r"\g<0>n*", t) for t in terms]
-    terms += [f" + {growth}{ridge}*sum_squares(w)"] * bool({RIDGE, GROWING_RIDGE} & set(changes))
+    terms += [f" + {growth}{ridge}*sum_squares({weights})"] * bool(
+        {RIDGE, GROWING_RIDGE} & set(changes)
+    )
     terms += [f" + {growth}{ridge}*sum_squares(intercept)"] * (INTERCEPT in changes)
     return "".join(terms)
 

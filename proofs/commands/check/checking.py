@@ -15,7 +15,7 @@ from orders.fitting.estimator import Estimator, objective_of
 from orders.fitting.loading import load
 from orders.fitting.options import Options
 from orders.objective import Objective, Parameters, problem_of
-from orders.support.errors import InputError, shorten
+from orders.support.errors import InputError, give_objective, shorten
 from orders.support.inputs import read_cases, read_seed
 from orders.support.isolation import Deadline, Stopped, stream_isolated
 from orders.verdicts import Cause, Verdict
@@ -88,7 +88,7 @@ def check(
             proofs = [*decider.obligations, *conclusion.obligations]
             write_export(export, [*proofs, *(stability.obligations if stability else ())], "check")
     elif export is not None:
-        raise InputError("There are no proofs to export without an objective. Add --objective.")
+        raise InputError(f"There are no proofs to export without an objective. {give_objective()}")
     observed: dict[str, Verdict] = {}
     if estimator is not None and (names := [name for name in asked if name not in _OF_OBJECTIVES]):
         from orders.observations.observing import observe
@@ -172,7 +172,7 @@ def _read_expectations(
     for name, expected in expect.items():
         name = STABILITY if str(name).lower() == STABILITY else name
         if objective is None and (name in _OF_OBJECTIVES or name in TITLES.values()):
-            raise InputError(f"{name} is a condition on an objective. Give one with --objective.")
+            raise InputError(f"{name} is a condition on an objective. {give_objective()}")
         if name == STABILITY and expected not in STABILITY_EXPECTATIONS:
             raise InputError(f"Expect stability=stable or =unstable, not {shorten(expected)}.")
         if name != STABILITY and expected not in EXPECTATIONS:

@@ -10,7 +10,7 @@ from orders.formula.latex import Typesetter, as_text, number
 from orders.formula.parameters import Parameter, read_parameters
 from orders.formula.tree import in_order
 from orders.objective import Objective, problem_of
-from orders.support.errors import InputError
+from orders.support.errors import InputError, give_objective
 from orders.verdicts import Verdict
 from proofs.commands.check.stability import copies
 from proofs.stability.answer import STABLE, UNSTABLE, Stability
@@ -84,7 +84,7 @@ def to_latex(
     objective: Objective | None, answer: Stability | None, conditions: Mapping[str, Verdict]
 ) -> str:
     if objective is None:
-        raise InputError("LaTeX needs an objective to typeset. Give one with --objective.")
+        raise InputError(f"LaTeX needs an objective to typeset. {give_objective()}")
     notation = Notation(objective)
     parts = [*_statement(notation), *_claim(notation, answer), *_table(conditions)]
     return "\n".join(parts) + "\n"

@@ -10,7 +10,7 @@ from orders.formula.convex import ConvexProgram
 from orders.objective import problem_of
 from orders.support.errors import InputError
 
-NOT_CONVEX = {"l-half", "l0", "best-subset", "mcp", "scad", "log-sum"}
+NOT_CONVEX = {"l-half", "l0", "best-subset", "mcp", "scad", "log-sum", "mcp-strong-ridge"}
 FORMULAS = [
     "norm(X@w - y, 3) + norm(w, 3/2) + norm_inf(w) + max(w) - min(w)",
     "sqrt(mean((X@w - y)**2) + 2) + norm2(w)**2 + w@w + sum(w**6)",
@@ -85,3 +85,8 @@ def test_floating_point_losses_match_exact_ones(name):
 
 def test_the_logistic_loss_does_not_overflow():
     assert Loss("log(1 + exp(-y*p))", {}, 1)(np.ones(1), np.array([-5000.0])) == [5000]
+
+
+def test_a_weight_that_a_constraint_needs_is_kept_on_an_empty_column():
+    objective = Objective("sum_squares(X@w - y) + sum_squares(w)", subject_to="sum(w) == 1")
+    assert solve(objective, np.zeros((1, 1)), np.ones(1)).weights == pytest.approx([1])

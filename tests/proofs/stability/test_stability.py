@@ -77,6 +77,11 @@ def test_remedies():
     assert "Ridge(alpha=alpha*n)" in repr(check(Ridge(), conditions=["stability"]))
 
 
+def test_a_remedy_keeps_the_spelling():
+    found = answer("cp.Minimize(cp.sum_squares(X @ beta - y) / n + cp.norm1(beta))")
+    assert found.remedy["formula"].endswith("cp.norm1(beta) + ridge*sum_squares(beta)")
+
+
 def test_a_range_is_covered_whole_or_one_value_is_named():
     found = answer("sum_squares(X@w - y) + lam*n*sum_squares(w) + norm1(w)/2", params=["lam>=0"])
     assert (found.status, found.family["params"]) == ("unstable", {"lam": "0"})
