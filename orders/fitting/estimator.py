@@ -130,6 +130,10 @@ def is_held_to_optimum(estimator: Estimator) -> bool:
     return estimator._is_held_to_optimum
 
 
+def declares_objective(estimator: Estimator) -> bool:
+    return estimator._declares_objective
+
+
 def own_objective(estimator: Estimator) -> Objective | None:
     """What its class is known to minimise, whatever was declared."""
     if estimator._declares_objective:

@@ -18,8 +18,9 @@ from orders.fitting.settings import copy_of_unfitted, is_function
 _NOT_CONVERGED = re.compile(r"converge|inaccurate|max(imum)?[ _](number of )?iter", re.IGNORECASE)
 # A clause with one of these gives advice, and does not say how this fit went.
 _ADVICE = re.compile(
-    r"\b((may|might)(?! (not )?have| be inacc)|can|could(?! not)|should|if|unless|converges? well|slow\w*"
-    r"|fast\w*|speeds?|advi[sc]e\w*|recommend\w*|consider|guarantee\w*|tip|hint)\b",
+    r"\b((may|might)(?! (not )?have| be inacc)|can|could(?! not)|should|if|unless"
+    r"|converges? well|slow\w*|fast\w*|speeds?|advi[sc]e\w*|recommend\w*|consider"
+    r"|guarantee\w*|tip|hint)\b",
     re.IGNORECASE,
 )
 _FAILURE = re.compile(
@@ -57,12 +58,14 @@ class Feed:
         layout: the class in scipy.sparse that X is given as.
         earlier: a data set that the same object is fitted on first.
         as_is: X is left as it is, such as a data frame, and no linear weights are read.
+        by_coef: coef_ and intercept_ are read without a look at the predictions.
     """
 
     layout: str | None = None
     sample_weight: np.ndarray | None = None
     earlier: tuple[np.ndarray, np.ndarray] | None = None
     as_is: bool = False
+    by_coef: bool = False
 
 
 PLAINLY = Feed()
@@ -137,9 +140,10 @@ def fit_copy(model: Any, X: Any, y: Any, feed: Feed = PLAINLY) -> Fit:
             with warnings.catch_warnings(action="ignore"):
                 _call(copy, *feed.earlier, PLAINLY)
         result = _call(copy, X, y, feed)
+        unread = Fit(None, None, result, _method(result), y.shape[1:])
         if feed.as_is:
-            return Fit(None, None, result, _method(result), y.shape[1:])
-        return _read(result, X, y.shape[1:])
+            return unread
+        return (feed.by_coef and as_stated(unread, X.shape[1])) or _read(result, X, y.shape[1:])
 
     try:
         fit, warned = guarded(work, X.size)

@@ -14,7 +14,7 @@ import numpy as np
 
 from orders.fitting import links, settings, stopping
 from orders.fitting.containment import check_turn
-from orders.fitting.estimator import Estimator, adjusted, is_held_to_optimum
+from orders.fitting.estimator import Estimator, adjusted, declares_objective, is_held_to_optimum
 from orders.fitting.fits import PLAINLY, Feed, Fit, FitFailed, Refused
 from orders.fitting.solver import Solver
 from orders.formula.problem import Problem
@@ -65,6 +65,8 @@ class Subject:
 
     def _fit(self, X: np.ndarray, y: np.ndarray, feed: Feed) -> Fit:
         check_turn()
+        if self.problem and not declares_objective(self.estimator):
+            feed = replace(feed, by_coef=True)  # That of a known class needs no check.
         fit = Solver(self.estimator, self.seed).fit(X, y, feed)
         return links.before_link(fit, X.shape[1]) if self.has_link else fit
 

@@ -227,7 +227,7 @@ class SparsePath(_Path):
             design = Design(X, y, self._model.has_intercept)
             optimum = minimise(design, self._model.reduced, self._start * (design.squares > 0))
         else:
-            optimum = self._pivoting and self._pivoting.minimise(row)
+            optimum = self._pivoting.minimise(row) if self._pivoting else None
             optimum = optimum or minimise(self._design, self._model.reduced, self._start, row)
         if optimum is None or len(self._matter(np.flatnonzero(optimum.weights), optimum.tied)):
             return None
