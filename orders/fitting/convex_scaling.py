@@ -16,7 +16,7 @@ _HOMOGENEOUS = {"Pnorm", "PnormApprox", "norm_inf", "max", "min", "sum_largest",
 _HOMOGENEOUS_BY_ENTRY = {"abs", "maximum", "minimum"}
 # Under these a prediction is a logarithm, and has not the labels' units.
 _LINKS = {"exp", "logistic", "log_sum_exp"}
-_SAMPLES = 3
+_SAMPLES = 4
 
 
 class ScaledProgram:
@@ -53,7 +53,8 @@ class ScaledProgram:
         generator, largest = np.random.default_rng(0), np.zeros(())
         for _ in range(_SAMPLES):
             for variable in (self.unit_weights, self._shift):
-                variable.save_value(generator.uniform(-1, 1, variable.shape))
+                # All of one size, or twin columns would no longer share their weight evenly.
+                variable.save_value(generator.choice([-1.0, 1.0], variable.shape))
             with np.errstate(all="ignore"):
                 for each in expressions:
                     largest = np.fmax(largest, np.nan_to_num(np.abs(each.value), posinf=0))
