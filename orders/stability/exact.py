@@ -163,17 +163,20 @@ class SparsePath(_Path):
         groups, singles = [(np.sign(self._start), rows[~dominates])], list(rows[dominates])
         for _ in range(1 if self._pivoting else _GUESSES):
             guesses: dict[bytes, list[int]] = {}
+            found = []
             for signs, members in groups:
                 weights, is_optimal, suggested = self._update(signs, members)
-                yield self._solved(members[is_optimal], weights[is_optimal])
+                found.append((members[is_optimal], weights[is_optimal]))
                 for row, guess in zip(members[~is_optimal], suggested, strict=True):
                     guesses.setdefault(guess.tobytes(), []).append(row)
+            if found:
+                yield self._solved(*map(np.concatenate, zip(*found, strict=True)))
             groups = [(np.frombuffer(key), np.array(members)) for key, members in guesses.items()]
         singles.extend(row for _, members in groups for row in members)
         for row in singles:
-            found = self._solve_alone(row)
-            if found is not None:
-                yield self._solved(np.array([row]), found[None])
+            alone = self._solve_alone(row)
+            if alone is not None:
+                yield self._solved(np.array([row]), alone[None])
 
     def _dominates(self, rows: np.ndarray) -> np.ndarray:
         """Which rows hold nearly all of a column, or of y: subtracting them would leave noise."""

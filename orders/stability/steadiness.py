@@ -1,6 +1,6 @@
 """How steady a selection is: without each row, and on random halves of the rows."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -23,19 +23,21 @@ class Half(NamedTuple):
 
 def kept_shares(selection: Selection, flips: Flips, fits: int) -> np.ndarray:
     """For each feature, the share of the leave-one-out fits that select it."""
-    counts = fits * selection.is_selected.astype(float)
-    for entered, left in flips.values():
-        counts[entered] += 1
-        counts[left] -= 1
-    return counts / fits
+    entered, left = (
+        np.bincount(
+            [at for sides in flips.values() for at in sides[side]], None, len(selection.names)
+        )
+        for side in (0, 1)
+    )
+    return (fits * selection.is_selected + entered - left) / fits
 
 
 def substitutes(flips: Flips) -> dict[int, list[int]]:
     """For each feature that leaves, those that enter in the same fits, the most frequent first."""
-    counts: dict[int, Counter[int]] = {}
+    counts: dict[int, Counter[int]] = defaultdict(Counter)
     for _, (entered, left) in sorted(flips.items()):
         for feature in left:
-            counts.setdefault(feature, Counter()).update(entered)
+            counts[feature].update(entered)
     return {feature: [other for other, _ in seen.most_common()] for feature, seen in counts.items()}
 
 
