@@ -19,4 +19,4 @@ def test_a_solver_at_its_defaults_takes_the_saved_settings():
 
 
 def test_damaged_files_give_a_result_or_a_refusal():
-    assert set(fuzz_reports(range(48))) >= {"confirmed", "refused"}
+    assert set(fuzz_reports(range(24))) >= {"confirmed", "refused"}

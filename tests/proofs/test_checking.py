@@ -6,6 +6,7 @@ from fractions import Fraction
 import pytest
 
 from orders import InputError, Objective, catalog
+from orders.axioms import CONDITIONS
 from orders.falsify.order import refutation_from
 from orders.fitting.loading import load_reference
 from orders.objective import problem_of
@@ -18,7 +19,9 @@ LOSS = "sum_squares(X@w - y)"
 
 
 def test_the_lasso_meets_every_theorem_with_a_concrete_bound():
-    conclusion = check(catalog.get("lasso").replace(params=["lam>0"])).conclusion
+    conclusion = check(
+        catalog.get("lasso").replace(params=["lam>0"]), conditions=CONDITIONS
+    ).conclusion
     assert conclusion.theorems == ("theorem1", "theorem2", "sharp1", "sharp2")
     assert (conclusion.status, conclusion.assumes) == ("proved", ())
     bound = conclusion.bound  # 2(w - 1)² + |w| is least at 3/4
@@ -27,13 +30,13 @@ def test_the_lasso_meets_every_theorem_with_a_concrete_bound():
 
 
 def test_a_bound_that_fades_with_n_is_not_said_to_last():
-    conclusion = check(f"{LOSS} + n**2*norm1(w)", examples=20).conclusion
+    conclusion = check(f"{LOSS} + n**2*norm1(w)", examples=20, conditions=CONDITIONS).conclusion
     assert conclusion.theorems == ("sharp1", "sharp2") and "1(ii)" in conclusion.text
     assert Fraction(conclusion.bound["beta"]) > 0 and "vanish" not in conclusion.text
 
 
 def test_an_optimum_of_zero_forces_nothing():
-    conclusion = check("norm1(w)").conclusion
+    conclusion = check("norm1(w)", conditions=CONDITIONS).conclusion
     assert conclusion.bound is None and "may be 0" in conclusion.text
 
 
@@ -55,13 +58,13 @@ def test_side_conditions(name, changes, theorems):
 
 
 def test_no_theorem_never_reads_as_stable():
-    conclusion = check("ridge").conclusion
+    conclusion = check("ridge", conditions=CONDITIONS).conclusion
     assert conclusion.status == "none"
     assert "not IRF" in conclusion.text and "does not show that it is stable" in conclusion.text
 
 
 def test_an_assumed_minimiser_makes_the_conclusion_conditional():
-    report = check(f"{LOSS} + norm1(w) - norm2(w)")
+    report = check(f"{LOSS} + norm1(w) - norm2(w)", conditions=CONDITIONS)
     assert report["IRF"].status == "unrefuted" and "Not proved" in report["IRF"].reason
     assert set(report.conclusion.assumes) > set(report["IRF"].assumes) != set()
     assert report.conclusion.status == "conditional"

@@ -12,7 +12,7 @@ INTRODUCTION = """# The catalog
 
 What `nofreelunch check NAME` finds, at the parameters that `nofreelunch list` shows with each
 formula and source. The last column is the β that the conclusion's two-row data set forces.
-`python -m tests.proofs.verdict_table` writes this page, and a test keeps it current.
+`python -m tests.proofs.verdict_table` writes this page, and a test holds a sample of its rows.
 
 The kernel machines gain a feature with each sample, which the paper's framework does not allow.
 Here X is their Gram matrix against a fixed set of centres.

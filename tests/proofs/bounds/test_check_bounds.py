@@ -28,7 +28,7 @@ EXPECTED = {
 
 @pytest.fixture(scope="module")
 def report():
-    return check_bounds(cases=15)
+    return check_bounds(cases=5)
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ def test_a_slightly_tighter_bound_is_not_proved(number, key):
 
 
 @pytest.mark.parametrize(
-    ("number", "fact"), [(1, "Cauchy–Schwarz"), (4, "Pinsker"), (7, "mean value theorem")]
+    ("number", "fact"), [(1, "Cauchy–Schwarz"), (4, "Pinsker"), (7, "second derivative")]
 )
 def test_a_proof_lists_the_analysis_that_it_imports(number, fact):
     verdict = prove(number, find(number).corrected)

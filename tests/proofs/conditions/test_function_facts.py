@@ -122,7 +122,8 @@ def test_lengths_obey_the_triangle_inequality_and_no_more():
     lengths = [calculus.length(vector) for vector in vectors]
     facts = [lengths[1] <= lengths[0] + lengths[2]]
     for (x, y), length in zip(vectors, lengths, strict=True):
-        facts += [length >= 0, (length == 0) == z3.And(x == 0, y == 0)]
+        facts += [length >= side for side in (x, -x, y, -y)]
+        facts += [(length == 0) == z3.And(x == 0, y == 0)]
     assert same(known(calculus.theory), z3.And(facts))
     assert not any(u.eq(v) for u, v in combinations(lengths, 2))
     assert same(calculus.length([numeral(0)] * 2), 0)

@@ -1,11 +1,16 @@
-"""Whole reports, against verdicts that were worked out apart from the code."""
+"""Whole reports, against verdicts that were worked out apart from the code.
+
+`make test` takes a sample. For all of them: EVERY_OBJECTIVE=1 pytest on this file.
+"""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
 
 from orders import Objective, catalog
+from orders.axioms import CONDITIONS
 from orders.support.isolation import Deadline
 from proofs import check
 from proofs.commands.check.counterexamples import reproduction
@@ -15,6 +20,7 @@ from tests.proofs.verdict_table import PAGE, row
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "expected_failures.json").read_text())
 LITERATURE = json.loads((HERE / "literature.json").read_text())
+STRIDE = 1 if os.environ.get("EVERY_OBJECTIVE") else 5
 
 
 def assert_decided(report, failures, unproved=()):
@@ -27,14 +33,16 @@ def assert_replayable(report, failures):
     saved = json.loads(json.dumps(report.to_json()))
     refuted = {name: saved["conditions"][name] for name in failures}
     replayed = replay_report(
-        {**saved, "conditions": refuted, "conclusion": None}, None, Deadline(None)
+        {**saved, "conditions": refuted, "conclusion": None, "stability": None},
+        None,
+        Deadline(None),
     )
     assert [confirmed for _, confirmed, _ in replayed] == [True] * len(failures)
     for name in failures:
         exec(reproduction(report.objective, report[name].counterexample), {})
 
 
-@pytest.mark.parametrize("name", catalog.names())
+@pytest.mark.parametrize("name", catalog.names()[::STRIDE])
 def test_catalog(name):
     report = check(name)
     assert_decided(report, EXPECTED[name])
@@ -43,8 +51,8 @@ def test_catalog(name):
     assert row(name, report) in PAGE.read_text(encoding="utf-8").splitlines()
 
 
-@pytest.mark.parametrize("entry", LITERATURE, ids=lambda entry: entry["name"])
+@pytest.mark.parametrize("entry", LITERATURE[::STRIDE], ids=lambda entry: entry["name"])
 def test_outside_the_catalog(entry):
     arguments = {key: value for key, value in entry.items() if key not in ("fails", "only", "open")}
-    report = check(Objective(**arguments), conditions=entry.get("only"), examples=40)
+    report = check(Objective(**arguments), conditions=entry.get("only", CONDITIONS), examples=40)
     assert_decided(report, entry["fails"], entry.get("open", ()))

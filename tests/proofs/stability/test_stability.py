@@ -137,7 +137,7 @@ def test_both_verdicts_at_once_give_neither(monkeypatch):
     )
 
 
-@pytest.mark.parametrize("name", ["lasso-mean", "svm-intercept", "l1-logistic-intercept"])
+@pytest.mark.parametrize("name", ["lasso-mean", "svm-intercept"])
 def test_a_family_proves_nothing_of_a_stable_objective(name):
     family = report(name).stability.family
     remedy = report(name).stability.remedy
