@@ -12,7 +12,7 @@ from orders.formula.syntax import NAME
 from orders.support.errors import InputError, shorten
 
 _SUM, _PRODUCT, _POWER, _CLOSED = range(4)
-# By the name of cvxpy's class in lower case, which has outlasted its changes of case.
+# By the name of cvxpy's class, as `_kinds` gives it.
 _PER_ENTRY = ("abs", "exp", "logistic", "maximum", "minimum")
 _REDUCTIONS = ("sum", "max", "min", "norm1", "norm_inf", "log_sum_exp")
 _RESHAPING = ("promote", "broadcast_to", "reshape", "nonneg_wrap", "nonpos_wrap")
@@ -240,11 +240,14 @@ class Reading:
         return Text(f"{self._number(values[0, 0]).text}*{squares.text}", _PRODUCT)
 
     def _read_sum_largest(self, expression: Any, inside: Any) -> Text:
+        if getattr(expression, "axis", None) is not None:
+            raise InputError("sum_largest is read only with no axis.")
         return Text(f"sum_largest({self._text(inside).text}, {self._number(expression.k).text})")
 
 
 def _kinds(thing: Any) -> list[str]:
-    return [each.__name__.lower() for each in type(thing).__mro__]
+    """Releases of cvxpy differ in the case of a class's name, and in ending it with Atom."""
+    return [each.__name__.lower().removesuffix("atom") for each in type(thing).__mro__]
 
 
 def _is(thing: Any, kind: str) -> bool:

@@ -126,6 +126,7 @@ def epigraph(X, y):
         (penalised(lambda w, n, m: cp.norm1(w) if n < 100 else cp.sum_squares(w)), "another kind"),
         (penalised(lambda w, n, m: cp.sum(cp.norm1(w) + np.ones(n))), "are not cvxpy's"),
         (penalised(lambda w, n, m: cp.normNuc(cp.diag(w))), "nuclear norm"),
+        (penalised(lambda w, n, m: cp.sum(cp.entr(w))), "entr is not supported"),
         (builder(lambda X, y, w, n, m: cp.sum(w), boolean=True), "boolean="),
     ],
 )
