@@ -107,7 +107,11 @@ def _noted(witness: Witness, note: str) -> Witness:
 
 def _best(solver: Solver, families: Iterable[Family], y: np.ndarray, scale: float) -> Witness:
     failures: list[FitFailed] = []
-    best = max(_candidates(solver, families, y, scale, failures), key=_merit, default=None)
+    best = None
+    for found in _candidates(solver, families, y, scale, failures):
+        # Mirrored rows tie, and rounding, which differs by machine, must not choose between them.
+        if best is None or _merit(found) > _merit(replace(best, gap=best.gap * (1 + 1e-9))):
+            best = found
     if best is None:
         raise failures[0]
     return _noted(best, f"some constructions gave no fit: {failures[0]}") if failures else best

@@ -196,3 +196,12 @@ def test_the_command_saves_and_plots(run, tmp_path):
     assert result.returncode == 0 and lasso[1] > 0.8 * lasso[0] and ridge[1] < 0.2 * ridge[0]
     assert (tmp_path / "gap.png").read_bytes().startswith(b"\x89PNG")
     assert all((tmp_path / row["file"]).is_file() for row in result.report["rows"])
+
+
+@pytest.mark.parametrize("nudge", [1e-12, -1e-12])
+def test_rounding_does_not_choose_between_mirrored_rows(nudge):
+    def fit(X, y):
+        model = Ridge().fit(X, y)
+        return model.coef_ * (1 + nudge * np.sign(X[-1, 0])), model.intercept_
+
+    assert find_witness(fit, sizes=[20]).rows[0]["construction"].endswith("(z, -z)")
