@@ -13,7 +13,14 @@ from orders.fitting.options import Options
 from orders.formula.syntax import NAME
 from orders.frontends.known import known_objective
 from orders.objective import Objective, Parameters, default_loss
-from orders.support.errors import InputError, UnknownParameter, option, shorten, suggestion
+from orders.support.errors import (
+    InputError,
+    UnknownParameter,
+    give_objective,
+    option,
+    shorten,
+    suggestion,
+)
 from orders.support.rationals import is_number, rational
 
 
@@ -67,7 +74,8 @@ def _constrained(
     if not constraints:
         return estimator
     if estimator.objective is None:
-        raise InputError("--subject-to constrains an objective. Give one with --objective.")
+        given_as = option("--subject-to", "subject_to=")
+        raise InputError(f"{given_as} constrains an objective. {give_objective()}")
     arguments = estimator.objective.to_json()
     arguments["subject_to"] += constraints
     mentioned = set(re.findall(NAME, " ".join(constraints)))

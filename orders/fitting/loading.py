@@ -43,7 +43,8 @@ def load(
             given = option("--objective", "objective=")
             raise InputError(f"{given} is for estimators. This is an objective already: drop it.")
         if options.global_optimum:
-            raise InputError("--global-optimum is for estimators. This is an objective: drop it.")
+            given = option("--global-optimum", "global_optimum=")
+            raise InputError(f"{given} is for estimators. This is an objective: drop it.")
         return (
             objective_from_text(found, options)
             if isinstance(found, str)
@@ -52,7 +53,8 @@ def load(
     if built := objective_built_by(found, options, deadline):
         return built
     if options.group_size is not None:
-        raise InputError("--group-size is for a formula. The observations move single columns.")
+        given = option("--group-size", "group_size=")
+        raise InputError(f"{given} is for a formula. The observations move single columns.")
     if not text and options == NO_OPTIONS:
         return found if isinstance(found, Estimator) else Estimator(found)
     with _quietly():

@@ -15,7 +15,7 @@ from orders.fitting.estimator import Estimator, objective_of
 from orders.fitting.loading import load
 from orders.fitting.options import Options
 from orders.objective import Objective, Parameters, problem_of
-from orders.support.errors import InputError, give_objective, shorten
+from orders.support.errors import InputError, give_objective, option, shorten
 from orders.support.inputs import read_cases, read_seed
 from orders.support.isolation import Deadline, Stopped, stream_isolated
 from orders.verdicts import Cause, Verdict
@@ -74,7 +74,8 @@ def check(
         check_export_folder(export)
     verdicts: dict[str, Verdict] = {}
     stability = None
-    conclusion = no_conclusion("the estimator's objective is not known, and --objective gives one")
+    giving = option("--objective", "Estimator(model, objective=...)")
+    conclusion = no_conclusion(f"the estimator's objective is not known, and {giving} gives one")
     if objective is not None:
         soon = deadline.part(share=0.5 if estimator else 1)
         decider = Decider(problem_of(objective), seed=seed, examples=examples, deadline=soon)
