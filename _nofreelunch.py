@@ -1,5 +1,6 @@
 """The command's entry point. It stands outside our packages, so it can say when one is hidden."""
 
+import gc
 import importlib.util
 import sys
 from pathlib import Path
@@ -16,6 +17,11 @@ def main() -> None:
                 file=sys.stderr,
             )
             sys.exit(2)
+    # Imports make many lasting objects. Scanning them, above all at exit, is a third of a check.
+    gc.set_threshold(50_000)
     from proofs.cli.main import main as run
 
-    run()
+    try:
+        run()
+    finally:
+        gc.freeze()
