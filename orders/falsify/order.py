@@ -1,6 +1,7 @@
 """The random search for a violation of an order axiom."""
 
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -43,6 +44,18 @@ def falsify(
         problem, axiom, _trimmed(problem, axiom, next(filter(violates, family))), len(decided)
     )
     return refuted or Verdict(Status.UNKNOWN, "a suspected violation did not survive its replay")
+
+
+def falsify_simply(problem: Problem, axiom: str, deadline: Deadline) -> Verdict | None:
+    """Add a row to one row of one feature. That refutes most means, and needs no shrinking."""
+    from orders.falsify.strategies import simplest_instances
+
+    for count, instance in enumerate(simplest_instances(problem, axiom), 1):
+        deadline.check()
+        with suppress(ArithmeticError):
+            if not problem.holds(instance.after, instance.settings):
+                return refutation(problem, axiom, instance, count)
+    return None
 
 
 def _trimmed(problem: Problem, axiom: str, instance: Instance) -> Instance:

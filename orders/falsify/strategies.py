@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
+from itertools import product
 from typing import Any
 
 from hypothesis import strategies as st
@@ -86,6 +87,30 @@ class _Drawer:
         )
         intercepts = [self.entry() if self.problem.has_intercept else None for _ in range(2)]
         return Comparison(X, tuple(self.label() for _ in X), w1, w2, *intercepts)
+
+
+class _Constant(_Drawer):
+    """Draws nothing: one row of one feature, on which a weight is compared with 0."""
+
+    def __init__(self, problem: Problem, entry: Fraction, weight: Fraction) -> None:
+        self.problem, self._entry, self._weight = problem, entry, weight
+        self.settings = problem.simplest_settings()
+
+    def vector(self, length: int) -> Vector:
+        return (_repeated(self._entry, self.problem.group_size),) * length
+
+    def label(self) -> Any:
+        return _repeated(self.problem.extreme_labels(Fraction(1))[1], self.problem.tasks)
+
+    def comparison(self, least_width: int = 1) -> Comparison:
+        weight, tasks = _repeated(self._weight, self.problem.parts), self.problem.tasks
+        offset = _repeated(Fraction(0), tasks) if self.problem.has_intercept else None
+        X, y = (self.vector(1),), (self.label(),)
+        return Comparison(X, y, (zero_like(weight),), (weight,), offset, offset)
+
+
+def _repeated(number: Fraction, count: int) -> Any:
+    return (number,) * count if count > 1 else number
 
 
 Move = Callable[[Comparison], Comparison | None]
@@ -185,6 +210,13 @@ def families(problem: Problem, axiom: str) -> st.SearchStrategy[list[Instance]]:
         return list(_instances(problem, *_MOVES[axiom](drawer), drawer.settings))
 
     return family()
+
+
+def simplest_instances(problem: Problem, axiom: str) -> Iterator[Instance]:
+    """For the axioms that add a row."""
+    for weight, entry in product(("1", "1/2", "1/4"), ("1", "2")):
+        drawer = _Constant(problem, Fraction(entry), Fraction(weight))
+        yield from _instances(problem, *_MOVES[axiom](drawer), drawer.settings)
 
 
 def instances(problem: Problem, axiom: str) -> st.SearchStrategy[Instance | None]:

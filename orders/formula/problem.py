@@ -78,6 +78,9 @@ class Problem:
         within += self.label_examples()[:2] if len(set(within)) < 2 else []
         return min(within), max(within)
 
+    def simplest_settings(self) -> dict[str, Fraction]:
+        return {name: allowed.examples()[0] for name, allowed in self.ranges.items()}
+
     def label_examples(self) -> list[Fraction]:
         if self.label_range:
             return self.label_range.examples()[:8]

@@ -11,7 +11,7 @@ from typing import TypeVar
 import z3
 
 from orders.axioms import TITLES
-from orders.falsify.order import falsify, refutation_from
+from orders.falsify.order import falsify, falsify_simply, refutation_from
 from orders.formula.problem import Problem
 from orders.support.isolation import Deadline, OutOfTime, Stopped, run_isolated
 from orders.verdicts import Cause, Status, Verdict, searched
@@ -25,7 +25,7 @@ from proofs.symbolic.existence import prove_minimiser_exists
 Result = TypeVar("Result")
 MINIMISER_EXISTS = "a minimiser exists on every data set"
 _ORDER_EXAMPLES, _IRF_EXAMPLES, _BRIEF_EXAMPLES = 400, 30, 15
-_QUICK_SECONDS, _PATIENT_SECONDS = 6.0, 20.0
+_BRIEF_SECONDS, _QUICK_SECONDS, _PATIENT_SECONDS = 1.0, 6.0, 20.0
 _MOST_MEGABYTES = 2048
 
 
@@ -75,7 +75,7 @@ def _search_briefly(
 ) -> dict[str, Verdict]:
     """Only the refutations."""
     found = {
-        name: redundancy.refute_simply(problem, deadline)
+        name: redundancy.refute_simply(problem, deadline.part(at_most=_BRIEF_SECONDS))
         if name == "irf"
         else falsify(problem, axiom=name, seed=seed, examples=_BRIEF_EXAMPLES, deadline=deadline)
         for name in conditions
@@ -149,7 +149,7 @@ class Decider:
 
     def _decide_axiom(self, axiom: str) -> Verdict:
         examples = self.examples or _ORDER_EXAMPLES
-        found = self._borrowed(axiom) or self._search(
+        found = self._simply(axiom) or self._search(
             partial(falsify, axiom=axiom), examples, seconds_each=0.05
         )
         if found.status == Status.REFUTED:
@@ -162,6 +162,12 @@ class Decider:
             )
             or self._without_proof(axiom, found)
         )
+
+    def _simply(self, axiom: str) -> Verdict | None:
+        if axiom not in ("1ii", "2ii"):
+            return None
+        importlib.import_module("orders.falsify.strategies")
+        return self._borrowed(axiom) or self._run(falsify_simply, _QUICK_SECONDS, axiom=axiom)
 
     def _borrowed(self, axiom: str) -> Verdict | None:
         """A perfectly predicted row is usually a favourable one too, which spares a search."""

@@ -55,7 +55,7 @@ def forced_bound(
 
     `is_monotone` says that the PME is known not to fall with n, so repeats need no study.
     """
-    settings = {name: allowed.examples()[0] for name, allowed in problem.ranges.items()}
+    settings = problem.simplest_settings()
     for start in _data_sets(problem):
         if deadline.expired:
             break

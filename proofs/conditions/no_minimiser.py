@@ -30,7 +30,7 @@ def data_without_minimiser(problem: Problem, deadline: Deadline) -> str | None:
 
 
 def _cases(problem: Problem) -> Iterator[tuple[Point, ParameterValues]]:
-    simplest = {name: allowed.examples()[0] for name, allowed in problem.ranges.items()}
+    simplest = problem.simplest_settings()
     # A penalty often vanishes at the closed end of a range.
     ends = [
         {**simplest, name: end}

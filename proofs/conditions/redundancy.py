@@ -109,7 +109,7 @@ def refute(problem: Problem, *, seed: int, examples: int, deadline: Deadline) ->
 
 
 def _simplest_cases(problem: Problem, sizes: Sizes = _SIMPLEST) -> Iterator[Case]:
-    settings = {name: allowed.examples()[0] for name, allowed in problem.ranges.items()}
+    settings = problem.simplest_settings()
     for entry, size in sizes:
         other, number = problem.extreme_labels(Fraction(size))
         rows = [(Fraction(entry), number), (Fraction(-entry), other)]

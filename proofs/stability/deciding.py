@@ -87,7 +87,7 @@ def _as_saved(params: dict[str, str], width: int) -> dict[str, Any]:
 def _settings(objective: Objective) -> Iterator[tuple[dict[str, str], Objective]]:
     """Values for the ranged parameters. A penalty is weakest at or near the end of a range."""
     ranges = problem_of(objective).ranges
-    simplest = {name: allowed.examples()[0] for name, allowed in ranges.items()}
+    simplest = problem_of(objective).simplest_settings()
     changes = [
         {name: value}
         for is_near in (False, True)

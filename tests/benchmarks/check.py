@@ -1,5 +1,6 @@
 """The speed and power of `check`: python -m tests.benchmarks.check [speed|seeds]"""
 
+import compileall
 import json
 import statistics
 import subprocess
@@ -31,6 +32,8 @@ def seconds(*command, repeats=5):
 
 
 def speed():
+    for package in ("orders", "proofs"):  # as pip has done for the baseline's packages
+        compileall.compile_dir(Path(__file__).parents[2] / package, quiet=1)
     baseline = seconds(sys.executable, "-c", "import z3, sympy, hypothesis")
     print(f"importing z3, sympy and hypothesis: {baseline:.2f} s")
     print(f"--help: {seconds(COMMAND, '--help'):.2f} s")

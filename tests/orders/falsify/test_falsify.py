@@ -6,7 +6,7 @@ import orders.falsify.strategies  # noqa: F401  (imported once here, and not in 
 from orders import Objective, catalog
 from orders.axioms import ORDER_AXIOMS
 from orders.falsify.instances import replay
-from orders.falsify.order import falsify
+from orders.falsify.order import falsify, falsify_simply
 from orders.objective import problem_of
 from orders.support.isolation import Deadline, run_isolated
 
@@ -99,3 +99,17 @@ def test_replay_accepts_only_an_instance_of_the_axiom(axiom):
 def test_replay_rejects_a_doctored_counterexample(axiom, change, why):
     confirmed, detail = replayed(axiom, change)
     assert confirmed is False and why in detail
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "fails"),
+    [
+        ("mean(log(1 + exp(-y*(X@w)))) + sum_squares(w)", {"labels": [-1, 1]}, True),
+        ("sum_squares(X@w + intercept - y)/n + sum_squares(w)", {"tasks": 2}, True),
+        ("sum_squares(X@w - y)/n + 1.5*sum_squares(w)", {"group_size": 2}, True),
+        ("sum_squares(X@w - y) + norm1(w)", {}, False),
+    ],
+)
+def test_one_row_of_one_feature_refutes_a_mean_and_not_a_sum(formula, options, fails):
+    found = falsify_simply(problem_of(Objective(formula, **options)), "2ii", Deadline(60))
+    assert (found and len(found.counterexample["before"]["X"])) == (1 if fails else None)
