@@ -90,10 +90,10 @@ class _Drawer:
 
 
 class _Constant(_Drawer):
-    """Draws nothing: one row of one feature, on which a weight is compared with 0."""
+    """Draws nothing: one row of one feature, on which two weights are compared."""
 
-    def __init__(self, problem: Problem, entry: Fraction, weight: Fraction) -> None:
-        self.problem, self._entry, self._weight = problem, entry, weight
+    def __init__(self, problem: Problem, entry: Fraction, *weights: Fraction) -> None:
+        self.problem, self._entry, self._weights = problem, entry, weights
         self.settings = problem.simplest_settings()
 
     def vector(self, length: int) -> Vector:
@@ -103,10 +103,11 @@ class _Constant(_Drawer):
         return _repeated(self.problem.extreme_labels(Fraction(1))[1], self.problem.tasks)
 
     def comparison(self, least_width: int = 1) -> Comparison:
-        weight, tasks = _repeated(self._weight, self.problem.parts), self.problem.tasks
+        w1, w2 = ((_repeated(weight, self.problem.parts),) for weight in self._weights)
+        tasks = self.problem.tasks
         offset = _repeated(Fraction(0), tasks) if self.problem.has_intercept else None
         X, y = (self.vector(1),), (self.label(),)
-        return Comparison(X, y, (zero_like(weight),), (weight,), offset, offset)
+        return Comparison(X, y, w1, w2, offset, offset)
 
 
 def _repeated(number: Fraction, count: int) -> Any:
@@ -214,8 +215,9 @@ def families(problem: Problem, axiom: str) -> st.SearchStrategy[list[Instance]]:
 
 def simplest_instances(problem: Problem, axiom: str) -> Iterator[Instance]:
     """For the axioms that add a row."""
-    for weight, entry in product(("1", "1/2", "1/4"), ("1", "2")):
-        drawer = _Constant(problem, Fraction(entry), Fraction(weight))
+    pairs = [("0", "1"), ("0", "1/2"), ("0", "1/4"), ("-1", "2"), ("-1/2", "1")]
+    for weights, entry in product(pairs, ("1", "2")):
+        drawer = _Constant(problem, *map(Fraction, (entry, *weights)))
         yield from _instances(problem, *_MOVES[axiom](drawer), drawer.settings)
 
 

@@ -1,5 +1,6 @@
 """Whether an objective is uniformly stable, as a report holds it."""
 
+import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,25 @@ GROW, RIDGE, GROWING_RIDGE, INTERCEPT = "grow", "ridge", "growing-ridge", "inter
 
 
 @dataclass(frozen=True)
+class Symbolic:
+    """A sympy expression from a worker. Printing it spares the caller sympy's slow import."""
+
+    text: str
+    _pickled: bytes = field(repr=False, compare=False)
+
+    @classmethod
+    def of(cls, expression: Any) -> "Symbolic":
+        return cls(str(expression), pickle.dumps(expression))
+
+    @property
+    def expression(self) -> Any:
+        return pickle.loads(self._pickled)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
 class Stability:
     """`bound` is a sympy expression. `family` and `remedy` hold plain JSON values.
 
@@ -25,20 +45,24 @@ class Stability:
     status: str
     reason: str
     assumes: tuple[str, ...] = ()
-    bound: Any = None
+    beta: Symbolic | None = None
     family: Mapping[str, Any] | None = None
     remedy: Mapping[str, Any] | None = None
-    constants: tuple[tuple[str, Any], ...] = field(default=(), repr=False)
-    limits: tuple[Any, ...] = field(default=(), repr=False)
+    constants: tuple[tuple[str, Symbolic], ...] = field(default=(), repr=False)
+    limits: tuple[Symbolic, ...] = field(default=(), repr=False)
     cause: Cause | None = None
     obligations: tuple[Obligation, ...] = field(default=(), repr=False, compare=False)
+
+    @property
+    def bound(self) -> Any:
+        return self.beta and self.beta.expression
 
     @property
     def steps(self) -> list[str]:
         return [text.format(value) for text, value in self.constants]
 
     def __str__(self) -> str:
-        bound = "" if self.bound is None else f" βₙ ≤ {self.bound}"
+        bound = "" if self.beta is None else f" βₙ ≤ {self.beta}"
         return encodable(f"{self.status}: {self.reason}{bound}")
 
     def to_json(self) -> dict[str, Any]:
@@ -46,7 +70,7 @@ class Stability:
             "status": self.status,
             "reason": self.reason,
             "assumes": list(self.assumes),
-            "bound": None if self.bound is None else str(self.bound),
+            "bound": self.beta and self.beta.text,
             "family": self.family,
             "remedy": self.remedy,
             "steps": self.steps,

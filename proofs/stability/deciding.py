@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import sympy.tensor.tensor  # noqa: F401  (or the first sum in each worker would import it)
+
 from orders.formula.building import ShapeError
 from orders.formula.parameters import read_parameters
 from orders.formula.problem import setting_json

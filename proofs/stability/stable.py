@@ -10,7 +10,7 @@ import sympy
 from orders.objective import Objective, problem_of
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline
-from proofs.stability.answer import STABLE, Stability
+from proofs.stability.answer import STABLE, Stability, Symbolic
 from proofs.stability.rules.algebra import Expression, NotShown
 from proofs.stability.rules.bounding import KAPPA, B, Bound, prove_stable
 from proofs.symbolic.prover import extremes
@@ -105,9 +105,9 @@ class _Names:
         self.notes.append(f"The name {usual} is taken, so {other} is {meaning}.")
         return other
 
-    def stated(self, number: Expression) -> Expression:
+    def stated(self, number: Expression) -> Symbolic:
         tidy = sympy.factor_terms(sympy.S(number))
         names = {
             s: self._renamed.get(s) or self._keywords.get(s.name, s.name) for s in tidy.free_symbols
         }
-        return tidy.xreplace({symbol: sympy.Symbol(name) for symbol, name in names.items()})
+        return Symbolic.of(tidy.xreplace({s: sympy.Symbol(name) for s, name in names.items()}))

@@ -123,14 +123,16 @@ def _claim(notation: Notation, answer: Stability | None) -> Iterator[str]:
 
 
 def _bound(notation: Notation, answer: Stability) -> Iterator[str]:
-    kappa, label = map(notation.expression, answer.limits)
-    labels = rf" and $|y| \le {label}$" * answer.bound.has(answer.limits[1])
+    limits = [limit.expression for limit in answer.limits]
+    kappa, label = map(notation.expression, limits)
+    labels = rf" and $|y| \le {label}$" * answer.bound.has(limits[1])
     yield rf"If $\|x\|_2 \le {kappa}${labels} for all samples, then it is uniformly stable:"
     yield r"for every $n \ge 2$, every $m$ and every pair of optima,"
     yield rf"\[ \beta_n \le {notation.expression(answer.bound)}. \]"
     yield from ("", r"\noindent\textit{Proof sketch.}")
     yield "Divide the objective by the factor in $n$ of its main penalty."
-    yield from (text.format(f"${notation.expression(value)}$") for text, value in answer.constants)
+    for text, value in answer.constants:
+        yield text.format(f"${notation.expression(value.expression)}$")
     yield "A Lipschitz change of such a convex objective moves its minimiser little,"
     yield "which gives the bound."
 

@@ -20,8 +20,8 @@ def render_stability(answer: Stability, typeset_bound: Callable[[], str]) -> Ren
 
 def _lines(answer: Stability, typeset_bound: Callable[[], str]) -> Iterator[RenderableType]:
     yield indented(text(f"{_HEADLINES.get(answer.status, '')} {answer.reason}".strip()))
-    if answer.bound is not None:
-        yield Typeset(Group(*_bound(answer.bound, answer.assumes)), typeset_bound)
+    if answer.beta is not None:
+        yield Typeset(Group(*_bound(answer.beta, answer.assumes)), typeset_bound)
         yield from (indented(text(step)) for step in answer.steps)
     if answer.family is not None:
         yield indented(Group(*_family(answer.family)))
