@@ -23,7 +23,7 @@ from proofs.stability.templates import ZERO, Stage, Template, as_intercept, as_l
 _SIZES = (64, 1024, 16384)
 _TRIED_A_STAGE = 3
 # In processor seconds, so that a busy machine reaches the same verdicts.
-_QUICK_QUERY, _PATIENT_QUERY = 0.15, 1.2
+_FIRST_QUERY, _QUICK_QUERY, _PATIENT_QUERY = 0.6, 0.15, 1.2
 _QUICK_SEARCH, _PATIENT_SEARCH = 10.0, 8.0
 _FOR_EVERY_SOLVER = 0.8
 
@@ -38,6 +38,11 @@ def find_family(problem: Problem, deadline: Deadline, *, briefly: bool = False) 
     end = time.process_time() + (_FOR_EVERY_SOLVER if briefly else _QUICK_SEARCH)
     for stage in islice(templates.stages(problem), 1 if briefly else None):
         for lead in _leads(problem, stage, with_ties=found is None):
+            if not (tried or briefly or lead.template.is_tied):
+                start = time.process_time()
+                if proved := _proved_first(separator, lead):
+                    return proved
+                end += time.process_time() - start
             tried.append(lead)
             if (
                 not (found or briefly or lead.template.is_tied)
@@ -54,6 +59,14 @@ def find_family(problem: Problem, deadline: Deadline, *, briefly: bool = False) 
             break
     separator.seconds = _PATIENT_QUERY
     return found if found or briefly else _patiently(separator, tried)
+
+
+def _proved_first(separator: Separator, lead: "Lead") -> Proved | None:
+    """The best lead settles most objectives, so it gets time to spare on a slow processor."""
+    separator.seconds = _FIRST_QUERY
+    proved = _proved(separator, lead, True, (8,))
+    separator.seconds = _QUICK_QUERY
+    return proved
 
 
 def _patiently(separator: Separator, leads: list["Lead"]) -> Proved | None:
