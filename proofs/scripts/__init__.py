@@ -1,4 +1,4 @@
-"""What a proof script is written with. See docs/proof-scripts.md.
+"""What a proof script is written with. See docs/proof-reference.md.
 
 The tactics only call the kernel, so a mistake in them cannot make a false theorem.
 """
