@@ -25,18 +25,26 @@ _ROUNDING = 1e-14
 
 
 def recovered(values: Sequence[float], sizes: Sequence[Size]) -> str | None:
-    """A number times powers of up to three of n, m and their logs, which fits every size."""
+    """A number times powers of up to three of n, m and their logs, which fits every size.
+
+    The first size must make no factor 0.
+    """
     if len(set(values)) == 1:
         return _written(values[0], ())
     for powers in _shapes():
-        ratios = (
-            value / math.prod(_FACTORS[name](*size) ** float(power) for name, power in powers)
-            for value, size in zip(values, sizes, strict=True)
-        )
-        first = next(ratios)
-        if all(math.isclose(each, first, rel_tol=_ROUNDING) for each in ratios):
-            return _written(first, powers)
+        factors = (_product(powers, size) for size in sizes)
+        number = values[0] / next(factors)
+        pairs = zip(values[1:], factors, strict=True)
+        if all(math.isclose(value, number * each, rel_tol=_ROUNDING) for value, each in pairs):
+            return _written(number, powers)
     return None
+
+
+def _product(powers: Powers, size: Size) -> float:
+    try:
+        return math.prod(_FACTORS[name](*size) ** float(power) for name, power in powers)
+    except ZeroDivisionError:  # as 1/log(m) with one feature
+        return math.nan
 
 
 @cache

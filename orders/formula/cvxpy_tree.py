@@ -37,6 +37,9 @@ class Reading:
         self.problem, self.X, self.y = problem, X, y
         self.numbers: list[float] = []
         self.parameters: dict[str, Any] = {}
+        # Taken now, because the function may set a shared parameter again at its next call.
+        self.values: dict[str, float | None] = {}
+        self.in_exponents: set[str] = set()
         self.weights, self.intercept = self._variables()
         self.intercept_sign = self._sign_of_intercept()
         self._known: dict[int, tuple[Any, Text]] = {}
@@ -52,7 +55,11 @@ class Reading:
         tasks = self.y.shape[1:]
         shape, offsets = (self.X.shape[1], *tasks), ([tasks, (1, *tasks)] if tasks else [(), (1,)])
         found = self.problem.variables()
-        weights = next((each for each in found if each.shape == shape), None)
+        fitting = [each for each in found if each.shape == shape]
+        # With one feature, the intercept can have the weights' shape.
+        terms = [term for term in self._expressions() if term.args and term.args[0] is self.X]
+        multiplied = [each for each in fitting if any(term.args[-1] is each for term in terms)]
+        weights = next(iter(multiplied or fitting), None)
         if weights is None:
             wanted = "(X.shape[1], y.shape[1])" if tasks else "X.shape[1]"
             raise InputError(
@@ -71,9 +78,8 @@ class Reading:
         """The prediction is X@w + intercept, so in X@w - v the intercept is -v."""
         if self.intercept is None:
             return 1
-        roots = [self.problem.objective, *self.problem.constraints]
         signs = set()
-        for expression in (each for root in roots for each in _inside(root)):
+        for expression in self._expressions():
             terms = list(_summands(expression))
             offsets = [sign for sign, term in terms if _plain(term) is self.intercept]
             signs |= {s * sign for sign, term in terms if self._is_product(term) for s in offsets}
@@ -83,6 +89,10 @@ class Reading:
                 "X @ w, always with one sign. Put the variable's value in its place."
             )
         return signs.pop()
+
+    def _expressions(self) -> Iterator[Any]:
+        for root in (self.problem.objective, *self.problem.constraints):
+            yield from _inside(root)
 
     def _is_product(self, term: Any) -> bool:
         return list(map(id, term.args)) == [id(self.X), id(self.weights)]
@@ -148,6 +158,7 @@ class Reading:
             return Text("X" if parameter is self.X else "y")
         if not parameter.is_scalar():
             raise InputError("The problem has an array parameter of its own. Use only X and y.")
+        _refuse_callback(parameter)
         for name, known in self.parameters.items():
             if known is parameter:
                 return Text(name)
@@ -157,6 +168,7 @@ class Reading:
         if not re.fullmatch(NAME, name) or name in self.parameters:
             raise InputError(f"Give the parameter {shorten(name)} a plain name of its own.")
         self.parameters[name] = parameter
+        self.values[name] = None if parameter.value is None else float(_dense(parameter).flat[0])
         return Text(name)
 
     def _read_constant(self, constant: Any) -> Text:
@@ -186,6 +198,8 @@ class Reading:
         return Text(f"{first.within(_PRODUCT)}*{second.within(_POWER)}", _PRODUCT)
 
     def _read_mulexpression(self, expression: Any, left: Any, right: Any) -> Text:
+        if _repeats_a_row(expression) and right is self.intercept:
+            return self._text(right)
         for ones, other in ((left, right), (right, left)):
             if _is(ones, "constant") and ones.ndim == other.ndim == 1:
                 return Text(f"{self._text(ones).text}*sum({self._text(other).text})", _PRODUCT)
@@ -211,6 +225,9 @@ class Reading:
         return self._call("huber", expression, inside, expression.M)
 
     def _read_power(self, expression: Any, base: Any) -> Text:
+        for parameter in expression.p.parameters():
+            _refuse_callback(parameter)
+            self.in_exponents.add(parameter.name())
         exponent = _exponent(expression.p.value)
         if exponent not in (0, 1, 2, 4, 8, 16, 32, 64):
             self._require(base, ">= 0" if exponent > 0 else "> 0")
@@ -258,6 +275,11 @@ def _relation(constraint: Any) -> str | None:
     return _RELATIONS.get(_kinds(constraint)[0])
 
 
+def _refuse_callback(parameter: Any) -> None:
+    if _is(parameter, "callbackparam"):
+        raise InputError("A CallbackParam may depend on anything. Write its expression out.")
+
+
 def _negated(inside: Text) -> Text:
     if inside.text == "-intercept":
         return Text("intercept")
@@ -288,7 +310,17 @@ def _inside(expression: Any) -> Iterator[Any]:
 
 
 def _plain(expression: Any) -> Any:
-    return _plain(expression.args[0]) if _kinds(expression)[0] in _RESHAPING else expression
+    if _kinds(expression)[0] in _RESHAPING:
+        return _plain(expression.args[0])
+    return expression.args[1] if _repeats_a_row(expression) else expression
+
+
+def _repeats_a_row(expression: Any) -> bool:
+    """cvxpy broadcasts a row by putting a column of ones before it."""
+    if _kinds(expression)[0] != "mulexpression":
+        return False
+    ones = expression.args[0]
+    return _is(ones, "constant") and ones.shape[1:] == (1,) and bool(np.all(_dense(ones) == 1))
 
 
 def _summands(expression: Any, sign: int = 1) -> Iterator[tuple[int, Any]]:

@@ -7,6 +7,7 @@ A problem holds 1/n as a bare number, and mistaking that for a constant turns "s
 import inspect
 import re
 from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
@@ -23,6 +24,9 @@ from orders.support.errors import InputError, UnknownParameter, require, shorten
 # Two sizes fix a number's form. The others confirm it: tall, wide, and far from both.
 _SIZES = ((5, 3), (7, 4), (3, 8), (12, 6), (41, 37), (6, 503), (1009, 9), (100_003, 3))
 _COMPARED_SIZES = 3
+# Counterexamples and families are this small, and here a guard such as max(m, 2) shows.
+_TINY_SIZES = ((1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (3, 2))
+_SIGNS = {"nonneg": ">=0", "pos": ">0", "nonpos": "<=0", "neg": "<0"}
 _FINISHED = (
     "A finished cvxpy problem holds 1/n as a bare number, so it cannot say how the objective "
     "changes with the data, and stability depends on that. Give a function build(X, y) that "
@@ -52,21 +56,68 @@ def read_builder(
     # A size that equals the number of tasks would make two shapes look alike.
     sizes = [(n + 2 * (n == tasks), m + 2 * (m == tasks)) for n, m in _SIZES]
     arguments = _arguments(cp, build, given)
-    readings: list[Reading] = []
-    for size in sizes:
-        readings.append(_reading(cp, partial(build, **arguments), size, tasks, bool(readings)))
-        if readings[-1].texts != readings[0].texts:
-            raise InputError(
-                f"The function builds another kind of problem for X of shape {size} than for "
-                f"{sizes[0]}. Write it with no loop or test on the sizes."
-            )
-    numbers = zip(*(each.numbers for each in readings), strict=True)
-    fill = partial(_filled, slots=[_slot(values, sizes) for values in numbers])
-    params = _parameters(readings[0], given, elsewhere | arguments.keys())
-    for reading in readings[:_COMPARED_SIZES]:
-        _compare(reading, fill, params, tasks)
-    formula, *constraints = map(fill, readings[0].texts)
+    read = partial(_reading, cp, partial(build, **arguments), tasks)
+    first, *later = (read(size, is_later=size != sizes[0]) for size in sizes)
+    for reading in later:
+        if reading.texts != first.texts:
+            raise _another_kind(reading, first)
+    tiny = _tiny_readings(read)
+    alike = [first, *later, *(each for each in tiny if each.texts == first.texts)]
+    numbers = zip(*(each.numbers for each in alike), strict=True)
+    slots = [_slot(values, [each.X.shape for each in alike]) for values in numbers]
+    formula, *constraints = (_filled(text, slots) for text in first.texts)
+    for reading in (*later, *tiny):
+        _require_same_parts(reading, first)
+    _require_free_to_set(first, given, arguments)
+    params = _parameters(first, given, elsewhere | arguments.keys())
+    sides = [_filled(text, slots) for text in first.sides]
+    for reading in (*alike[:_COMPARED_SIZES], *tiny):
+        _compare(reading, formula, sides, params, tasks)
     return Read(formula, constraints, params)
+
+
+def _tiny_readings(read: Callable[..., Reading]) -> list[Reading]:
+    """A size may give no problem at all: cp.diff needs two features."""
+    found = []
+    for size in _TINY_SIZES:
+        with suppress(InputError), np.errstate(all="ignore"):
+            found.append(read(size, is_later=True))
+    return found
+
+
+def _another_kind(reading: Reading, first: Reading) -> InputError:
+    return InputError(
+        f"The function builds another kind of problem for X of shape {reading.X.shape} than for "
+        f"{first.X.shape}. Write it with no loop or test on the sizes."
+    )
+
+
+def _require_same_parts(reading: Reading, first: Reading) -> None:
+    if len(reading.texts) != len(first.texts) or len(reading.sides) != len(first.sides):
+        raise _another_kind(reading, first)
+    if reading.values.keys() != first.values.keys():
+        raise _another_kind(reading, first)
+    for name, value in first.values.items():
+        if value != reading.values[name]:
+            raise InputError(
+                f"The cvxpy parameter {name} is {value} for X of shape {first.X.shape} and "
+                f"{reading.values[name]} for {reading.X.shape}. Keep the sizes out of its value, "
+                f"and put them in the problem, as in {name} / X.shape[0]."
+            )
+
+
+def _require_free_to_set(
+    reading: Reading, given: Mapping[str, Parameter], arguments: Mapping[str, Any]
+) -> None:
+    for name in sorted(given.keys() & reading.values.keys()):
+        passed = arguments.get(name)
+        if passed is None and name in reading.in_exponents:
+            raise InputError(f"The cvxpy parameter {name} is an exponent. Set it in the function.")
+        if isinstance(passed, int | float) and reading.values[name] not in (None, passed):
+            raise InputError(
+                f"{name} names both an argument of the function and a cvxpy parameter with "
+                "another value. Rename one."
+            )
 
 
 def _arguments(
@@ -84,7 +135,7 @@ def _arguments(
     return found
 
 
-def _reading(cp: Any, build: Callable[..., Any], size: Size, tasks: int, is_later: bool) -> Reading:
+def _reading(cp: Any, build: Callable[..., Any], tasks: int, size: Size, is_later: bool) -> Reading:
     X, y = cp.Parameter(size, name="X"), cp.Parameter((size[0], *[tasks] * (tasks > 1)), name="y")
     refusal = InputError if is_later else NoProblem
     try:
@@ -126,41 +177,56 @@ def _filled(text: str, slots: list[str]) -> str:
 
 
 def _parameters(reading: Reading, given: Mapping[str, Parameter], used: Set[str]) -> dict[str, str]:
-    """One that was not given keeps its value, or else ranges over all that its sign allows."""
+    """One that was not given keeps its value, or else ranges over all that it declares."""
     for name in sorted(given.keys() - reading.parameters.keys() - used):
         raise UnknownParameter(f"The function has no argument or cvxpy parameter {name}.", name)
     found = {}
     for name, parameter in reading.parameters.items():
         if name in given:
             found[name] = str(given[name])
-        elif parameter.value is not None:
-            found[name] = repr(float(np.ravel(parameter.value)[0]))
-        elif parameter.is_nonneg():
-            found[name] = f"{name}{'>' if parameter.attributes.get('pos') else '>='}0"
+        elif reading.values[name] is not None:
+            found[name] = repr(reading.values[name])
         else:
-            raise InputError(f"The cvxpy parameter {name} has no value or sign. Give it one.")
+            found[name] = _declared_range(name, parameter)
     return found
 
 
+def _declared_range(name: str, parameter: Any) -> str:
+    limits = []
+    for key, value in parameter.attributes.items():
+        if value is None or value is False:
+            continue
+        if key in _SIGNS:
+            limits.append(name + _SIGNS[key])
+        elif key == "bounds" and all(isinstance(end, np.ndarray | int | float) for end in value):
+            ends = zip((">=", "<="), (float(np.ravel(end)[0]) for end in value), strict=True)
+            limits += [f"{name}{relation}{end!r}" for relation, end in ends if np.isfinite(end)]
+        else:
+            raise InputError(f"The cvxpy parameter {name} has {key}=. Give it a value or a range.")
+    if not limits:
+        raise InputError(f"The cvxpy parameter {name} has no value or sign. Give it one.")
+    return str(read_parameters(limits)[name])
+
+
 def _compare(
-    reading: Reading, fill: Callable[[str], str], params: dict[str, str], tasks: int
+    reading: Reading, formula: str, sides: list[str], params: dict[str, str], tasks: int
 ) -> None:
     """The text must have cvxpy's values, which catches any broadcast that was read wrongly."""
-    problem, random = reading.problem, np.random.default_rng(0)
+    random = np.random.default_rng(0)
     values = {name: each.examples()[0] for name, each in read_parameters(params).items()}
     parser = Parser(read_parameters(values), tasks)
-    trees = [parser.scalar(fill(reading.texts[0]))]
-    trees += [parser.scalar(f"sum_squares({fill(each)})") for each in reading.sides]
+    trees = list(map(parser.scalar, [formula, *(f"sum_squares({each})" for each in sides)]))
     for least in (-1, 0, 0):  # some functions are defined for positive weights only
-        leaves, cost, sides = _sampled(reading, values, partial(random.uniform, least, 1), tasks)
-        for tree, expected in zip(trees, [reading.sign * cost, *sides], strict=True):
+        leaves, cost, squares = _sampled(reading, values, partial(random.uniform, least, 1), tasks)
+        for tree, expected in zip(trees, [reading.sign * cost, *squares], strict=True):
             found = float(evaluate(tree, leaves).item())
             is_inside = np.isfinite(expected) and np.isfinite(found)
             if is_inside and not np.isclose(found, expected, rtol=1e-9, atol=1e-12):
                 raise InputError(
-                    f"The problem was read as {shorten(fill(reading.texts[0]), 200)}, but its "
-                    f"values{' or constraints' * bool(problem.constraints)} are not cvxpy's. "
-                    "Avoid reshaping and broadcasting, or write the objective as a formula."
+                    f"The problem was read as {shorten(formula, 200)}, but for X of shape "
+                    f"{reading.X.shape} its values{' or constraints' * bool(sides)} are not "
+                    "cvxpy's. Avoid reshaping, broadcasting and tests on the sizes, or write the "
+                    "objective as a formula."
                 )
 
 

@@ -39,6 +39,10 @@ def penalised(penalty):
         (lambda w, n, m: np.ones(m) @ cp.neg(w), "1*sum(-minimum(w, 0))"),
         (lambda w, n, m: cp.quad_form(w, 2 * np.eye(m)), "2*sum_squares(w)"),
         (lambda w, n, m: -2 * cp.min(w), "(-2)*min(w)"),
+        (lambda w, n, m: np.log(m) * cp.norm1(w), "log(m)*norm1(w)"),
+        (lambda w, n, m: 1 / np.log(m) * cp.norm1(w), "1/log(m)*norm1(w)"),
+        (lambda w, n, m: cp.norm1(w) / (n - 1), "norm1(w)/(n - 1)"),
+        (lambda w, n, m: cp.quad_over_lin(w, m), "sum_squares(w)/m"),
     ],
 )
 def test_the_formula_says_how_each_number_depends_on_the_sizes(penalty, text):
@@ -52,6 +56,9 @@ def test_the_formula_says_how_each_number_depends_on_the_sizes(penalty, text):
         lambda n, m: n + 2 * m,
         lambda n, m: m // 2,
         lambda n, m: 1 + 1e-9 / n,
+        lambda n, m: math.log(max(m, 2)),
+        lambda n, m: 1 / math.log(max(m, 2)),
+        lambda n, m: 1 / max(n - 1, 1),
     ],
 )
 def test_a_number_that_fits_no_form_is_refused(number):
@@ -108,6 +115,66 @@ def test_parameters_are_arguments_or_cvxpys_own():
         Objective.from_cvxpy(build, params={"alpha": 1})
 
 
+@pytest.mark.parametrize(
+    ("attributes", "allowed"),
+    [
+        ({"bounds": [1, 2]}, "1<=lam<=2"),
+        ({"bounds": [0.5, None]}, "lam>=1/2"),
+        ({"pos": True}, "lam>0"),
+        ({"nonpos": True}, "lam<=0"),
+    ],
+)
+def test_a_parameter_ranges_over_what_it_declares(attributes, allowed):
+    build = penalised(lambda w, n, m: cp.Parameter(name="lam", **attributes) * cp.norm1(w))
+    assert Objective.from_cvxpy(build).params == {"lam": allowed}
+
+
+SHARED = cp.Parameter(name="lam")
+
+
+def set_again(n):
+    SHARED.value = 1 / n
+    return SHARED
+
+
+@pytest.mark.parametrize("params", [None, "lam>0"])
+@pytest.mark.parametrize(
+    "penalty",
+    [
+        lambda w, n, m: cp.Parameter(name="lam", value=1 / n) * cp.sum_squares(w),
+        lambda w, n, m: set_again(n) * cp.sum_squares(w),
+        lambda w, n, m: cp.sum(cp.huber(w, cp.Parameter(name="lam", nonneg=True, value=m))),
+    ],
+)
+def test_a_parameter_whose_value_follows_the_sizes_is_refused(penalty, params):
+    with pytest.raises(InputError, match="Keep the sizes out of its value"):
+        Objective.from_cvxpy(penalised(penalty), params=params)
+
+
+def test_a_given_value_never_stands_for_another_number():
+    def build(X, y, lam=1):
+        w, power = cp.Variable(X.shape[1]), cp.Parameter(name="q", value=2)
+        weight = cp.Parameter(name="lam", value=2 * lam)
+        return cp.Minimize(cp.norm1(X @ w - y) + weight * power * cp.sum(cp.power(w, power)))
+
+    with pytest.raises(InputError, match="lam names both"):
+        Objective.from_cvxpy(build, params="lam=3")
+    with pytest.raises(InputError, match="q is an exponent"):
+        Objective.from_cvxpy(build, params="q=4")
+
+
+@pytest.mark.parametrize(("tasks", "shape"), [(1, (1,)), (2, (2,)), (2, (1, 2))])
+def test_an_intercept_of_any_shape_is_told_from_the_weights(tasks, shape):
+    def build(X, y, guard=0):
+        w, offset = cp.Variable((X.shape[1], *y.shape[1:])), cp.Variable(shape)
+        size = cp.sum_squares(offset) / max(X.shape[1], guard)
+        return cp.Minimize(size + cp.sum_squares(X @ w + offset - y))
+
+    assert Objective.from_cvxpy(build, tasks=tasks).formula.endswith("(X@w + intercept - y)")
+    with pytest.raises(InputError, match="no product of powers"):
+        Objective.from_cvxpy(build, tasks=tasks, params="guard=2")
+
+
 def epigraph(X, y):
     w, t = cp.Variable(X.shape[1]), cp.Variable()
     return cp.Problem(cp.Minimize(t), [X @ w - y <= t, y - X @ w <= t])
@@ -125,6 +192,9 @@ def epigraph(X, y):
         (penalised(lambda w, n, m: np.arange(m) @ w), "array of different numbers"),
         (penalised(lambda w, n, m: cp.norm1(w) if n < 100 else cp.sum_squares(w)), "another kind"),
         (penalised(lambda w, n, m: cp.sum(cp.norm1(w) + np.ones(n))), "are not cvxpy's"),
+        (penalised(lambda w, n, m: cp.norm1(w) if m > 1 else cp.sum_squares(w)), "not cvxpy's"),
+        (penalised(lambda w, n, m: cp.CallbackParam(lambda: n) * cp.sum(w)), "CallbackParam"),
+        (penalised(lambda w, n, m: cp.Parameter(integer=True) * cp.sum(w)), "integer="),
         (penalised(lambda w, n, m: cp.normNuc(cp.diag(w))), "nuclear norm"),
         (penalised(lambda w, n, m: cp.sum(cp.entr(w))), "entr is not supported"),
         (builder(lambda X, y, w, n, m: cp.sum(w), boolean=True), "boolean="),
