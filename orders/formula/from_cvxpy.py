@@ -168,7 +168,7 @@ def _slot(values: tuple[float, ...], sizes: list[Size]) -> str:
 def _filled(text: str, slots: list[str]) -> str:
     def slot(place: re.Match[str]) -> str:
         found, before = slots[int(place[1])], text[: place.start()]
-        is_plain = re.fullmatch(r"[\w.]+|\w+\(\w+\)", found)
+        is_plain = re.fullmatch(r"[\w.]+|\w*\([^()]+\)", found)
         is_factor = not found.startswith("-") and not before.endswith(("/", "*", "@"))
         is_base = text[place.end() :].startswith(("**", ".T"))
         return found if is_plain or (is_factor and not is_base) else f"({found})"

@@ -14,6 +14,7 @@ Shown = tuple[str, int]  # the text, and how tightly it binds
 
 _GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho
     sigma tau phi chi psi omega""".split()  # noqa: SIM905
+_FREE_LETTER = "[A-Zac-hkloq-v]"  # The others are the data, the weights, sizes and indices.
 _SHORT = {"lam": "lambda", "lambd": "lambda", "lamda": "lambda", "eps": "epsilon"}
 _IN_TEXT = {
     **{sign: f"\\{sign}" for sign in "#$%&{}"},
@@ -59,17 +60,20 @@ def symbols(names: list[str]) -> dict[str, str]:
             f"\\{_greek(stem)}"
             if _greek(stem)
             else stem
-            if re.fullmatch("[A-Za-hl-oq-w]", stem)
+            if re.fullmatch(_FREE_LETTER, stem)
             else ""
         )
         shown[name] = letter + f"_{{{index}}}" * bool(index) if letter else ""
     is_clear = {
         name: text and list(shown.values()).count(text) == 1 for name, text in shown.items()
     }
-    return {
-        name: shown[name] if is_clear[name] else f"\\text{{\\textit{{{as_text(name)}}}}}"
-        for name in names
-    }
+    return {name: shown[name] if is_clear[name] else _spelled_out(name) for name in names}
+
+
+def _spelled_out(name: str) -> str:
+    """In italics, a parameter p would pass for the prediction."""
+    font = "textsf" if len(name) == 1 else "textit"
+    return f"\\text{{\\{font}{{{as_text(name)}}}}}"
 
 
 def number(value: Fraction | str) -> str:

@@ -39,7 +39,7 @@ class Stability:
     """`bound` is a sympy expression. `family` and `remedy` hold plain JSON values.
 
     `constants` has a sentence, with {} for its value, on each constant of the bound. `limits` are
-    its symbols for the sizes of x and y.
+    its symbols for the sizes of x and y, and `origins` says what its respelled symbols stand for.
     """
 
     status: str
@@ -50,6 +50,7 @@ class Stability:
     remedy: Mapping[str, Any] | None = None
     constants: tuple[tuple[str, Symbolic], ...] = field(default=(), repr=False)
     limits: tuple[Symbolic, ...] = field(default=(), repr=False)
+    origins: Mapping[str, str] = field(default_factory=dict, repr=False)
     cause: Cause | None = None
     obligations: tuple[Obligation, ...] = field(default=(), repr=False, compare=False)
 

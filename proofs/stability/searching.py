@@ -34,15 +34,15 @@ def find_family(problem: Problem, deadline: Deadline, *, briefly: bool = False) 
     """One that moves every solver if such a one turns up soon, and else the first proved."""
     if is_ordered(problem):
         return None
-    separator, found, tried = Separator(problem, deadline, _QUICK_QUERY), None, []
+    separator, found = Separator(problem, deadline, _QUICK_QUERY), None
+    tried: list[Lead] = []
     end = time.process_time() + (_FOR_EVERY_SOLVER if briefly else _QUICK_SEARCH)
     for stage in islice(templates.stages(problem), 1 if briefly else None):
         for lead in _leads(problem, stage, with_ties=found is None):
-            if not (tried or briefly or lead.template.is_tied):
-                start = time.process_time()
-                if proved := _proved_first(separator, lead):
-                    return proved
-                end += time.process_time() - start
+            start, is_best = time.process_time(), not (tried or briefly or lead.template.is_tied)
+            if is_best and (proved := _proved_first(separator, lead)):
+                return proved
+            end += time.process_time() - start
             tried.append(lead)
             if (
                 not (found or briefly or lead.template.is_tied)

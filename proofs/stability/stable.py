@@ -28,7 +28,7 @@ def stable_answer(objective: Objective, deadline: Deadline) -> Stability:
     )
     reason += "tends to 0. It holds for every n ≥ 2, every m and every pair of optima."
     used = {symbol.name for symbol in bound.beta.free_symbols}
-    scope += [f"{name}_min ≤ {name}[j] ≤ {name}_max" for name in ranges if used & {*extremes(name)}]
+    scope += [names.extent(name) for name in ranges if used & {*extremes(name)}]
     return Stability(
         STABLE,
         " ".join([reason, *names.notes]),
@@ -36,6 +36,7 @@ def stable_answer(objective: Objective, deadline: Deadline) -> Stability:
         names.stated(bound.beta),
         constants=tuple((text, names.stated(value)) for text, value in bound.constants),
         limits=(names.stated(KAPPA), names.stated(B)),
+        origins={stated: name for name, stated in names.respelled.items()},
         obligations=tuple(dict.fromkeys(bound.obligations)),
     )
 
@@ -86,7 +87,7 @@ class _Names:
         self.label = self._free("B", "Y", "the bound on |y|")
         per_feature = [k for k, v in problem_of(objective).ranges.items() if v.is_per_feature]
         self._renamed = {KAPPA: self.kappa, B: self.label}
-        self._keywords = {
+        self.respelled = {
             extreme: self._free(f"{name}_{word}", f"{name}_{word}_", f"the {word} of {name}")
             for name in objective.params
             for extreme, word in zip(extremes(name), ("min", "max"), strict=True)
@@ -105,9 +106,13 @@ class _Names:
         self.notes.append(f"The name {usual} is taken, so {other} is {meaning}.")
         return other
 
+    def extent(self, name: str) -> str:
+        least, greatest = (self.respelled[each] for each in extremes(name))
+        return f"{least} ≤ {name}[j] ≤ {greatest}"
+
     def stated(self, number: Expression) -> Symbolic:
         tidy = sympy.factor_terms(sympy.S(number))
         names = {
-            s: self._renamed.get(s) or self._keywords.get(s.name, s.name) for s in tidy.free_symbols
+            s: self._renamed.get(s) or self.respelled.get(s.name, s.name) for s in tidy.free_symbols
         }
         return Symbolic.of(tidy.xreplace({s: sympy.Symbol(name) for s, name in names.items()}))

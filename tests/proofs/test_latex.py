@@ -40,6 +40,42 @@ def test_two_names_never_look_alike():
     assert len(set(symbols(["lam", "lambda_", "λ", "i", "a1", "a_1"]).values())) == 6
 
 
+def test_no_name_looks_like_the_data():
+    shown = symbols(["p", "b1", "w_1", "n_"]).values()
+    assert all(text.startswith(r"\text") for text in shown) and "textsf" in symbols(["p"])["p"]
+
+
+def stability_of(penalty, params):
+    objective = Objective(f"mean(abs(X@w - y)) + {penalty}", params=params)
+    return check(objective, conditions=["stability"])
+
+
+def test_the_bound_uses_only_the_symbols_of_the_statement():
+    names = ["kappa", "R", "lam", "lambda"]
+    report = stability_of("*".join([*names, "sum_squares(w)"]), dict.fromkeys(names, ">0"))
+    statement, bound = report.to_latex().split(r"\beta_n \le")
+    assert r"\|x\|_2 \le {\kappa'}" in statement
+    assert set(re.findall(r"\{(R|\\kappa'?|\\lambda|lam\w*|R_)\}", bound)) == {
+        "R", r"\kappa", r"\kappa'", "lam", "lambda",
+    }  # fmt: skip
+
+
+def test_the_extremes_of_a_vector_are_not_confused_with_a_parameter():
+    report = stability_of("v_min*sum(v*w**2)", ["v[j]>0", "v_min>0"])
+    assert "v_min_ ≤ v[j] ≤ v_max" in report.stability.assumes
+    assert r"\min_j {v}_j" in report.to_latex()
+
+
+def test_a_list_shows_that_its_last_entry_goes_on():
+    objective = Objective("sum_squares(X@w - y) + sum(v*abs(w))", params="v=[1, 2]")
+    assert r"{v} = (1, 2, 2, 2, \ldots)" in to_latex(objective, None, {})
+
+
+def test_the_number_of_copies_is_not_named_like_a_parameter():
+    report = stability_of("k*norm1(w)", "k=1/10")
+    assert r"$k' \ge" in report.to_latex() and "For every k' ≥" in repr(report)
+
+
 def test_names_stay_text(reports):
     assert r"\input" not in reports[0].to_latex() and reports[0].to_latex().isascii()
     page = reports[0]._repr_html_()

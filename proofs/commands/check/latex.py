@@ -13,7 +13,8 @@ from orders.objective import Objective, problem_of
 from orders.support.errors import InputError, give_objective
 from orders.verdicts import Verdict
 from proofs.commands.check.stability import copies
-from proofs.stability.answer import STABLE, UNSTABLE, Stability
+from proofs.stability.answer import STABLE, UNSTABLE, Stability, Symbolic
+from proofs.symbolic.prover import extremes
 
 _GLOSSARY = {
     "huber": r"$\operatorname{huber}(t, \delta)$ is $t^2$ up to $|t| = \delta$, and linear beyond.",
@@ -34,7 +35,7 @@ class Notation:
                 if not each.is_range:
                     named = named.replace(params=[f"{name}{'[j]' * each.is_per_feature}>0"])
         self.problem = problem_of(named)
-        self.names = latex.symbols(list(dict.fromkeys([*self.parameters, "kappa", "B", "n", "m"])))
+        self.names = latex.symbols(list(self.parameters))
         self._typesetter = Typesetter(self.problem, self.names)
 
     def cost(self) -> str:
@@ -47,17 +48,26 @@ class Notation:
     def loss(self) -> str:
         return self._typesetter.formula(self.problem.written.loss)
 
-    def expression(self, value: Any) -> str:
+    def expression(self, value: Symbolic, answer: Stability) -> str:
+        """A bound or one of its constants, in the symbols of the statement."""
         import sympy
 
-        others = latex.symbols([symbol.name for symbol in value.free_symbols])
-        names = {s: f"{{{self.names.get(s.name) or others[s.name]}}}" for s in value.free_symbols}
-        return sympy.latex(value, symbol_names=names)
+        meanings = dict(self.names)
+        for name, symbol in self.names.items():
+            for extreme, word in zip(extremes(name), ("min", "max"), strict=True):
+                meanings[extreme] = rf"\left(\{word}_j {{{symbol}}}_j\right)"
+        shown = meanings | {stated: meanings[name] for stated, name in answer.origins.items()}
+        for limit, letter in zip(answer.limits, (r"\kappa", "B"), strict=True):
+            shown[limit.text] = letter + "'" * (letter in self.names.values())
+        symbols = value.expression.free_symbols
+        names = {each: f"{{{shown.get(each.name, each.name)}}}" for each in symbols}
+        return sympy.latex(value.expression, symbol_names=names)
 
     def setting(self, parameter: Parameter) -> str:
         name = f"{{{self.names.get(parameter.name, 'y')}}}" + "_j" * parameter.is_per_feature
         if parameter.entries:
-            return f"{name.removesuffix('_j')} = {_vector(parameter.entries)}"
+            entries = [*map(number, parameter.entries), *[number(parameter.entries[-1])] * 2]
+            return rf"{name.removesuffix('_j')} = ({', '.join(entries)}, \ldots)"
         if parameter.value is not None:
             return f"{name} = {number(parameter.value)}"
         low, high = (
@@ -123,16 +133,16 @@ def _claim(notation: Notation, answer: Stability | None) -> Iterator[str]:
 
 
 def _bound(notation: Notation, answer: Stability) -> Iterator[str]:
-    limits = [limit.expression for limit in answer.limits]
-    kappa, label = map(notation.expression, limits)
-    labels = rf" and $|y| \le {label}$" * answer.bound.has(limits[1])
+    assert answer.beta is not None
+    kappa, label = (notation.expression(limit, answer) for limit in answer.limits)
+    labels = rf" and $|y| \le {label}$" * answer.bound.has(answer.limits[1].expression)
     yield rf"If $\|x\|_2 \le {kappa}${labels} for all samples, then it is uniformly stable:"
     yield r"for every $n \ge 2$, every $m$ and every pair of optima,"
-    yield rf"\[ \beta_n \le {notation.expression(answer.bound)}. \]"
+    yield rf"\[ \beta_n \le {notation.expression(answer.beta, answer)}. \]"
     yield from ("", r"\noindent\textit{Proof sketch.}")
     yield "Divide the objective by the factor in $n$ of its main penalty."
     for text, value in answer.constants:
-        yield text.format(f"${notation.expression(value.expression)}$")
+        yield text.format(f"${notation.expression(value, answer)}$")
     yield "A Lipschitz change of such a convex objective moves its minimiser little,"
     yield "which gives the bound."
 
@@ -140,11 +150,13 @@ def _bound(notation: Notation, answer: Stability) -> Iterator[str]:
 def _family(notation: Notation, family: Mapping[str, Any]) -> Iterator[str]:
     values = [f"${notation.setting(each)}$" for each in read_parameters(family["params"]).values()]
     start, gap = family["from_repeats"], number(family["gap"])
+    letter = "k" + "'" * ("k" in notation.names.values())
     yield "It is not uniformly stable."
-    yield f"For {_listed([*values, 'every whole'])} $k \\ge {start}$, take"
+    yield f"For {_listed([*values, 'every whole'])} ${letter} \\ge {start}$, take"
     yield from (r"\[ \begin{array}{lll}", r"\text{copies} & x & y \\ \hline")
     yield " \\\\\n".join(
-        f"{copies(row)} & {_vector(row['x'])} & {_vector(row['y'])}" for row in family["rows"]
+        f"{copies(row, letter)} & {_vector(row['x'])} & {_vector(row['y'])}"
+        for row in family["rows"]
     )
     test, who = family["test"], "every" if family["every_solver"] else "some"
     yield r"\end{array} \]"
@@ -153,9 +165,9 @@ def _family(notation: Notation, family: Mapping[str, Any]) -> Iterator[str]:
     yield f"by at least ${gap}$, for {who} pair of optima."
     yield from ("", r"\noindent\textit{Proof sketch.}")
     first, second = (_candidate(family["optima"][side]) for side in ("with", "without"))
-    yield f"At $k = {start}$, optima lie at or near {first} with the row, and {second} without it."
-    yield "With $k$ as a real variable, an SMT solver shows that both data sets have optima,"
-    yield f"and that {who} pair of them keeps that gap."
+    yield f"At ${letter} = {start}$, optima lie at or near {first} with the row,"
+    yield f"and {second} without it. With ${letter}$ as a real variable, an SMT solver shows"
+    yield f"that both data sets have optima, and that {who} pair of them keeps that gap."
 
 
 def _candidate(optimum: Mapping[str, Any]) -> str:

@@ -170,8 +170,9 @@ def _heading(report: CheckReport) -> RenderableType:
 
 
 def _typeset_bound(report: CheckReport) -> str:
-    assert report.objective and report.stability
-    return rf"\beta_n \le {Notation(report.objective).expression(report.stability.bound)}"
+    answer = report.stability
+    assert report.objective and answer and answer.beta
+    return rf"\beta_n \le {Notation(report.objective).expression(answer.beta, answer)}"
 
 
 def _kind(parameter: Parameter, objective: Objective) -> str:

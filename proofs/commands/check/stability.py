@@ -43,8 +43,9 @@ def _bound(bound: Any, assumes: Any) -> Iterator[RenderableType]:
     yield indented(text(f"for {', '.join(assumes)}"), 4)
 
 
-def copies(row: Mapping[str, Any]) -> str:
-    parts = [f"{row['per_repeat']}k".removeprefix("1")] * bool(row["per_repeat"])
+def copies(row: Mapping[str, Any], letter: str) -> str:
+    count = row["per_repeat"]
+    parts = [letter if count == 1 else f"{count}{letter}"] * bool(count)
     return " + ".join([*parts, *[str(row["once"])] * bool(row["once"])])
 
 
@@ -55,18 +56,19 @@ def candidate(optimum: Mapping[str, Any]) -> str:
 
 def _family(family: Mapping[str, Any]) -> Iterator[RenderableType]:
     params = "".join(f", with {name}={vector(value)}" for name, value in family["params"].items())
-    yield text(f"For every k ≥ {family['from_repeats']}{params}, fit these rows:")
+    letter = "k" + "'" * ("k" in family["params"])
+    yield text(f"For every {letter} ≥ {family['from_repeats']}{params}, fit these rows:")
     rows = table("copies", "x", "y", "")
     for index, row in enumerate(family["rows"]):
         note = "leave one out" if index == family["removed"] else ""
-        rows.add_row(*map(text, (copies(row), vector(row["x"]), vector(row["y"]), note)))
+        rows.add_row(*map(text, (copies(row, letter), vector(row["x"]), vector(row["y"]), note)))
     rows.add_row(
         *map(text, ("test at", vector(family["test"]["x"]), vector(family["test"]["y"]), ""))
     )
     yield indented(rows)
     first, second = map(candidate, (family["optima"]["with"], family["optima"]["without"]))
     yield text(
-        f"At k = {family['from_repeats']}, optima lie at or near {first} with the row, "
+        f"At {letter} = {family['from_repeats']}, optima lie at or near {first} with the row, "
         f"and {second} without."
     )
     if not family["every_solver"]:
