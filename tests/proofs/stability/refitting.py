@@ -39,6 +39,9 @@ def fit(objective, X, y, near=None):
         starts = [scorer.best_rival([3 * start], polish=True) for start in starts]
         starts += [] if near is None else [near]
         lowest, best = min((polished(scorer, start) for start in starts), key=lambda pair: pair[0])
+    # Where the objective is flat to first order, a solver leaves the root of its tolerance for 0.
+    snapped = np.where(abs(best) < 1e-3, 0, best)
+    best = snapped if scorer.score(snapped, 1e-9) <= lowest else best
     if near is not None:
         is_tie = scorer.score(near, 1e-9) <= lowest + 1e-7 * (1 + abs(lowest))
         value, moved = (lowest, near) if is_tie else polished(scorer, near)

@@ -4,6 +4,7 @@ import copy
 import json
 from functools import cache
 
+import numpy as np
 import pytest
 import sympy
 from sklearn.linear_model import Lasso, Ridge
@@ -22,7 +23,7 @@ from proofs.testing import Refuted, parametrize_with_axioms
 from tests.proofs.stability.cases import CORE, FURTHER
 from tests.proofs.stability.crosscheck import crosscheck
 from tests.proofs.stability.grammar import random_objective
-from tests.proofs.stability.refitting import keeps_its_gap
+from tests.proofs.stability.refitting import fit, keeps_its_gap
 
 CASES = {**CORE, **FURTHER}
 NEVER = Deadline(None)
@@ -184,6 +185,11 @@ def test_pytest_gains_a_test_only_when_asked():
     assert stable.values[1]("svm").status == "proved"
     with pytest.raises(Refuted):
         unstable.values[1](catalog.get("ridge"))
+
+
+def test_a_refit_finds_an_optimum_at_a_kink_that_is_flat_on_one_side():
+    objective = Objective("mean(exp(-y*(X@w))) + sum_squares(w)/4 + sum(pos(w))/2", labels=[-1, 1])
+    assert fit(objective, np.zeros((16, 1)), -np.ones(16))[0] == [0]
 
 
 def test_random_formulas():
