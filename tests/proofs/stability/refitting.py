@@ -27,6 +27,12 @@ def polished(scorer, start):
     return found.fun, found.x
 
 
+def best_on_each_axis(scorer):
+    """Starts for a limit on the number of features, which no local search can cross."""
+    lines = np.eye(scorer.size)[: scorer.weight_count, None] * np.linspace(-4, 4, 801)[:, None]
+    return [scorer._best_of(line)[0] for line in lines]
+
+
 def fit(objective, X, y, near=None):
     """By cvxpy, or if that cannot by scipy from many starts. `near` wins a tie."""
     scorer = Scorer(problem_of(objective), X, y)
@@ -37,7 +43,7 @@ def fit(objective, X, y, near=None):
     except (InputError, FitFailed):
         starts = [np.zeros(scorer.size), *np.eye(scorer.size), *-np.eye(scorer.size)]
         starts = [scorer.best_rival([3 * start], polish=True) for start in starts]
-        starts += [] if near is None else [near]
+        starts += best_on_each_axis(scorer) + ([] if near is None else [near])
         lowest, best = min((polished(scorer, start) for start in starts), key=lambda pair: pair[0])
     # Where the objective is flat to first order, a solver leaves the root of its tolerance for 0.
     snapped = np.where(abs(best) < 1e-3, 0, best)

@@ -192,6 +192,11 @@ def test_a_refit_finds_an_optimum_at_a_kink_that_is_flat_on_one_side():
     assert fit(objective, np.zeros((16, 1)), -np.ones(16))[0] == [0]
 
 
+def test_a_refit_finds_the_best_support():
+    X, y = np.repeat([[1.0, 1], [0, 1], [2, 0]], [8, 1, 1], axis=0), np.repeat([2.0, 0], [8, 2])
+    assert fit(objective("sparse-ridge"), X, y)[0] == pytest.approx([0, 16 / 19], abs=1e-2)
+
+
 def test_random_formulas():
     outcomes = {crosscheck(random_objective(seed), seed, 6, seconds=60) for seed in range(3)}
     assert outcomes == {("stable", "stood"), ("unstable", "stood")}
