@@ -15,7 +15,7 @@ from proofs.smt.solving import Answer
 _FEE, _FEE_AN_ASSERTION = 0.004, 0.0002  # for building a query, which z3 does not count
 # A query's counted steps take about a second. But z3 counts a resultant as a few steps, and one can
 # take minutes.
-_MOST_SECONDS = 15
+_MOST_SECONDS = 8
 SPENT = Answer("unknown", reason="the budget was spent")
 
 
@@ -75,7 +75,7 @@ def _killed_after(seconds: float, solver: z3.Solver) -> Iterator[None]:
     end, is_done, is_late = os.times().user + seconds, threading.Event(), threading.Event()
 
     def watch() -> None:
-        while not is_done.wait(1):
+        while not is_done.wait(0.25):
             if os.times().user > end:
                 is_late.set()
                 solver.interrupt()

@@ -19,6 +19,7 @@ from proofs.symbolic.prover import extremes
 Expression = Any  # sympy's classes carry no type information
 
 N, M = sympy.symbols("n m", positive=True)
+_MOST_FACTORED = 12
 _IN_SYMPY = {
     "add": sympy.Add,
     "multiply": sympy.Mul,
@@ -40,6 +41,15 @@ def is_number(tree: Node) -> bool:
         not each.arguments or each.operation in (*_IN_SYMPY, "power")
         for each in in_order([expanded(tree)])
     )
+
+
+def has_few_symbols(*numbers: Expression) -> bool:
+    """With more, sympy can take hours to factor or to simplify, and counts none of that work."""
+    return len(sympy.Tuple(*numbers).free_symbols) <= _MOST_FACTORED
+
+
+def factored(number: Expression) -> Expression:
+    return sympy.factor(number) if has_few_symbols(number) else sympy.factor_terms(number)
 
 
 def to_rational(number: Fraction) -> Expression:

@@ -22,11 +22,11 @@ from proofs.stability.checker.bounds.lemmas import bound_from
 from proofs.stability.checker.bounds.moduli import Moduli
 from proofs.stability.checker.bounds.rules import at_most
 from proofs.stability.checker.bounds.shapes import Shapes
-from proofs.stability.checker.bounds.sizes import REACH, Sizes
+from proofs.stability.checker.bounds.sizes import REACH, Sizes, within
 from proofs.stability.checker.bounds.splitting import Split
 from proofs.stability.checker.bounds.symbols import KAPPA, B
 from proofs.stability.checker.derivatives import unknowns_of
-from proofs.stability.checker.numbers import Expression, N, NotShown, to_rational
+from proofs.stability.checker.numbers import Expression, N, NotShown, factored, to_rational
 from proofs.stability.scope import Scope
 
 
@@ -106,7 +106,7 @@ class Argument(ABC):
 
     def where_predicted(self, number: Expression) -> Expression:
         """With the bound on the outputs' predictions in place of `REACH`."""
-        return number.subs(REACH, self.reach()) if number.has(REACH) else number
+        return within(number, self.reach()) if number.has(REACH) else number
 
     @cached_property
     def loss_slope(self) -> Expression:
@@ -142,14 +142,14 @@ class Argument(ABC):
 
     def step_of(self, number: Expression) -> Expression:
         """|f(n) − f(n − K)|, for n > K."""
-        change = sympy.factor(number.subs(N, N + self.rows) - number)
+        change = factored(number.subs(N, N + self.rows) - number)
         return self.facts.size_of(change).subs(N, N - self.rows)
 
     def slope_of_reweighted_penalties(self, radius: Callable[[], Expression]) -> Expression:
         """The Lipschitz constant of what removing rows does to the penalties' factors in n."""
         slopes = [(self.step_of(f), self.slope("penalty", term)) for f, term in self.drifting]
         return sympy.Add(
-            *(step * (s.subs(REACH, radius()) if s.has(REACH) else s) for step, s in slopes)
+            *(step * (within(s, radius()) if s.has(REACH) else s) for step, s in slopes)
         )
 
     def penalty_slope(self) -> Expression:
@@ -176,7 +176,7 @@ class Argument(ABC):
     def largest(self, loss: Node, reach: Expression) -> Expression:
         """Of the loss of a prediction up to that size."""
         zeros = dict.fromkeys(unknowns_of(loss), ZERO) if reach == 0 else {}
-        return self.sizes.size(substituted(loss, zeros)).subs(REACH, reach)
+        return within(self.sizes.size(substituted(loss, zeros)), reach)
 
 
 def require_definedness(facts: Facts) -> None:

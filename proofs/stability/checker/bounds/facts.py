@@ -146,6 +146,10 @@ class Facts:
         (leaf,) = unknowns_of(function)
         return self._value(rules.MODULUS, substituted(function, {leaf: rules.FIRST}))
 
+    def may_be_convex(self, function: Node) -> bool:
+        """A search can say no, to spare z3 a hopeless question. That only ever loses a bound."""
+        return True
+
     def holds_where_feasible(self, condition: Node) -> bool:
         return bool(self.problem.constraints and self._get(CONSTRAINED, condition))
 

@@ -10,8 +10,6 @@ continuous function of the one weight w. For numbers s < t and g > 0:
 
 from typing import NamedTuple
 
-import sympy
-
 from orders.formula.atoms import ALONG_AXIS
 from orders.formula.building import make, rebuilt, same_operation, substituted
 from orders.formula.tree import Node, leaves_of, node
@@ -21,7 +19,7 @@ from proofs.stability.checker.bounds.facts import Rejected
 from proofs.stability.checker.bounds.rules import FIRST, at_most, both, implies
 from proofs.stability.checker.bounds.symbols import KAPPA, B
 from proofs.stability.checker.derivatives import derivative
-from proofs.stability.checker.numbers import Expression, M, N, NotShown, to_rational
+from proofs.stability.checker.numbers import Expression, M, N, NotShown, factored, to_rational
 
 Row = tuple[Expression, Expression]  # x and y
 
@@ -37,7 +35,7 @@ class Lower(NamedTuple):
 
     @property
     def bound(self) -> Expression:
-        return sympy.factor(self.test_slope * (self.at_least - self.without))
+        return factored(self.test_slope * (self.at_least - self.without))
 
 
 def labels_of(argument: Argument) -> list[Expression]:

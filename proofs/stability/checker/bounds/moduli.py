@@ -11,6 +11,8 @@ from proofs.stability.checker.bounds.shapes import Shapes
 from proofs.stability.checker.derivatives import derivative, is_smooth, only_unknown
 from proofs.stability.checker.numbers import Expression, M, NotShown, is_number, to_rational
 
+_NOT_CONVEX = "its terms were not shown to be convex together"
+
 
 class Convexity(NamedTuple):
     """Of a convex sum R, in w: R is a convex function plus factor·Σ|wⱼ|^order, or ‖w‖^order.
@@ -97,6 +99,8 @@ class Moduli:
     def _modulus(self, parts: list[Node]) -> Expression:
         """Moduli add. Of functions of one unknown: term by term, or failing that together."""
         found = [self._quick_modulus(part) for part in parts]
+        if None in found and not self.facts.may_be_convex(plus(*parts)):
+            raise NotShown(_NOT_CONVEX)
         found = [
             self.facts.modulus(p) if f is None else f for p, f in zip(parts, found, strict=True)
         ]
@@ -104,7 +108,7 @@ class Moduli:
         if total is None or not self.facts.is_positive(total, or_zero=True):
             total = self.facts.modulus(plus(*parts))
         if total is None or not self.facts.is_positive(total, or_zero=True):
-            raise NotShown("its terms were not shown to be convex together")
+            raise NotShown(_NOT_CONVEX)
         return total
 
     def _quick_modulus(self, part: Node) -> Expression | None:

@@ -17,7 +17,14 @@ from proofs.stability.checker.derivatives import (
     partial_derivatives,
     unknowns_of,
 )
-from proofs.stability.checker.numbers import Expression, M, NotShown, is_number, to_rational
+from proofs.stability.checker.numbers import (
+    Expression,
+    M,
+    NotShown,
+    has_few_symbols,
+    is_number,
+    to_rational,
+)
 from proofs.symbolic.prover import extremes
 
 REACH = sympy.Dummy("reach", nonnegative=True)  # the most that an unknown can be, in size
@@ -171,4 +178,16 @@ def largest(*numbers: Expression) -> Expression:
     """Of numbers that are at least 0. sympy's own comparisons are slow."""
     distinct = set(numbers) - {0}
     is_plain = len(distinct) < 2 or all(number.is_Rational for number in distinct)
-    return max(distinct, default=sympy.S.Zero) if is_plain else sympy.Max(*distinct)
+    if is_plain:
+        return max(distinct, default=sympy.S.Zero)
+    return sympy.Max(*distinct) if has_few_symbols(*distinct) else sympy.Add(*distinct)
+
+
+def within(number: Expression, reach: Expression) -> Expression:
+    """With this in place of `REACH`. Only `largest` puts that in a Max, and its sum is no less."""
+    if not has_few_symbols(reach):
+        number = number.replace(
+            lambda part: part.func is sympy.Max and part.has(REACH),
+            lambda part: sympy.Add(*part.args),
+        )
+    return number.subs(REACH, reach)

@@ -10,7 +10,7 @@ from orders.formula.tree import SAMPLES, Node, has_unknowns, in_order, leaves_of
 from proofs.stability.checker.algebra import ZERO, Terms, merged, minus, plus, products_with_weights
 from proofs.stability.checker.bounds.cases import by_cases
 from proofs.stability.checker.bounds.facts import Facts
-from proofs.stability.checker.numbers import Expression, N, NotShown, to_rational
+from proofs.stability.checker.numbers import Expression, N, NotShown, factored, to_rational
 
 _DATA = {"X", "y"}
 _NO_SUM = "a term reads the data, and is no sum of one loss for each row"
@@ -89,7 +89,7 @@ def _weight_and_loss(facts: Facts, of_rows: Terms) -> tuple[Expression, Terms]:
     for term, coefficient in of_rows.items():
         if (term.operation, term.detail) != ("sum", SAMPLES) or term.arguments[0].axes != (0, None):
             raise NotShown(_NO_SUM)
-        factor, weight = sympy.factor(coefficient).as_independent(N, as_Add=False)
+        factor, weight = factored(coefficient).as_independent(N, as_Add=False)
         bodies[term.arguments[0]] = factor
         weights.add(weight)
     weight = weights.pop() if weights else sympy.S.Zero
@@ -131,6 +131,6 @@ def _penalties(terms: Terms) -> list[Penalty]:
     penalties = []
     for term, coefficient in terms.items():
         for part in filter(None, sympy.Add.make_args(sympy.expand(coefficient))):
-            factor, growth = sympy.factor(part).as_independent(N, as_Add=False)
+            factor, growth = factored(part).as_independent(N, as_Add=False)
             penalties.append(Penalty(factor, growth, term))
     return penalties

@@ -10,7 +10,7 @@ from proofs.stability.checker.bounds.argument import Argument, Condition
 from proofs.stability.checker.bounds.certificate import Proved
 from proofs.stability.checker.bounds.early_stopping import STEPS
 from proofs.stability.checker.bounds.symbols import B
-from proofs.stability.checker.numbers import Expression, M, N
+from proofs.stability.checker.numbers import Expression, M, N, factored
 from proofs.stability.scope import SGD
 from proofs.symbolic.prover import extremes
 
@@ -114,7 +114,7 @@ def _ratio(proved: Proved, ratio: Expression) -> str | None:
         return None
     top, bottom = (sympy.Poly(each, N) for each in sides)
     is_level = top.degree() == bottom.degree()
-    return proved.symbols.text(sympy.factor(top.LC() / bottom.LC())) if is_level else None
+    return proved.symbols.text(factored(top.LC() / bottom.LC())) if is_level else None
 
 
 def growth(proved: Proved) -> str | None:

@@ -16,7 +16,7 @@ from proofs.stability.checker.algebra import ONE
 from proofs.stability.checker.bounds.facts import CONFINED, FEASIBLE, Facts
 from proofs.stability.checker.bounds.rules import CEILING, FIRST, FLOOR, MODULUS
 from proofs.stability.checker.derivatives import derivative, unknowns_of
-from proofs.stability.checker.numbers import Expression, M, is_number, to_rational
+from proofs.stability.checker.numbers import Expression, M, NotShown, is_number, to_rational
 from proofs.symbolic.prover import extremes
 
 _HALF_GRID = np.concatenate(
@@ -134,13 +134,27 @@ def _ceilings(facts: Facts, tree: Node) -> list[Node]:
     return _ranked(facts, [*multiples, *pieces, *_near(max(near, far))], max(near, far), 1)
 
 
+def _second_derivatives(facts: Facts, function: Node) -> np.ndarray:
+    """Of a function of one unknown, between the points of the grid. Infinite where unknown."""
+    (leaf,) = unknowns_of(function)
+    with np.errstate(all="ignore"):
+        rises = np.diff(_sampled(facts, derivative(function, leaf)), axis=0)
+        quotients = rises / np.diff(_GRID)[:, None, None]
+    return np.where(np.isfinite(quotients), quotients, np.inf)
+
+
+def bends_down(facts: Facts, function: Node) -> bool:
+    """Plainly, and near enough to 0 that rounding is not the cause."""
+    is_near = (abs(_GRID[1:]) > 0.05) & (abs(_GRID[1:]) < 3)
+    with suppress(NotShown, ShapeError):
+        return bool(_second_derivatives(facts, function)[is_near].min() < -1e-3)
+    return False
+
+
 def _moduli(facts: Facts, function: Node) -> list[Node]:
     """Numbers that the second derivative of a function of one unknown may never fall below."""
     (leaf,) = unknowns_of(function)
-    slope = derivative(function, leaf)
-    with np.errstate(all="ignore"):
-        quotients = np.diff(_sampled(facts, slope), axis=0) / np.diff(_GRID)[:, None, None]
-    least = float(np.where(np.isfinite(quotients), quotients, np.inf).min())
+    slope, least = derivative(function, leaf), float(_second_derivatives(facts, function).min())
     if not -1e3 < least < 1e12:
         return []
     guesses = [*_pieces(derivative(slope, leaf)), constant(0), *_near(least)]

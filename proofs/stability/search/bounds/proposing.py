@@ -40,6 +40,9 @@ class GuessedFacts(Facts):
         super().__init__(symbols, budget)
         self.queries.effort = _EFFORT
 
+    def may_be_convex(self, function: Node) -> bool:
+        return not guesses.bends_down(self, function)
+
     def _establish(self, claim: str, subject: Node) -> Shown | None:
         for value, rule in product(guesses.values(self, claim, subject), METHODS[claim]):
             with suppress(NotShown, ShapeError):

@@ -17,7 +17,14 @@ from proofs.stability.checker.bounds.lower import Lower, Row, check_lower, funct
 from proofs.stability.checker.bounds.rules import FIRST
 from proofs.stability.checker.bounds.symbols import KAPPA
 from proofs.stability.checker.derivatives import derivative
-from proofs.stability.checker.numbers import Expression, N, NotShown, is_number, to_rational
+from proofs.stability.checker.numbers import (
+    Expression,
+    N,
+    NotShown,
+    has_few_symbols,
+    is_number,
+    to_rational,
+)
 from proofs.stability.search.bounds.proposing import example_of, trial_values
 
 W = sympy.Dummy("w", real=True)
@@ -28,6 +35,8 @@ _SMOOTH = {"add": sympy.Add, "multiply": sympy.Mul, "exp": sympy.exp, "log": sym
 
 def find_lower(objective: Objective, proved: Proved) -> dict[str, Any] | None:
     """As a certificate holds it."""
+    if not has_few_symbols(*proved.facts.algebra.leaves):
+        return None
     for rows in _rows(proved):
         with suppress(NotShown, Rejected, ShapeError, ArithmeticError, TypeError):
             lower = _Pieces(objective, proved).lower(*rows)
