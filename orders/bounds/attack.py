@@ -157,8 +157,8 @@ class _Search:
         strategy = _instances(self._claim)
         seeds = random.Random(seed)
         for spent in range(0, examples, _ROUND):
-            options = {"seed": seeds.getrandbits(64), "examples": min(_ROUND, examples - spent)}
-            find_example(strategy, self._breaks, deadline=self._deadline, **options)
+            seed, count = seeds.getrandbits(64), min(_ROUND, examples - spent)
+            find_example(strategy, self._breaks, seed=seed, examples=count, deadline=self._deadline)
             if self._violation is not None:
                 return self._verdict(Status.REFUTED, self._comparison)
             self._deadline.check()

@@ -8,6 +8,7 @@ from typing import Any
 
 from orders.formula.problem import ParameterValues, Problem, Score
 from orders.samples import Point, entry_of, per_task
+from orders.support.budget import Budget
 
 _SMALLEST_STEP = Fraction(1, 128)
 _MOST_SWEEPS = 60
@@ -47,7 +48,7 @@ def with_coordinates(point: Point, numbers: list[Fraction]) -> Point:
     return point._replace(w=w, intercept=intercept)
 
 
-def descend(problem: Problem, start: Point, settings: ParameterValues) -> Point:
+def descend(problem: Problem, start: Point, settings: ParameterValues, budget: Budget) -> Point:
     """Pattern search: step along axes, and trade between pairs, while that helps."""
     best, lowest = coordinates(start), score_or_infinity(problem, start, settings)
     step = Fraction(1)
@@ -61,7 +62,7 @@ def descend(problem: Problem, start: Point, settings: ParameterValues) -> Point:
             if is_lower(score, lowest):
                 best, lowest, has_moved = trial, score, True
         step = step * 2 if has_moved else step / 4
-        if step < _SMALLEST_STEP:
+        if step < _SMALLEST_STEP or budget.is_spent:
             break
     return with_coordinates(start, best)
 

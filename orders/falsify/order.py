@@ -10,13 +10,10 @@ from orders.formula.problem import Problem
 from orders.samples import Comparison
 from orders.support.budget import Budget
 from orders.support.errors import InputError
-from orders.support.isolation import Deadline
 from orders.verdicts import Status, Verdict, searched
 
 
-def falsify(
-    problem: Problem, axiom: str, *, seed: int, examples: int, deadline: Deadline
-) -> Verdict:
+def falsify(problem: Problem, axiom: str, *, seed: int, examples: int, budget: Budget) -> Verdict:
     """`refuted`, `unrefuted` or `unknown`. Call it inside `orders.support.isolation`."""
     from orders.falsify.search import find_example  # Hypothesis is slow to import
     from orders.falsify.strategies import families
@@ -37,10 +34,11 @@ def falsify(
         lambda instances: any(map(violates, instances)),
         seed=seed,
         examples=examples,
-        deadline=deadline,
+        deadline=budget.deadline,
+        budget=budget,
     )
     if family is None:
-        return searched(len(decided), was_cut_short=deadline.expired)
+        return searched(len(decided), was_cut_short=budget.deadline.expired)
     refuted = refutation(
         problem, axiom, _trimmed(problem, axiom, next(filter(violates, family))), len(decided)
     )
@@ -52,7 +50,8 @@ def falsify_simply(problem: Problem, axiom: str, budget: Budget) -> Verdict | No
     from orders.falsify.strategies import simplest_instances
 
     for count, instance in enumerate(simplest_instances(problem, axiom), 1):
-        budget.deadline.check()
+        if budget.is_spent:
+            break
         with suppress(ArithmeticError):
             if not problem.holds(instance.after, instance.settings):
                 return refutation(problem, axiom, instance, count)

@@ -16,9 +16,11 @@ import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity, errors
 from hypothesis.strategies import SearchStrategy
 
+from orders.support.budget import Budget
 from orders.support.isolation import Deadline
 
 Example = TypeVar("Example")
+_FEE_AN_EXAMPLE = 0.001  # in units of the budget, for drawing it
 _HAS_THESE_INTERNALS_FROM = (6, 131, 9)
 # Printed, since a warning would fail a user's tests under -W error, and no verdict is at risk.
 _UNKNOWN_INTERNALS = (
@@ -42,14 +44,16 @@ def find_example(
     seed: int,
     examples: int,
     deadline: Deadline,
+    budget: Budget | None = None,
 ) -> Example | None:
-    """The simplest wanted example found by the deadline, or None.
+    """The simplest wanted example found by the deadline and within the budget, or None.
 
     `is_wanted` may call `hypothesis.target`, and should count the cases that it decides:
     None says nothing about how many were tried.
     """
     _keep_hypothesis_private()
     found: list[Example] = []
+    allowed = budget or Budget()
 
     @hypothesis.seed(seed)
     @hypothesis.settings(
@@ -66,8 +70,9 @@ def find_example(
     )
     @hypothesis.given(strategy)
     def search(example: Example) -> None:
-        if deadline.expired:
+        if deadline.expired or not allowed.remaining:
             raise _Interrupted
+        allowed.spend(_FEE_AN_EXAMPLE)
         try:
             wanted = is_wanted(example)
         except errors.HypothesisException:

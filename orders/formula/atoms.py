@@ -170,7 +170,7 @@ _LOG_NORMAL_CDF = (
 PER_ENTRY: dict[str, Atom] = {
     "add": Atom(
         "{0} + {1}",
-        exact=lambda *terms: reduce(add, terms),
+        exact=lambda *terms: reals.total(terms),
         term=lambda t, *terms: t.total(terms),
         slopes=lambda make, *terms: [1] * len(terms),
         cvxpy=lambda cp, *terms: reduce(add, terms),
@@ -351,7 +351,7 @@ PER_ENTRY: dict[str, Atom] = {
 ALONG_AXIS: dict[str, Atom] = {
     "sum": Atom(
         "{0}.sum({detail}, keepdims=True)",
-        exact=lambda line: [reduce(add, line) if line else ZERO],
+        exact=lambda line: [reals.total(line)],
         cvxpy=lambda cp, v, axis: cp.sum(v, axis=axis),
         sign=_shared,
         monotonicity=1,

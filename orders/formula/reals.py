@@ -8,10 +8,11 @@ raises `Undecided`. It is never guessed.
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
+from operator import add
 from typing import Any
 
 _PRECISION = 256
@@ -54,12 +55,7 @@ class Irrational:
     def __add__(self, other: Real) -> Real:
         if not isinstance(other, Irrational):
             return Irrational(self.offset + other, self.terms)
-        merged = dict(self.terms)
-        for atom, coefficient in other.terms:
-            merged[atom] = merged.get(atom, 0) + coefficient
-        terms = frozenset(term for term in merged.items() if term[1])
-        offset = self.offset + other.offset
-        return Irrational(offset, terms) if terms else offset
+        return total((self, other))
 
     def __mul__(self, other: Real) -> Real:
         if isinstance(other, Irrational):
@@ -112,6 +108,21 @@ class Irrational:
 
 
 Real = Fraction | Irrational
+
+
+def total(numbers: Iterable[Real]) -> Real:
+    """In one pass: adding irrational numbers two at a time would take quadratic time."""
+    offsets, merged = [], dict[_Atom, Fraction]()
+    for number in numbers:
+        if not isinstance(number, Irrational):
+            offsets.append(number)
+            continue
+        offsets.append(number.offset)
+        for atom, coefficient in number.terms:
+            merged[atom] = merged[atom] + coefficient if atom in merged else coefficient
+    offset = reduce(add, offsets) if offsets else Fraction(0)
+    terms = frozenset(term for term in merged.items() if term[1])
+    return Irrational(offset, terms) if terms else offset
 
 
 @cache

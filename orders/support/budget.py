@@ -19,18 +19,19 @@ class Budget:
 
     def __init__(self, deadline: Deadline | None = None, scale: float = 1) -> None:
         self.deadline, self.scale = deadline or Deadline(None), scale
-        self._left = math.inf
+        self._limit, self.spent = math.inf, 0.0
         self._whole: Budget | None = None
 
     def part(self, units: float = math.inf, deadline: Deadline | None = None) -> "Budget":
         """A limit for one step, whose work counts against this budget too."""
         part = Budget(deadline or self.deadline, self.scale)
-        part._left, part._whole = units * self.scale, self
+        part._limit, part._whole = units * self.scale, self
         return part
 
     @property
     def remaining(self) -> float:
-        return max(0.0, min(self._left, self._whole.remaining if self._whole else math.inf))
+        of_whole = self._whole.remaining if self._whole else math.inf
+        return max(0.0, min(self._limit - self.spent, of_whole))
 
     @property
     def is_spent(self) -> bool:
@@ -38,7 +39,7 @@ class Budget:
         return self.remaining == 0
 
     def spend(self, units: float) -> None:
-        self._left -= units
+        self.spent += units
         if self._whole:
             self._whole.spend(units)
 

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
@@ -10,9 +11,10 @@ from typing import TypeVar
 import z3
 
 from orders.axioms import TITLES
+from orders.falsify.charging import ChargedProblem
 from orders.falsify.order import falsify, falsify_simply, refutation_from
 from orders.formula.problem import Problem
-from orders.support.budget import Budget
+from orders.support.budget import Budget, how_to_raise
 from orders.support.isolation import Stopped
 from orders.verdicts import Cause, Status, Verdict
 from proofs.conditions import redundancy
@@ -26,7 +28,14 @@ from proofs.symbolic.existence import prove_minimiser_exists
 Result = TypeVar("Result")
 MINIMISER_EXISTS = "a minimiser exists on every data set"
 _ORDER_EXAMPLES, _IRF_EXAMPLES, _BRIEF_EXAMPLES = 400, 30, 15
-_BRIEF_EFFORT, _QUICK_EFFORT, _PATIENT_EFFORT = 1.0, 6.0, 20.0
+# In units of the budget: the most for one step, and for all the steps on a formula of usual length
+_BRIEF_EFFORT, _QUICK_EFFORT, _PATIENT_EFFORT, _WHOLE_EFFORT = 0.1, 6.0, 20.0, 14.0
+_USUAL_NODES, _MOST_STRETCH = 150, 2.5
+
+
+def _whole_effort(problem: Problem) -> float:
+    """A long formula needs more to get anywhere."""
+    return _WHOLE_EFFORT * min(max(1, len(problem.nodes) / _USUAL_NODES), _MOST_STRETCH)
 
 
 def _prove_one(problem: Problem, condition: str, budget: Budget, patient: bool) -> Proof | None:
@@ -49,21 +58,21 @@ def _search_briefly(
     problem: Problem, conditions: list[str], seed: int, budget: Budget
 ) -> dict[str, Verdict]:
     """Only the refutations."""
-    found = {
-        name: redundancy.refute_simply(problem, budget.part(_BRIEF_EFFORT))
-        if name == "irf"
-        else falsify(
-            problem, axiom=name, seed=seed, examples=_BRIEF_EXAMPLES, deadline=budget.deadline
-        )
-        for name in conditions
-    }
+
+    def search(name: str, allowed: Budget) -> Verdict | None:
+        charged = ChargedProblem(problem, allowed)
+        if name == "irf":
+            return redundancy.refute_simply(charged, allowed)
+        return falsify(charged, name, seed=seed, examples=_BRIEF_EXAMPLES, budget=allowed)
+
+    found = {name: search(name, budget.part(_BRIEF_EFFORT)) for name in conditions}
     return {name: v for name, v in found.items() if v and v.status == Status.REFUTED}
 
 
 def _falsify(problem: Problem, axiom: str, seed: int, examples: int, budget: Budget) -> Verdict:
     """Its examples are the count. The search ends before it is killed, to say how far it came."""
-    soon = budget.deadline.part(share=0.9)
-    return falsify(problem, axiom, seed=seed, examples=examples, deadline=soon)
+    sooner = budget.part(deadline=budget.deadline.part(share=0.9))
+    return falsify(problem, axiom, seed=seed, examples=examples, budget=sooner)
 
 
 def _contradiction(condition: str, refutation: Verdict) -> Verdict:
@@ -76,10 +85,25 @@ def _contradiction(condition: str, refutation: Verdict) -> Verdict:
 
 
 class Decider:
-    """Decides conditions one at a time, and gathers the obligations behind its proofs."""
+    """Decides conditions one at a time, and gathers the obligations behind its proofs.
 
-    def __init__(self, problem: Problem, *, seed: int, examples: int | None, budget: Budget):
+    The conditions share one limit on work, so that giving up is quick. With `is_patient`, only
+    each step has a limit.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        *,
+        seed: int,
+        examples: int | None,
+        budget: Budget,
+        is_patient: bool = False,
+    ) -> None:
         self.problem, self.seed, self.examples, self.budget = problem, seed, examples, budget
+        self._whole = budget.part(math.inf if is_patient else _whole_effort(problem))
+        self._current = self._whole  # the share of the condition that is being decided
+        self._ran_short = False  # whether a step for that condition used all that it was given
         self.obligations: dict[Obligation, None] = {}
         self._refuted: dict[str, Verdict] = {}
         self._stop: Stopped | None = None  # why a step for the current condition was killed
@@ -87,18 +111,26 @@ class Decider:
 
     def _run(self, step: Callable[..., Result], effort: float, **options: object) -> Result | None:
         try:
-            return attempt(
-                lambda allowed: step(self.problem, budget=allowed, **options),
-                self._share(0.5),
-                effort,
-            )
+            return self._attempt(partial(step, **options), effort, share_of_time=0.5)
         except Stopped as stop:
             self._stop = stop
             return None
 
-    def _share(self, share: float) -> Budget:
-        """Under the caller's timeout, a step that hangs must leave some time to the later ones."""
-        return self.budget.part(deadline=self.budget.deadline.part(share=share))
+    def _attempt(self, step: Callable[..., Result], effort: float, share_of_time: float) -> Result:
+        """A step that fails or hangs must leave some work, and some time, to the later ones."""
+        units = min(effort, self._current.remaining / self.budget.scale / 2)
+        given = self._current.part(units, self.budget.deadline.part(share=share_of_time))
+        try:
+            return attempt(
+                lambda allowed: step(ChargedProblem(self.problem, allowed), budget=allowed),
+                given,
+                effort,
+            )
+        except Stopped:
+            given.spend(given.remaining)
+            raise
+        finally:
+            self._ran_short |= not given.remaining
 
     @cached_property
     def defined(self) -> Proof | None:
@@ -109,11 +141,12 @@ class Decider:
     ) -> dict[str, Verdict]:
         show("Proving")
         quick = self._cross_checked(self._quickly(names))
-        verdicts = {}
+        verdicts = {name: verdict for name, verdict in quick.items() if verdict}
         for name in names:
             show(f"Searching {TITLES[name]}")
-            verdicts[name] = quick[name] or self._thoroughly(name)
-        return verdicts
+            if name not in verdicts:
+                verdicts[name] = self._thoroughly(name, later=len(names) - len(verdicts) - 1)
+        return {name: verdicts[name] for name in names}
 
     def _cross_checked(self, verdicts: dict[str, Verdict | None]) -> dict[str, Verdict | None]:
         """A brief search against each quick proof. If it succeeds, one of the two has a bug."""
@@ -135,8 +168,13 @@ class Decider:
                 proofs[name] = self._run(_prove_one, _QUICK_EFFORT, condition=name, patient=False)
         return {name: self._verdict_of(name, proofs[name]) for name in conditions}
 
-    def _thoroughly(self, condition: str) -> Verdict:
-        self._stop = self._stop if self.defined is None else None
+    def _thoroughly(self, condition: str, later: int) -> Verdict:
+        """Most conditions need little, so each may take more than an equal share."""
+        self._current = self._whole.part(
+            self._whole.remaining / self.budget.scale * 2 / (2 + later)
+        )
+        if self.defined is not None:
+            self._stop, self._ran_short = None, False
         return self._decide_irf() if condition == "irf" else self._decide_axiom(condition)
 
     def _decide_axiom(self, axiom: str) -> Verdict:
@@ -168,21 +206,34 @@ class Decider:
 
     def _decide_irf(self) -> Verdict:
         # The patient proof comes before the random search, each of whose cases needs the solver.
-        early = self._run(redundancy.refute_simply, _QUICK_EFFORT)
-        if early := early or self._prove_patiently("irf"):
-            return early
+        simplest = self._run(redundancy.try_simplest, _QUICK_EFFORT)
+        if simplest and simplest.status == Status.REFUTED:
+            return simplest
+        if proved := self._prove_patiently("irf"):
+            return proved
         found = self._search(redundancy.refute, self.examples or _IRF_EXAMPLES, effort_each=2)
         if found.status == Status.REFUTED:
             return found
+        if (
+            not found.cases and not found.cause
+        ):  # Its share of the work may have gone on hard cases.
+            found = simplest if simplest and simplest.cases else self._blank_case() or found
         return self._no_minimiser() or self._without_proof("irf", found)
+
+    def _blank_case(self) -> Verdict | None:
+        return self._run(redundancy.settle_one, _QUICK_EFFORT, sizes=redundancy.BLANK)
 
     def _search(self, search: Callable[..., Verdict], examples: int, effort_each: float) -> Verdict:
         importlib.import_module("orders.falsify.strategies")  # once here, not in every worker
-        work = partial(search, self.problem, seed=self.seed, examples=examples)
+        work, effort = (
+            partial(search, seed=self.seed, examples=examples),
+            4 + examples * effort_each,
+        )
         try:
-            return attempt(
-                lambda allowed: work(budget=allowed), self._share(0.7), 4 + examples * effort_each
-            )
+            if self.examples:  # The user asked for that many, whatever they cost.
+                own = Budget(self.budget.deadline.part(share=0.7), max(self.budget.scale, 1))
+                return attempt(lambda allowed: work(self.problem, budget=allowed), own, effort)
+            return self._attempt(work, effort, share_of_time=0.7)
         except Stopped as stop:
             return Verdict.stopped(stop)
 
@@ -204,7 +255,7 @@ class Decider:
     def _with_open_existence(self, merging: Proof) -> Verdict:
         found = (
             self._run(redundancy.settle_one, _QUICK_EFFORT / 2)
-            or self._run(redundancy.settle_one, _QUICK_EFFORT, sizes=redundancy.BLANK)
+            or self._blank_case()
             or self._search(redundancy.refute, _BRIEF_EXAMPLES, effort_each=2)
         )
         if found.status == Status.REFUTED:
@@ -230,6 +281,10 @@ class Decider:
         return Verdict(Status.UNKNOWN, reason)
 
     def _without_proof(self, condition: str, found: Verdict) -> Verdict:
+        spent = f"The budget of work was spent: {how_to_raise(self.budget)}" * self._ran_short
+        if spent and found.status == Status.UNKNOWN and not found.cause:
+            reason = f"Neither a proof nor a case that could be decided was found. {spent}"
+            return replace(found, reason=reason)
         if found.status != Status.UNREFUTED:
             return found
         if self._stop:
@@ -239,4 +294,4 @@ class Decider:
         if self.defined is None:
             why = "No proof: the objective was not shown to be defined at every feasible point."
         assumes = (MINIMISER_EXISTS,) if condition == "irf" else ()
-        return replace(found, reason=f"{found.reason} {why}", assumes=assumes)
+        return replace(found, reason=f"{found.reason} {why} {spent}".strip(), assumes=assumes)

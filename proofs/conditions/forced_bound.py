@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import z3
 
+from orders.falsify.charging import ChargedProblem
 from orders.falsify.descent import descend, is_lower, origin, roundings, score_or_infinity
 from orders.falsify.instances import first_fault, read_settings
 from orders.formula import reals
@@ -55,7 +56,7 @@ def forced_bound(
 
     `is_monotone` says that the PME is known not to fall with n, so repeats need no study.
     """
-    settings = problem.simplest_settings()
+    problem, settings = ChargedProblem(problem, budget), problem.simplest_settings()
     for start in _data_sets(problem):
         if budget.is_spent:
             break
@@ -125,7 +126,9 @@ def _good_candidate(data: FixedData) -> Point | None:
     start: Point | bool = data.point
     if not _is_feasible(data, data.point):
         start = data.find([data.unknown.is_feasible()], lambda p: _is_feasible(data, p), _EFFORT)
-    return descend(data.problem, start, data.settings) if isinstance(start, Point) else None
+    if not isinstance(start, Point):
+        return None
+    return descend(data.problem, start, data.settings, data.prover.budget)
 
 
 def _best_probe(data: FixedData, theorem: str, best: Point) -> tuple[Probe, Fraction]:

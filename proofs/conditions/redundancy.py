@@ -77,9 +77,15 @@ class Search:
 
 
 def refute_simply(problem: Problem, budget: Budget) -> Verdict | None:
-    """Try the simplest twins, which need no shrinking."""
+    found = try_simplest(problem, budget)
+    return found if found.status == Status.REFUTED else None
+
+
+def try_simplest(problem: Problem, budget: Budget) -> Verdict:
+    """The simplest twins need no shrinking."""
     search = Search(problem, budget)
-    return search.verdict() if search.tries(_simplest_cases(problem)) else None
+    search.tries(_simplest_cases(problem))
+    return search.verdict()
 
 
 def settle_one(problem: Problem, budget: Budget, sizes: Sizes = _SIMPLEST) -> Verdict | None:
@@ -104,6 +110,7 @@ def refute(problem: Problem, *, seed: int, examples: int, budget: Budget) -> Ver
         seed=seed,
         examples=examples,
         deadline=budget.deadline,
+        budget=budget,
     )
     if search.counterexample is None:
         hinted = Search(problem, budget.part(15))
@@ -138,18 +145,20 @@ def _hinted_cases(problem: Problem, budget: Budget) -> Iterator[Case]:
 
 def _settle(data: FixedData) -> dict[str, Any] | bool | None:
     """A counterexample, or True where this data set gives none, or None if undecided."""
-    problem, settings, start = data.problem, data.settings, data.point
+    problem, settings, start, budget = data.problem, data.settings, data.point, data.prover.budget
 
     def score(point: Point) -> Any:
         return score_or_infinity(problem, point, settings)
 
-    if score(start) == math.inf or not _is_promising(data, descend(problem, start, settings)):
+    if score(start) == math.inf or not _is_promising(
+        data, descend(problem, start, settings, budget)
+    ):
         harmful = data.find(_merging_harms(data), lambda point: score(point) < math.inf, _EFFORT)
         if harmful is False:
             return True
         start = harmful if isinstance(harmful, Point) else start
     for _ in range(_ROUNDS):
-        best = descend(problem, start, settings)
+        best = descend(problem, start, settings, budget)
         if not _is_promising(data, best):
             claims = [data.could_match(best, strictly=True)]
             rival = data.find(claims, lambda p, best=best: score(p) < score(best), _EFFORT)

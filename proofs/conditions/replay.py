@@ -31,7 +31,9 @@ def replay_condition(
 
 
 def derive_again(objective: Objective, names: list[str], budget: Budget) -> dict[str, Verdict]:
-    return Decider(problem_of(objective), seed=0, examples=None, budget=budget).decide(names)
+    """Each step gets at least the work that it had when the report was made."""
+    decider = Decider(problem_of(objective), seed=0, examples=None, budget=budget, is_patient=True)
+    return decider.decide(names)
 
 
 def as_replay_of_proof(fresh: Verdict) -> Replay:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import closing
 from typing import TypeVar
 
 import z3
@@ -45,16 +46,19 @@ def attempt(step: Callable[[Budget], Result], budget: Budget, units: float) -> R
 def attempt_in_stages(
     stages: Callable[[Budget], Iterable[Result]], budget: Budget, units: float
 ) -> Generator[Result, None, None]:
-    """The worker goes on to its next result while the caller does other work."""
+    """The worker goes on to its next result while the caller does other work.
+
+    What it spends is charged to the budget here, with each result.
+    """
     seconds = _GRACE_SECONDS + _SECONDS_A_UNIT * units * budget.scale
     allowed = budget.part(units, budget.deadline.part(at_most=seconds))
 
-    def work() -> Iterator[Result]:
+    def work() -> Iterator[tuple[Result, float]]:
         sys.setrecursionlimit(50_000)  # 100 levels of a formula are thousands of calls
         sys.set_int_max_str_digits(0)  # z3 passes numbers as text; the deadline bounds the cost
         z3.set_param("memory_max_size", _MOST_MEGABYTES)
         try:
-            yield from stages(allowed)
+            yield from ((result, allowed.spent) for result in stages(allowed))
         except (MemoryError, RecursionError):
             raise Stopped("out of memory") from None
         except z3.Z3Exception as error:
@@ -62,4 +66,7 @@ def attempt_in_stages(
                 raise Stopped("out of memory") from None
             raise
 
-    return stream_isolated(work, allowed.deadline)
+    with closing(stream_isolated(work, allowed.deadline)) as results:
+        for result, spent in results:
+            allowed.spend(spent - allowed.spent)
+            yield result

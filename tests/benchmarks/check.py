@@ -1,10 +1,11 @@
-"""The speed and power of `check`: python -m tests.benchmarks.check [speed|seeds]"""
+"""The speed and power of `check`: python -m tests.benchmarks.check [PART...]"""
 
 import compileall
 import json
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -14,38 +15,85 @@ from orders.axioms import ORDER_AXIOMS
 from orders.falsify.order import falsify
 from orders.objective import problem_of
 from orders.support.budget import Budget
+from proofs import check
 from proofs.conditions import redundancy
 from proofs.smt.attempts import attempt
+from tests.proofs.conditions.hard_formulas import HARD, LONG
 
 COMMAND = str(Path(sys.executable).with_name("nofreelunch"))
 EXPECTED = Path(__file__).parents[1] / "proofs" / "conditions" / "expected_failures.json"
-WHOLE_CATALOG = "import orders, proofs; [proofs.check(name) for name in orders.catalog.names()]"
+ROOT, RELEASE = Path(__file__).parents[2], "4916b85"
+MAIN = "import _nofreelunch; _nofreelunch.main()"
+NAMES = "import orders; print(*orders.catalog.names())"
 
 
-def seconds(*command, repeats=5):
+def seconds(*command, repeats=5, folder=None):
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True)
+        subprocess.run(command, check=True, capture_output=True, cwd=folder)
         times.append(time.perf_counter() - start)
     return statistics.median(times)
 
 
+def unit():
+    found = seconds(sys.executable, "-c", "import z3, sympy, hypothesis")
+    print(f"importing z3, sympy and hypothesis: {found:.2f} s")
+    return found
+
+
+def command_seconds(folder, *arguments):
+    """With the code in that folder."""
+    return seconds(sys.executable, "-c", MAIN, *arguments, repeats=1, folder=folder)
+
+
+def compile_code(folder):
+    for package in ("orders", "proofs"):  # as pip has done for the unit's packages
+        compileall.compile_dir(Path(folder, package), quiet=1)
+
+
 def speed():
-    for package in ("orders", "proofs"):  # as pip has done for the baseline's packages
-        compileall.compile_dir(Path(__file__).parents[2] / package, quiet=1)
-    baseline = seconds(sys.executable, "-c", "import z3, sympy, hypothesis")
-    print(f"importing z3, sympy and hypothesis: {baseline:.2f} s")
-    print(f"--help: {seconds(COMMAND, '--help'):.2f} s")
-    ratios = {}
-    for name in catalog.names():
-        ratios[name] = seconds(COMMAND, "check", name, repeats=3) / baseline
-        print(f"check {name}: {ratios[name]:.2f} times the imports", flush=True)
-    whole = seconds(sys.executable, "-c", WHOLE_CATALOG, repeats=1)
-    median, within = statistics.median(ratios.values()), sum(r <= 2 for r in ratios.values())
-    print(f"median {median:.2f}, slowest {max(ratios.values()):.2f}; {within} within 2")
-    print(f"whole catalog {whole:.1f} s")
-    return median <= 2 and max(ratios.values()) <= 5
+    """Each entry of the release's catalog, with that release's code and with today's, in turn."""
+    with tempfile.TemporaryDirectory() as release:
+        files = subprocess.run(["git", "archive", RELEASE], check=True, capture_output=True).stdout
+        subprocess.run(["tar", "-x", "-C", release], input=files, check=True)
+        folders = {RELEASE: release, "today": ROOT}
+        for folder in folders.values():
+            compile_code(folder)
+        listing = subprocess.check_output([sys.executable, "-c", NAMES], cwd=release, text=True)
+        baseline, ratios = unit(), {version: [] for version in folders}
+        for name in listing.split():
+            runs = [[command_seconds(f, "check", name) for f in folders.values()] for _ in range(3)]
+            for version, times in zip(folders, zip(*runs, strict=True), strict=True):
+                ratios[version].append(statistics.median(times) / baseline)
+            print(name, *(f"{each[-1]:.2f}" for each in ratios.values()), flush=True)
+    summary = {version: (statistics.median(each), max(each)) for version, each in ratios.items()}
+    for version, (median, slowest) in summary.items():
+        print(f"{version}: median {median:.2f} units, slowest {slowest:.2f}")
+    return all(now <= then for now, then in zip(summary["today"], summary[RELEASE], strict=True))
+
+
+def stable():
+    """`--only stability` on the stable entries of the catalog."""
+    compile_code(ROOT)
+    names = [n for n in catalog.names() if check(n, only="stability").stability.status == "stable"]
+    baseline = unit()
+    ratios = [seconds(COMMAND, "check", name, "--only", "stability") / baseline for name in names]
+    print(f"{len(names)} entries: median {statistics.median(ratios):.2f}, most {max(ratios):.2f}")
+    return statistics.median(ratios) <= 2
+
+
+def giving_up():
+    """A whole `check` of formulas that are too hard or too long to decide in full."""
+    compile_code(ROOT)
+    baseline, is_met = unit(), True
+    for limit, formulas in ((30, HARD), (100, LONG)):
+        for name, (formula, *params) in formulas.items():
+            options = [word for param in params for word in ("--param", param)]
+            ratio = command_seconds(ROOT, "check", formula, *options) / baseline
+            print(f"{name}: {ratio:.0f} units, of {limit}", flush=True)
+            is_met &= ratio <= limit
+    return is_met
 
 
 def seeds():
@@ -54,7 +102,7 @@ def seeds():
 
     def search(problem, condition, seed, budget):
         if condition in ORDER_AXIOMS:
-            return falsify(problem, condition, seed=seed, examples=400, deadline=budget.deadline)
+            return falsify(problem, condition, seed=seed, examples=400, budget=budget)
         return redundancy.refute(problem, seed=seed, examples=30, budget=budget)
 
     results = []
@@ -70,5 +118,5 @@ def seeds():
 
 
 if __name__ == "__main__":
-    parts = {"speed": speed, "seeds": seeds}
+    parts = {"speed": speed, "stable": stable, "giving-up": giving_up, "seeds": seeds}
     sys.exit(not all([parts[name]() for name in sys.argv[1:] or parts]))  # noqa: C419

@@ -14,7 +14,7 @@ from orders.support.isolation import Deadline, run_isolated
 
 def search(objective, axiom, seed=0, examples=400, seconds=None):
     def work():
-        options = {"seed": seed, "examples": examples, "deadline": Deadline(seconds)}
+        options = {"seed": seed, "examples": examples, "budget": Budget(Deadline(seconds))}
         return falsify(problem_of(objective), axiom, **options)
 
     return run_isolated(work, Deadline(200))
