@@ -18,7 +18,7 @@ def main() -> None:
             )
             sys.exit(2)
     # Imports make many lasting objects. Scanning them, above all at exit, is a third of a check.
-    gc.set_threshold(50_000)
+    gc.set_threshold(1_000_000)
     from proofs.cli.main import main as run
 
     try:

@@ -28,6 +28,7 @@ from proofs.symbolic.existence import prove_minimiser_exists
 Result = TypeVar("Result")
 MINIMISER_EXISTS = "a minimiser exists on every data set"
 _ORDER_EXAMPLES, _IRF_EXAMPLES, _BRIEF_EXAMPLES = 400, 30, 15
+_CROSS_CHECK_EXAMPLES = 8
 # In units of the budget: the most for one step, and for all the steps on a formula of usual length
 _BRIEF_EFFORT, _QUICK_EFFORT, _PATIENT_EFFORT, _WHOLE_EFFORT = 0.1, 6.0, 20.0, 14.0
 _USUAL_NODES, _MOST_STRETCH = 150, 2.5
@@ -63,7 +64,7 @@ def _search_briefly(
         charged = ChargedProblem(problem, allowed)
         if name == "irf":
             return redundancy.refute_simply(charged, allowed)
-        return falsify(charged, name, seed=seed, examples=_BRIEF_EXAMPLES, budget=allowed)
+        return falsify(charged, name, seed=seed, examples=_CROSS_CHECK_EXAMPLES, budget=allowed)
 
     found = {name: search(name, budget.part(_BRIEF_EFFORT)) for name in conditions}
     return {name: v for name, v in found.items() if v and v.status == Status.REFUTED}

@@ -2,8 +2,8 @@
 
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import closing
-from typing import TypeVar
+from contextlib import closing, contextmanager
+from typing import Any, TypeVar
 
 import z3
 
@@ -41,6 +41,21 @@ def attempt(step: Callable[[Budget], Result], budget: Budget, units: float) -> R
     """Give the step that much of the budget. Raises `Stopped` if it had to be killed."""
     (result,) = attempt_in_stages(lambda allowed: [step(allowed)], budget, units)
     return result
+
+
+@contextmanager
+def begun(
+    step: Callable[[Budget], Result], budget: Budget, units: float
+) -> Iterator[Callable[[], Result]]:
+    """Like `attempt`, but the caller does other work before it asks for the result."""
+
+    def stages(allowed: Budget) -> Iterator[Any]:
+        yield None
+        yield step(allowed)
+
+    with closing(attempt_in_stages(stages, budget, units)) as results:
+        next(results)
+        yield lambda: next(results)
 
 
 def attempt_in_stages(

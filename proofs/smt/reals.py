@@ -1,16 +1,13 @@
 """Quantifier-free real arithmetic, tried on z3's two engines in turn, with counted work."""
 
-import os
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import z3
 
 from orders.support.budget import Budget
-from orders.support.isolation import OutOfTime
 from proofs.smt.solving import Answer
+from proofs.smt.stalls import killed_after
 
 _FEE, _FEE_AN_ASSERTION = 0.004, 0.0002  # for building a query, which z3 does not count
 # A query's counted steps take about a second. But z3 counts a resultant as a few steps, and one can
@@ -61,34 +58,12 @@ def _counted(engine: Engine, assertions: Sequence[z3.BoolRef], budget: Budget) -
     for assertion in assertions:
         z3.Z3_solver_assert(solver.ctx.ref(), solver.solver, assertion.as_ast())
     before = _steps_so_far(solver)
-    with _killed_after(_MOST_SECONDS * max(budget.scale, 1), solver):
+    with killed_after(_MOST_SECONDS * max(budget.scale, 1), solver):
         result = solver.check()
     budget.spend((_steps_so_far(solver) - before) / engine.steps_a_unit)
     if result == z3.unsat:
         return Answer("unsat")
     return Answer("sat", solver.model()) if result == z3.sat else SPENT
-
-
-@contextmanager
-def _killed_after(seconds: float, solver: z3.Solver) -> Iterator[None]:
-    """Seconds of the processor, which load does not change. It ends the search that asked."""
-    end, is_done, is_late = os.times().user + seconds, threading.Event(), threading.Event()
-
-    def watch() -> None:
-        while not is_done.wait(0.25):
-            if os.times().user > end:
-                is_late.set()
-                solver.interrupt()
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        yield
-    finally:
-        is_done.set()
-        watcher.join()
-    if is_late.is_set():
-        raise OutOfTime
 
 
 def _steps_so_far(solver: z3.Solver) -> int:

@@ -14,7 +14,7 @@ from orders.objective import Objective
 from orders.support.budget import Budget, how_to_raise
 from orders.support.isolation import Stopped
 from orders.verdicts import Verdict
-from proofs.smt.attempts import attempt, attempt_in_stages
+from proofs.smt.attempts import attempt, attempt_in_stages, begun
 from proofs.stability.answer import STABLE, UNKNOWN, UNSTABLE, Stability, contradiction
 from proofs.stability.checker.bounds.symbols import Symbols
 from proofs.stability.checker.numbers import NotShown
@@ -41,8 +41,8 @@ def decide_stability(
         bound = bound_or_why_not(objective, scope, values, allowed.part(_FOR_A_BOUND))
         yield bound
         if bound.status != STABLE and scope.is_plain:
-            remedy = find_remedy(objective, allowed.part(_FOR_A_BOUND))
-            yield remedy, find_alternatives(objective, allowed.part(_FOR_ALTERNATIVES))
+            with begun(partial(find_alternatives, objective), allowed, _FOR_ALTERNATIVES) as others:
+                yield find_remedy(objective, allowed.part(_FOR_A_BOUND)), others()
 
     units = 2 * _FOR_A_BOUND + _FOR_ALTERNATIVES
     with closing(attempt_in_stages(stages, _share(budget, 0.7), units)) as results:

@@ -1,6 +1,7 @@
 """Deciding stability in a worker, while the conditions are decided."""
 
 import importlib
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
@@ -33,6 +34,8 @@ def stability_beside(
 
     def work() -> Iterator[Stability | None]:
         yield None
+        # The arrays here are tiny, and BLAS's idle threads would spin on the conditions' core.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         from proofs.stability.deciding import decide_stability
 
         # It ends before it is killed, to say which step ran out of time.

@@ -2,35 +2,36 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from orders.axioms import CONDITIONS, TITLES, canonical_name
+from orders.axioms import CONDITIONS, canonical_name
 from orders.fitting.estimator import Estimator, objective_of, why_no_objective
 from orders.fitting.loading import load
 from orders.fitting.options import Options
 from orders.formula.names import Definitions
 from orders.objective import Objective, Parameters, problem_of
 from orders.support.budget import Budget, read_scale
-from orders.support.errors import InputError, give_objective, option, shorten
+from orders.support.errors import InputError, give_objective, option
 from orders.support.inputs import read_cases, read_seed
 from orders.support.isolation import Deadline
 from orders.verdicts import Verdict
 from proofs.commands.check.beside import reconciled, stability_beside, stability_of
+from proofs.commands.check.expectations import OF_OBJECTIVES, read_expectations
 from proofs.commands.check.lean import check_lean_request, write_lean
-from proofs.commands.check.report import EXPECTATIONS, STABILITY_EXPECTATIONS, CheckReport
 from proofs.commands.check.warnings import warnings_about
 from proofs.conditions.conclusion import conclude, no_conclusion
 from proofs.conditions.deciding import Decider
 from proofs.export.folder import check_export_folder, write_export
-from proofs.stability.answer import (
-    STABILITY,
-)
+from proofs.stability.answer import STABILITY
 from proofs.stability.scope import Scope, scope_of
 from proofs.stability.values import read_values
 
-_OF_OBJECTIVES = (STABILITY, *CONDITIONS)
+if TYPE_CHECKING:
+    from proofs.commands.check.report import CheckReport
+
 _NO_LEAN = "a floor, steps and an inexact optimum have no statement in Lean"
 
 
@@ -109,7 +110,7 @@ def check(
         chosen = [STABILITY, *(expect or ())]  # The conditions are about an objective's order.
     asked = _asked(chosen, objective, estimator, thorough)
     _require_stability(scope != Scope() or bool(values), asked, objective)
-    expectations = _read_expectations(expect or {}, asked, objective)
+    expectations = read_expectations(expect or {}, asked, objective)
     if export is not None:
         check_export_folder(export)
     if lean is not None:
@@ -139,6 +140,7 @@ def check(
             show("Drawing the conclusion")
             conclusion = conclude(problem_of(objective), verdicts, allowed)
             show("Deciding stability")
+            importlib.import_module("proofs.commands.check.report")  # while the worker is busy
             stability = reconciled(answer(), conclusion, verdicts, estimator)
         warnings = warnings_about(
             objective, lambda meant: stability and stability_of(meant, scope, allowed)
@@ -156,7 +158,7 @@ def check(
             write_lean(lean, objective, stability, scope, deadline) if scope.is_plain else _NO_LEAN
         )
     observed: dict[str, Verdict] = {}
-    if estimator is not None and (names := [name for name in asked if name not in _OF_OBJECTIVES]):
+    if estimator is not None and (names := [name for name in asked if name not in OF_OBJECTIVES]):
         from orders.observations.observing import observe
 
         observed = observe(
@@ -164,6 +166,8 @@ def check(
         )
     options = {"seed": seed, "examples": examples, "budget": scale, "timeout": timeout}
     options |= scope.to_json() | (values.to_json() if values else {"at": None, "confidence": None})
+    from proofs.commands.check.report import CheckReport
+
     return CheckReport(
         objective,
         estimator,
@@ -194,7 +198,7 @@ def _asked(
     if thorough and estimator is None:
         given = option("--thorough", "thorough=")
         raise InputError(f"{given} is for solvers. This is an objective: drop it.")
-    available: list[str] = list(_OF_OBJECTIVES) if objective else []
+    available: list[str] = list(OF_OBJECTIVES) if objective else []
     if estimator is not None:
         from orders.observations.observing import EVERY_OBSERVATION, OBSERVATIONS
 
@@ -209,23 +213,3 @@ def _asked(
         )
     chosen = {canonical_name(name, available) for name in listed}
     return [name for name in available if name in chosen]
-
-
-def _read_expectations(
-    expect: Mapping[str, str], asked: list[str], objective: Objective | None
-) -> dict[str, str]:
-    expectations: dict[str, str] = {}
-    for name, expected in expect.items():
-        name = STABILITY if str(name).lower() == STABILITY else name
-        if objective is None and (name in _OF_OBJECTIVES or name in TITLES.values()):
-            raise InputError(f"{name} is a condition on an objective. {give_objective()}")
-        if name == STABILITY and expected not in STABILITY_EXPECTATIONS:
-            raise InputError(f"Expect stability=stable or =unstable, not {shorten(expected)}.")
-        if name != STABILITY and expected not in EXPECTATIONS:
-            raise InputError(f"Expect {name}=holds, =proved or =fails, not {shorten(expected)}.")
-        if name in _OF_OBJECTIVES and name not in asked:
-            chosen = option("--only", "conditions=")
-            raise InputError(f"Something is expected of {name}, which {chosen} leaves out. Add it.")
-        if expectations.setdefault(canonical_name(name, asked), expected) != expected:
-            raise InputError(f"Two different things are expected of {name}. Keep one.")
-    return expectations

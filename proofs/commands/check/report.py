@@ -13,8 +13,9 @@ from orders.fitting.estimator import Estimator
 from orders.formula.parameters import Parameter, read_parameters
 from orders.objective import Objective, readings_of
 from orders.support.errors import InputError
-from orders.verdicts import Cause, Status, Verdict
+from orders.verdicts import Cause, Verdict
 from proofs.commands.check.counterexamples import render_counterexample, render_instance
+from proofs.commands.check.expectations import EXPECTATIONS, STABILITY_EXPECTATIONS
 from proofs.commands.check.latex import to_latex
 from proofs.commands.check.notation import Notation
 from proofs.commands.check.stability import render_stability
@@ -22,20 +23,8 @@ from proofs.conditions.conclusion import CAVEAT, Conclusion
 from proofs.report.base import Exit, Report
 from proofs.report.notebook import Typeset
 from proofs.report.text import indented, status_text, table, text, vector
-from proofs.stability.answer import STABILITY, STABLE, UNKNOWN, UNSTABLE, Stability
+from proofs.stability.answer import STABILITY, UNKNOWN, Stability
 
-# For each expectation: the statuses that meet it, and those that contradict it.
-EXPECTATIONS = {
-    "holds": ({Status.PROVED, Status.UNREFUTED}, {Status.REFUTED}),
-    "proved": ({Status.PROVED}, {Status.REFUTED}),
-    "fails": ({Status.REFUTED}, {Status.PROVED}),
-}
-
-
-STABILITY_EXPECTATIONS: dict[str, Any] = {
-    STABLE: ({STABLE}, {UNSTABLE}),
-    UNSTABLE: ({UNSTABLE}, {STABLE}),
-}
 _OF_THE_OBJECTIVE = "What follows is about the objective's exact optima on all data."
 _SEE_BELOW = "See the counterexample below."
 

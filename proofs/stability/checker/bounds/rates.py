@@ -39,13 +39,9 @@ def _highest_power(number: Expression) -> Expression | None:
     if number.is_Pow and number.exp.is_Rational:
         inner = _highest_power(number.base)
         return None if inner is None else inner * number.exp
-    return (
-        sympy.S.One
-        if number == N
-        else sympy.S.Zero
-        if number.is_positive and not number.has(N)
-        else None
-    )
+    if number == N or (number.func is sympy.Abs and (number.args[0] - N).is_Rational):
+        return sympy.S.One
+    return sympy.S.Zero if number.is_positive and not number.has(N) else None
 
 
 def _limit(number: Expression) -> Expression:
