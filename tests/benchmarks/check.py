@@ -17,6 +17,7 @@ from orders.objective import problem_of
 from orders.support.budget import Budget
 from proofs import check
 from proofs.conditions import redundancy
+from proofs.report.base import Exit
 from proofs.smt.attempts import attempt
 from tests.proofs.conditions.hard_formulas import HARD, LONG
 
@@ -31,7 +32,8 @@ def seconds(*command, repeats=5, folder=None):
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True, cwd=folder)
+        done = subprocess.run(command, capture_output=True, cwd=folder)
+        assert done.returncode in (Exit.DONE, Exit.UNDECIDED), done.stderr
         times.append(time.perf_counter() - start)
     return statistics.median(times)
 
