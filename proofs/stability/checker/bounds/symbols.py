@@ -5,7 +5,7 @@ import copy
 import keyword
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import sympy
@@ -35,6 +35,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "Min": lambda *values: sympy.Min(*values, evaluate=False),
 }
 _MOST_BITS, _LARGEST_EXPONENT = 10_000, 10_000
+_common_factors_out = lru_cache(1024)(sympy.factor_terms)  # Each attempt states the same numbers.
 
 
 class Symbols:
@@ -79,7 +80,7 @@ class Symbols:
 
     def stated(self, number: Expression) -> Expression:
         """In plain symbols, so that `subs` and `sympify` give the same ones."""
-        tidy = sympy.factor_terms(sympy.S(number))
+        tidy = _common_factors_out(sympy.S(number))
         return tidy.xreplace({s: sympy.Symbol(self.name_of(s)) for s in tidy.free_symbols})
 
     def _text(self, number: Expression) -> str:

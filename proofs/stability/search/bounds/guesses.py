@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from itertools import islice, product
 
 import numpy as np
@@ -11,6 +12,7 @@ import sympy
 from orders.formula.atoms import ALONG_AXIS
 from orders.formula.building import ShapeError, make, rebuilt, same_operation, substituted
 from orders.formula.floating import evaluate, size_leaves
+from orders.formula.problem import Problem
 from orders.formula.tree import COMPARISONS, Node, constant, has_unknowns, in_order, node
 from proofs.stability.checker.algebra import ONE
 from proofs.stability.checker.bounds.facts import CONFINED, FEASIBLE, Facts
@@ -51,17 +53,22 @@ def _numbers(facts: Facts) -> list[Expression]:
     return list(dict.fromkeys([*names, *map(to_rational, constants), sympy.S.One]))[:6]
 
 
-def _sampled(facts: Facts, tree: Node, stretch: float = 1.0) -> np.ndarray:
-    """Its values along a line of the unknowns, by labels and places, at one set of parameters."""
-    problem = facts.problem
-    changes = {
+@lru_cache(maxsize=8)
+def _at_first_examples(problem: Problem) -> dict[Node, Node]:
+    """A number for each parameter. One that is per feature keeps its axis."""
+    return {
         node(kind, detail=detail): make(
             "add", allowed.examples()[0], *[make("multiply", 0, node("j"))] * (kind != "parameter")
         )
         for name, allowed in problem.ranges.items()
         for kind, detail in product(("parameter", "feature_parameter"), (name, *extremes(name)))
     }
-    changes |= {
+
+
+def _sampled(facts: Facts, tree: Node, stretch: float = 1.0) -> np.ndarray:
+    """Its values along a line of the unknowns, by labels and places, at one set of parameters."""
+    problem = facts.problem
+    changes = _at_first_examples(problem) | {
         leaf: make("multiply", (-2) ** k, FIRST) for k, leaf in enumerate(unknowns_of(tree))
     }
     labels = np.array(problem.label_examples(), dtype=float) * (
