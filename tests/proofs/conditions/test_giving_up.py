@@ -77,3 +77,9 @@ def test_a_sum_of_many_ranged_parameters_gets_its_bound():
     found = check(objective, only="stability", timeout=60).stability
     assert found.status == "stable"
     assert str(found.bound) == f"kappa**2/(n*({' + '.join(sorted(names))}))"
+
+
+def test_no_family_is_sought_at_a_value_that_has_a_bound():
+    ridge = Objective("sum_squares(X@w - y)/n + lam*sum_squares(w)", params=["lam>=0"])
+    found = check(ridge, only="stability").stability
+    assert (found.status, found.family["params"]) == ("unstable", {"lam": "0"})

@@ -1,19 +1,25 @@
 """From an objective to `unstable`, at some value of each ranged parameter."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
+from orders.formula.building import ShapeError
 from orders.objective import Objective, is_kernel_machine, problem_of
 from orders.support.budget import Budget
 from orders.support.errors import InputError
 from proofs.stability.answer import UNSTABLE, Stability
 from proofs.stability.checker.families.family import params_as_saved
 from proofs.stability.checker.families.restriction import Restriction
+from proofs.stability.checker.numbers import NotShown
+from proofs.stability.scope import Scope
+from proofs.stability.search.bounds.proposing import find_bound
 from proofs.stability.search.families.searching import find_family
 from proofs.stability.search.families.templates import ZERO
 
 _MOST_SETTINGS = 4
+_FOR_A_BOUND = 0.5
 
 
 def unstable_answer(
@@ -22,6 +28,8 @@ def unstable_answer(
     restriction = Restriction(floor, is_kernel_machine(objective))
     settings = list(islice(_settings(objective), 1 if briefly else _MOST_SETTINGS))
     for index, (params, fixed) in enumerate(settings):
+        if len(settings) > 1 and _has_a_bound(fixed, budget.part(_FOR_A_BOUND)):
+            continue
         share = budget.remaining / budget.scale / min(2, len(settings) - index)
         if found := find_family(
             problem_of(fixed), budget.part(share), briefly=briefly, restriction=restriction
@@ -47,6 +55,13 @@ def unstable_answer(
                 obligations=steps,
             )
     return None
+
+
+def _has_a_bound(objective: Objective, budget: Budget) -> bool:
+    """Then there is no family, and z3 can stall in the search for one."""
+    with suppress(NotShown, ArithmeticError, NotImplementedError, ShapeError):
+        return find_bound(objective, Scope(), budget).why_not_stable is None
+    return False
 
 
 def _settings(objective: Objective) -> Iterator[tuple[dict[str, str], Objective]]:
