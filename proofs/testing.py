@@ -33,9 +33,10 @@ from orders.support.budget import Budget
 from orders.support.errors import InputError, require, shorten, suggestion
 from orders.support.isolation import Deadline
 from orders.verdicts import Cause, Replay, Status, Verdict
-from proofs.commands.check.checking import CheckReport, check
+from proofs.commands.check.checking import check
 from proofs.commands.check.counterexamples import render_counterexample, render_instance
 from proofs.commands.check.replay import without_values
+from proofs.commands.check.report import CheckReport
 from proofs.conditions.replay import replay_condition
 from proofs.report.text import plain_text
 from proofs.stability.answer import STABILITY, STABLE, UNSTABLE
