@@ -215,14 +215,9 @@ class Decider:
         found = self._search(redundancy.refute, self.examples or _IRF_EXAMPLES, effort_each=2)
         if found.status == Status.REFUTED:
             return found
-        if (
-            not found.cases and not found.cause
-        ):  # Its share of the work may have gone on hard cases.
-            found = simplest if simplest and simplest.cases else self._blank_case() or found
+        if simplest and simplest.cases and not found.cases and not found.cause:
+            found = simplest  # The random search may have spent its share on hard cases.
         return self._no_minimiser() or self._without_proof("irf", found)
-
-    def _blank_case(self) -> Verdict | None:
-        return self._run(redundancy.settle_one, _QUICK_EFFORT, sizes=redundancy.BLANK)
 
     def _search(self, search: Callable[..., Verdict], examples: int, effort_each: float) -> Verdict:
         importlib.import_module("orders.falsify.strategies")  # once here, not in every worker
@@ -256,7 +251,7 @@ class Decider:
     def _with_open_existence(self, merging: Proof) -> Verdict:
         found = (
             self._run(redundancy.settle_one, _QUICK_EFFORT / 2)
-            or self._blank_case()
+            or self._run(redundancy.settle_one, _QUICK_EFFORT, sizes=redundancy.BLANK)
             or self._search(redundancy.refute, _BRIEF_EXAMPLES, effort_each=2)
         )
         if found.status == Status.REFUTED:
