@@ -91,12 +91,14 @@ class _Drawer:
 class _Constant(_Drawer):
     """Draws nothing: one row of one feature, on which two weights are compared."""
 
-    def __init__(self, problem: Problem, entry: Fraction, *weights: Fraction) -> None:
-        self.problem, self._entry, self._weights = problem, entry, weights
+    def __init__(
+        self, problem: Problem, first: Fraction, added: Fraction, *weights: Fraction
+    ) -> None:
+        self.problem, self._first, self._added, self._weights = problem, first, added, weights
         self.settings = problem.simplest_settings()
 
     def vector(self, length: int) -> Vector:
-        return (_repeated(self._entry, self.problem.group_size),) * length
+        return (_repeated(self._added, self.problem.group_size),) * length
 
     def label(self) -> Any:
         return _repeated(self.problem.extreme_labels(Fraction(1))[1], self.problem.tasks)
@@ -105,7 +107,7 @@ class _Constant(_Drawer):
         w1, w2 = ((_repeated(weight, self.problem.parts),) for weight in self._weights)
         tasks = self.problem.tasks
         offset = _repeated(Fraction(0), tasks) if self.problem.has_intercept else None
-        X, y = (self.vector(1),), (self.label(),)
+        X, y = ((_repeated(self._first, self.problem.group_size),),), (self.label(),)
         return Comparison(X, y, w1, w2, offset, offset)
 
 
@@ -215,8 +217,11 @@ def families(problem: Problem, axiom: str) -> st.SearchStrategy[list[Instance]]:
 def simplest_instances(problem: Problem, axiom: str) -> Iterator[Instance]:
     """For the axioms that add a row."""
     pairs = [("0", "1"), ("0", "1/2"), ("0", "1/4"), ("-1", "2"), ("-1/2", "1")]
-    for weights, entry in product(pairs, ("1", "2")):
-        drawer = _Constant(problem, *map(Fraction, (entry, *weights)))
+    cases = [(entry, entry, *weights) for weights, entry in product(pairs, ("1", "2"))]
+    # The penalty alone orders these, and a margin loss rewards the one that overshoots the label.
+    cases += [("0", "1", "2", "1"), ("0", "10", "1/5", "1/10")]
+    for case in cases:
+        drawer = _Constant(problem, *map(Fraction, case))
         yield from _instances(problem, *_MOVES[axiom](drawer), drawer.settings)
 
 

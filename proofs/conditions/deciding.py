@@ -221,10 +221,8 @@ class Decider:
 
     def _search(self, search: Callable[..., Verdict], examples: int, effort_each: float) -> Verdict:
         importlib.import_module("orders.falsify.strategies")  # once here, not in every worker
-        work, effort = (
-            partial(search, seed=self.seed, examples=examples),
-            4 + examples * effort_each,
-        )
+        work = partial(search, seed=self.seed, examples=examples)
+        effort = 4 + examples * effort_each
         try:
             if self.examples:  # The user asked for that many, whatever they cost.
                 own = Budget(self.budget.deadline.part(share=0.7), max(self.budget.scale, 1))
@@ -279,7 +277,7 @@ class Decider:
     def _without_proof(self, condition: str, found: Verdict) -> Verdict:
         spent = f"The budget of work was spent: {how_to_raise(self.budget)}" * self._ran_short
         if spent and found.status == Status.UNKNOWN and not found.cause:
-            reason = f"Neither a proof nor a case that could be decided was found. {spent}"
+            reason = f"No proof was found, and the search gave no verdict ({found.reason}). {spent}"
             return replace(found, reason=reason)
         if found.status != Status.UNREFUTED:
             return found

@@ -202,8 +202,9 @@ def _sparse_rival(data: FixedData, point: Point, effort: float = _EFFORT) -> Poi
 
 
 def _simplest_counterexample(data: FixedData, best: Point) -> dict[str, Any] | None:
+    """`best` is known to have no sparse rival."""
     for point in roundings(best):
-        if _is_promising(data, point) and _sparse_rival(data, point) is False:
+        if point == best or (_is_promising(data, point) and _sparse_rival(data, point) is False):
             saved = {
                 **to_json(point),
                 "objective": score_json(data.problem.score(point, data.settings)),

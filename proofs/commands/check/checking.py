@@ -124,14 +124,9 @@ def check(
     )
     if objective is not None:
         allowed = Budget(deadline.part(share=0.5 if estimator else 1), scale)
+        is_test = any(name in CONDITIONS for name in expectations)  # A test would rather wait.
         decider = Decider(
-            problem_of(objective),
-            seed=seed,
-            examples=examples,
-            budget=allowed,
-            is_patient=any(
-                name in CONDITIONS for name in expectations
-            ),  # A test would rather wait.
+            problem_of(objective), seed=seed, examples=examples, budget=allowed, is_patient=is_test
         )
         with stability_beside(
             objective if STABILITY in asked else None, scope, values, allowed

@@ -115,3 +115,11 @@ def test_replay_rejects_a_doctored_counterexample(axiom, change, why):
 def test_one_row_of_one_feature_refutes_a_mean_and_not_a_sum(formula, options, fails):
     found = falsify_simply(problem_of(Objective(formula, **options)), "2ii", Budget())
     assert (found and len(found.counterexample["before"]["X"])) == (1 if fails else None)
+
+
+@pytest.mark.parametrize("lam", ["1/10", "1"])
+def test_one_row_of_one_feature_refutes_a_perfect_row_under_a_margin_loss(lam):
+    formula = "sum(log(1 + exp(-y*(X@w)))) + lam*norm1(w)"
+    objective = Objective(formula, params={"lam": lam}, labels=[-1, 1])
+    found = falsify_simply(problem_of(objective), "1ii", Budget())
+    assert found.counterexample["before"]["X"] == [["0"]]
