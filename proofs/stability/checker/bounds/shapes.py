@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
-from orders.formula.atoms import AFFINE, ALONG_AXIS, ATOMS, CONVEX, NEITHER
+from orders.formula.atoms import AFFINE, ALONG_AXIS, ATOMS, CONCAVE, CONVEX, NEITHER
 from orders.formula.building import expanded, make, substituted
 from orders.formula.tree import Node, constant, has_unknowns, in_order, leaves_of, node
 from proofs.stability.checker.algebra import Terms, factors_of, times
@@ -49,7 +49,9 @@ class Shapes:
         if found := self._by_composition(tree):
             return found
         is_norm = all(map(self._is_convex_in_size, bases)) if (bases := self.norm(tree)) else False
-        return CONVEX if is_norm or self._is_sorted_sum(tree) else NEITHER
+        if is_norm or self._is_sorted_sum(tree, 1):
+            return CONVEX
+        return CONCAVE if self._is_sorted_sum(tree, -1) else NEITHER
 
     def _by_composition(self, tree: Node) -> Curvature:
         """f convex, and each argument affine, or convex where f rises, or concave where f falls
@@ -107,8 +109,11 @@ class Shapes:
                 orders.add(power.detail)
         return bases if len(orders) == 1 and orders.pop() * tree.detail >= 1 else None
 
-    def _is_sorted_sum(self, tree: Node) -> bool:
-        """Sorted entries with weights that do not rise are the largest of many weighted sums."""
+    def _is_sorted_sum(self, tree: Node, sign: int) -> bool:
+        """Whether sign·tree has sorted entries with weights that do not rise.
+
+        It is then the largest of many weighted sums.
+        """
         if tree.operation != "sum" or len(terms := self.facts.algebra.terms(*tree.arguments)) != 1:
             return False
         ((term, scale),) = terms.items()
@@ -117,7 +122,7 @@ class Shapes:
         if [factor.operation for factor in varying] != ["descending"]:
             return False
         fixed = (factor for factor in factors if not has_unknowns(factor))
-        weight = times(self.facts.algebra.to_tree(scale), *fixed)
+        weight = times(self.facts.algebra.to_tree(sign * scale), *fixed)
         is_by_place = leaves_of(weight) <= {"constant", "parameter", "n", "m", "j"}
         if not is_by_place or any(each.operation in ALONG_AXIS for each in in_order([weight])):
             return False

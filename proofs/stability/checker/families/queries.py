@@ -11,7 +11,7 @@ MERGED = ("merged into first", "merged into second")
 ALWAYS_ATTAINED, COMPACT, LIMIT_OPTIMAL = "always attained", "compact", "limit optimal"
 COMPACT_ONCE_MERGED = ("compact in first", "compact in second")
 COMPACT_IN_INTERCEPT = "compact in intercept"
-FEASIBLE, NEAR, OTHER_PARTS = "feasible", "near", "other parts"
+FEASIBLE, NEAR, OTHER_PARTS, CLOSED = "feasible", "near", "other parts", "closed"
 OF_BOTH_SIDES = (LEVEL, ALWAYS_ATTAINED)
 
 # For every k from the first, on the query's side
@@ -35,6 +35,8 @@ CLAIMS = {
     ALWAYS_ATTAINED: "The objective has a value wherever it is feasible, is lower semicontinuous "
     "on a closed feasible set, and either has bounded sublevel sets or is bounded below and "
     "piecewise quadratic on polyhedra. So every data set has an optimum.",
+    CLOSED: "The objective has a value wherever it is feasible, and is lower semicontinuous on a "
+    "closed feasible set.",
     COMPACT: "The limit is feasible, and the candidates that are as good form a closed and "
     "bounded set. So there is an optimum.",
     **{

@@ -6,23 +6,27 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 
 import z3
 
 from orders.formula.evaluate import Program
 from orders.formula.problem import Problem
 from orders.formula.reals import bounds
-from orders.formula.tree import REARRANGEMENTS, SAMPLES, leaves_of, node
+from orders.formula.tree import REARRANGEMENTS, SAMPLES, Node, leaves_of, node
 from orders.samples import Point
 from orders.support.budget import Budget
 from proofs.smt.obligations import Obligation
 from proofs.stability.checker.algebra import for_z3
+from proofs.stability.checker.bounds.queries import Queries
+from proofs.stability.checker.bounds.rules import pasting
 from proofs.stability.checker.derivatives import derivative, is_smooth
 from proofs.stability.checker.families.family import Family
+from proofs.stability.checker.families.levels import Levels
 from proofs.stability.checker.families.queries import (
     ALWAYS_ATTAINED,
     BEATEN,
+    CLOSED,
     COMPACT,
     COMPACT_IN_INTERCEPT,
     COMPACT_ONCE_MERGED,
@@ -38,8 +42,8 @@ from proofs.stability.checker.families.queries import (
 )
 from proofs.stability.checker.families.rivals import Rivalry, loss_at_test
 from proofs.stability.checker.numbers import NotShown
-from proofs.symbolic.all_sizes import prove_defined
-from proofs.symbolic.existence import is_attained, prove_minimiser_exists
+from proofs.symbolic.all_sizes import Proof, any_data, prove_defined
+from proofs.symbolic.existence import Analysis, is_attained, prove_minimiser_exists
 from proofs.symbolic.fixed_data import FixedData
 from proofs.symbolic.scenarios import Builder, fixed_size
 from proofs.symbolic.terms import Term, absolute, every, numeral, simplified
@@ -47,6 +51,7 @@ from proofs.symbolic.translation import Situation
 
 _NEAR = Fraction(1, 10**5)  # of the cost
 _FOR_A_BETTER = 0.3  # one effort for check and recheck, so that they agree
+_FOR_CONTINUITY = 0.5
 
 
 def is_ordered(problem: Problem) -> bool:
@@ -60,6 +65,8 @@ class Separator:
     def __init__(self, problem: Problem, budget: Budget, effort: float) -> None:
         self.problem, self.budget, self.effort = problem, budget, effort
         self._proved: dict[tuple[Family, Query], list[Obligation]] = {}
+        self.on_continuity = Queries(problem, budget, _FOR_CONTINUITY)
+        self.is_continuous = cache(self._is_continuous)
 
     @cached_property
     def smooth(self) -> Problem:
@@ -68,10 +75,30 @@ class Separator:
         return smooth
 
     @cached_property
+    def defined(self) -> Proof | None:
+        return prove_defined(self.problem, self.budget)
+
+    @cached_property
     def always_attained(self) -> list[Obligation] | None:
-        defined = prove_defined(self.problem, self.budget)
-        exists = defined and prove_minimiser_exists(self.problem, self.budget)
-        return defined.obligations + exists.obligations if defined and exists else None
+        exists = self.defined and prove_minimiser_exists(self.problem, self.budget)
+        return self.defined.obligations + exists.obligations if self.defined and exists else None
+
+    def _is_continuous(self, tree: Node) -> bool:
+        """Of a tree in the unknowns of `Levels`."""
+        conditions = pasting(tree)
+        return conditions is not None and all(
+            self.on_continuity.is_true("it is continuous", each) for each in conditions
+        )
+
+    def _closed(self, family: Family, side: int) -> list[Obligation] | None:
+        if self.defined is None:
+            return None
+        anywhere = any_data(self.problem, self.budget, patient=False).situation()
+        if Analysis(anywhere).has_closed_sublevels():
+            return self.defined.obligations + anywhere.prover.obligations("stability")
+        levels = Levels(self.problem, family, side)
+        is_closed = not levels.constraints and all(map(self.is_continuous, levels.levels))
+        return self.defined.obligations if is_closed else None
 
     def ask(self, family: Family, query: Query) -> list[Obligation] | None:
         """The steps that prove it, or None. What is proved is not asked twice."""
@@ -84,6 +111,8 @@ class Separator:
     def _ask(self, family: Family, query: Query) -> list[Obligation] | None:
         if query.rule == ALWAYS_ATTAINED:
             return self.always_attained
+        if query.rule == CLOSED:
+            return self._closed(family, query.side)
         if query.rule == LEVEL:
             return self._by_intercept(family)
         if query.rule == NEAR:

@@ -1,18 +1,18 @@
 """The objective on one side of a family, as a ratio of polynomials in t and the candidate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from functools import reduce
-from itertools import product as pairs
 
 from orders.formula.problem import Problem
-from orders.formula.tree import COMPARISONS, FEATURES, REDUCTIONS, SAMPLES, Node, in_order
+from orders.formula.tree import COMPARISONS, Node, in_order
 from orders.samples import Point, per_task
 from proofs.stability.checker.families.family import Family
 from proofs.stability.checker.families.pieces import Pieces
 from proofs.stability.checker.families.polynomials import ONE, ZERO, Ratio, product, total
+from proofs.stability.checker.families.unrolling import Place, Unrolling
 from proofs.stability.checker.numbers import NotShown
 
-Place = tuple[int, int]  # a row of the family, and a feature
 Condition = tuple[Ratio, bool]  # it is at least 0, or with True above 0
 
 
@@ -37,32 +37,28 @@ def first_without_polynomial(problem: Problem) -> str | None:
     return None
 
 
-class Unfolding:
+class Unfolding(Unrolling[Ratio]):
     """Whatever it returns has a value wherever the pieces' roots have one."""
 
     def __init__(
         self, problem: Problem, family: Family, side: int, k: Ratio, candidate: Sequence[Ratio]
     ) -> None:
-        self.problem, self.family, self.candidate = problem, family, candidate
-        self.data, counts = family.rows(side)
-        self.copies = [Ratio.of(a) * k + Ratio.of(b) for a, b in counts]
-        self.width = len(family.X[0])
+        super().__init__(problem, family, side, k, candidate)
         self.pieces = Pieces()
         self.bases: list[Ratio] = []  # of the squares that were met
-        self._values: dict[tuple[Node, int | None, int | None], Ratio] = {}
 
     def cost(self) -> Ratio:
-        return self._value(self.problem.cost, (0, 0))
+        return self._value(self.problem.cost)
 
     def loss(self) -> Ratio:
-        return self._value(self.problem.loss, (0, 0))
+        return self._value(self.problem.loss)
 
     def constraints(self) -> list[Condition]:
         """They all hold exactly where the candidate is feasible."""
         return [
             condition
             for tree in self.problem.constraints
-            for place in pairs(self._indices(tree, SAMPLES), self._indices(tree, FEATURES))
+            for place in self._places(tree)
             for condition in self._conditions(tree, place)
         ]
 
@@ -75,47 +71,27 @@ class Unfolding:
         if tree.operation == "equal":
             yield left - right, False
 
-    def _indices(self, tree: Node, axis: int) -> range:
-        removed = tree.axes[axis]
-        return range(1 if removed is None else (len(self.copies), self.width)[axis] - removed)
+    def _number(self, number: Fraction | int) -> Ratio:
+        return Ratio.of(number)
 
-    def _value(self, tree: Node, place: Place) -> Ratio:
-        row, feature = (None if a is None else i for a, i in zip(tree.axes, place, strict=True))
-        key = tree, row, feature
-        if key not in self._values:
-            if not tree.arguments:
-                self._values[key] = self._leaf(tree, *place)
-            elif tree.operation in (*REDUCTIONS, "diff", "descending"):
-                self._values[key] = self._along_axis(tree, place)
-            else:
-                self._values[key] = self._per_entry(tree, place)
-        return self._values[key]
+    def _total(self, terms: Iterable[Ratio]) -> Ratio:
+        return total(terms)
 
-    def _leaf(self, leaf: Node, row: int, feature: int) -> Ratio:
-        match leaf.operation:
-            case "constant":
-                return Ratio.of(leaf.detail)
-            case "X":
-                return Ratio.of(per_task(self.data.X[row][feature])[leaf.detail or 0])
-            case "y" | "label":
-                label = self.data.y[row] if leaf.operation == "y" else self.family.test[1]
-                return Ratio.of(per_task(label)[leaf.detail])
-            case "w" | "intercept":
-                start = feature if leaf.operation == "w" else self.width
-                return self.candidate[start * self.problem.parts + leaf.detail]
-            case "p":
-                return self._prediction(leaf.detail)
-            case "n":
-                return total(self.copies)
-            case "m" | "j":
-                return Ratio.of(self.width if leaf.operation == "m" else feature + 1)
-        raise NotShown("a parameter has no value")
+    def _times(self, a: Ratio, b: Ratio) -> Ratio:
+        return a * b
 
-    def _prediction(self, task: int) -> Ratio:
-        x = [Ratio.of(number) for entry in self.family.test[0] for number in per_task(entry)]
-        factors = x + [ONE] * self.problem.has_intercept
-        own = self.candidate[task :: self.problem.tasks]
-        return total(a * b for a, b in zip(factors, own, strict=True))
+    def _difference(self, a: Ratio, b: Ratio) -> Ratio:
+        return a - b
+
+    def _size(self, a: Ratio) -> Ratio:
+        return self.pieces.size(a)
+
+    def _larger(self, a: Ratio, b: Ratio) -> Ratio:
+        return self.pieces.maximum(a, b)
+
+    def _larger_and_smaller(self, a: Ratio, b: Ratio) -> tuple[Ratio, Ratio]:
+        larger = self.pieces.maximum(a, b)
+        return larger, a + b - larger
 
     def _per_entry(self, tree: Node, place: Place) -> Ratio:
         if tree.operation in COMPARISONS:
@@ -162,33 +138,3 @@ class Unfolding:
             return choice(left - right, b, a)
         is_equality = condition.operation == "equal"
         return choice(right - left, choice(left - right, a, b) if is_equality else a, b)
-
-    def _along_axis(self, tree: Node, place: Place) -> Ratio:
-        """Each row stands at least once, so its copies matter to a sum alone."""
-        (body,), axis, (row, feature) = tree.arguments, tree.detail, place
-        places = ((i, feature) if axis == SAMPLES else (row, i) for i in self._indices(body, axis))
-        line = [self._value(body, each) for each in places]
-        match tree.operation:
-            case "sum" if axis == SAMPLES:
-                return total(a * b for a, b in zip(self.copies, line, strict=True))
-            case "sum":
-                return total(line)
-            case "max" if line:
-                return reduce(self.pieces.maximum, line[::-1])
-            case "norm_inf":
-                return reduce(self.pieces.maximum, map(self.pieces.size, line[::-1] or [ZERO]))
-            case "diff" if axis == FEATURES:
-                return line[feature + 1] - line[feature]
-            case "descending" if axis == FEATURES:
-                return self._sorted(line)[feature]
-        raise NotShown(f"{tree.operation} has no value here that is a polynomial")
-
-    def _sorted(self, line: list[Ratio]) -> list[Ratio]:
-        """By insertion, where min(a, b) = a + b − max(a, b)."""
-        ordered: list[Ratio] = []
-        for entry in reversed(line):
-            for index, other in enumerate(ordered):
-                ordered[index] = self.pieces.maximum(entry, other)
-                entry = entry + other - ordered[index]
-            ordered.append(entry)
-        return ordered

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from orders.formula.building import ShapeError
 from orders.formula.problem import Problem
 from orders.support.budget import Budget
 from orders.support.errors import InputError
@@ -14,6 +15,7 @@ from proofs.stability.checker.families.separation import Separator
 from proofs.stability.checker.families.unfolding import first_without_polynomial
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.families.asking import z3_certificate
+from proofs.stability.search.families.cutting import interval_certificate
 from proofs.stability.search.families.exactly import exact_certificate
 from proofs.stability.search.families.exporting import exact_obligations
 from proofs.stability.search.families.refuting import Tied
@@ -21,6 +23,7 @@ from proofs.stability.search.families.refuting import Tied
 _FOR_A_FAMILY = 0.8  # units of the budget
 _FOR_EXACT = 0.25  # beyond the budget, as a share of it, so that z3 loses none of its turn
 _EXACT_SIZES = (8, 64)
+_FOR_A_COVERING, _FOR_INTERVALS = 0.8, 0.75
 
 
 class Proved(NamedTuple):
@@ -62,15 +65,28 @@ def proved_by_z3(separator: Separator, family: Family) -> Proved | None:
     return None
 
 
+def proved_by_intervals(separator: Separator, family: Family, budget: Budget) -> Proved | None:
+    if budget.is_spent or not is_well_formed(separator.problem, family):
+        return None
+    with suppress(NotShown, ShapeError):
+        certificate = interval_certificate(separator, family, budget.part(_FOR_A_COVERING))
+        return Proved(family, certificate, check_certificate(separator, family, certificate))
+    return None
+
+
 class Provers(Separator):
     """Exact arithmetic comes first, since it spares z3 and Lean can check it."""
 
     def __init__(self, problem: Problem, budget: Budget, effort: float) -> None:
         super().__init__(problem, budget, effort)
-        units = 0 if first_without_polynomial(problem) else budget.remaining / budget.scale
+        whole = budget.remaining / budget.scale
+        units = 0 if first_without_polynomial(problem) else whole
         self._for_exact = Budget(budget.deadline, budget.scale).part(_FOR_EXACT * units)
+        self._for_intervals = Budget(budget.deadline, budget.scale).part(_FOR_INTERVALS * whole)
         self._inexact: set[Family] = set()
+        self._uncovered: set[Family] = set()
         self._tied: set[Family] = set()
+        self.asks_z3 = True
 
     def prove(
         self, family_at: Callable[[int], Family | None], sizes: Sequence[int]
@@ -82,6 +98,13 @@ class Provers(Separator):
                 return proved
             if family in self._tied:
                 return None
+        for family in filter(None, map(family_at, dict.fromkeys((*_EXACT_SIZES, *sizes)))):
+            if family not in self._uncovered:
+                if proved := proved_by_intervals(self, family, self._for_intervals):
+                    return proved
+                self._uncovered.add(family)
+        if not self.asks_z3:
+            return None
         attempts = (proved_by_z3(self, family) for family in filter(None, map(family_at, sizes)))
         return next(filter(None, attempts), None)
 

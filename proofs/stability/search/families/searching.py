@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import islice, product
+from itertools import islice, product, takewhile, tee
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,13 +30,13 @@ from proofs.stability.search.families.templates import (
 
 _SIZES = (64, 1024, 16384)
 _ANY_ROWS = Restriction()
-_TRIED_A_STAGE, _FIRST_K = 3, 8
-_FAR = 28  # in a template's units
+_TRIED_A_STAGE, _MOST_PATIENT, _FIRST_K = 3, 10, 8
+_FAR, _FAR_INTERCEPT = 28, 15  # The first is in a template's units.
 # In units of the budget
 _FIRST_QUERY, _QUICK_QUERY, _PATIENT_QUERY = 0.6, 0.15, 1.2
 _FOR_EVERY_SOLVER = 0.9  # once a family is proved, to look for one that moves every solver
-# The shares of the budget that are left when ties get their turn, and when patient queries do
-_TIES_FROM, _PATIENCE_FROM = 0.7, 0.45
+# The shares of the budget that are left when z3 gets its turn, and when its patient queries do
+_Z3_FROM, _PATIENCE_FROM = 0.55, 0.3
 
 
 def find_family(
@@ -45,30 +45,45 @@ def find_family(
     """One that moves every solver if such a one turns up soon, and else the first proved."""
     if is_ordered(problem):
         return None
-    provers, found = Provers(problem, budget, _QUICK_QUERY), None
-    tried: list[Lead] = []
+    provers = Provers(problem, budget, _QUICK_QUERY)
+    stages = islice(_stages(provers), 1 if briefly else None)
+    admitted = (_admitted(problem, stage, restriction) for stage in stages)
+    leads = (lead for stage in admitted for lead in _leads(provers, stage))
+    if briefly:
+        return _in_turn(provers, leads, reserve=0)
+    first, second, third, last = tee(leads, 4)
     whole = budget.remaining
-    reserve = 0 if briefly else whole * _PATIENCE_FROM
-    for stage in islice(_stages(provers), 1 if briefly else None):
-        admitted = _admitted(problem, stage, restriction)
-        leads = _leads(problem, admitted, budget, with_ties=found is None)
-        for lead in (each for each in leads if not _runs_off(provers, each)):
-            is_tied = lead.template.is_tied
-            if not (tried or briefly or is_tied) and (proved := _proved_first(provers, lead)):
-                return proved
-            tried.append(lead)
-            if not (found or briefly or is_tied) and budget.remaining < whole * _TIES_FROM:
-                continue  # Ties are far easier to prove, and must get their turn.
-            if not is_tied and (proved := _proved(provers, lead, True, (8, 64))):
-                return proved
-            if found is None and (found := _proved(provers, lead, False, (8,))):
-                budget = provers.budget = budget.part(_FOR_EVERY_SOLVER)
-                reserve = 0
-            if budget.remaining <= reserve:
-                break
-        if budget.is_spent or budget.remaining <= reserve or (found and stage.width > 1):
+    if (best := next(first, None)) and (proved := _proved_first(provers, best)):
+        return proved
+    # A query that z3 fails takes far longer than all else, so each lead is first tried without.
+    provers.asks_z3 = False
+    found = _in_turn(provers, second, whole * _Z3_FROM) if problem.parts == 1 else None
+    provers.asks_z3, provers.budget = True, budget
+    if found and found.family.every_solver:
+        return found
+    return _in_turn(provers, third, whole * _PATIENCE_FROM, found) or _patiently(provers, last)
+
+
+def _in_turn(
+    provers: Provers, leads: Iterator["Lead"], reserve: float, found: Proved | None = None
+) -> Proved | None:
+    """Until only `reserve` is left of the budget, or after a tie for a little longer."""
+    ties_from, stage = (provers.budget.remaining + reserve) / 2, None
+    if found:
+        provers.budget, reserve = provers.budget.part(_FOR_EVERY_SOLVER), 0
+    for lead in leads:
+        if found and stage and stage.width > 1 and lead.batch.stage is not stage:
             break
-    return found if found or briefly else _patiently(provers, tried)
+        is_tied, stage = lead.template.is_tied, lead.batch.stage
+        if provers.asks_z3 and not (found or is_tied) and provers.budget.remaining < ties_from:
+            continue  # Ties are far easier to prove, and must get their turn.
+        if not is_tied and (proved := _proved(provers, lead, True, (8, 64))):
+            return proved
+        if found is None and (found := _proved(provers, lead, False, (8,))):
+            provers.budget, reserve = provers.budget.part(_FOR_EVERY_SOLVER), 0
+        if provers.budget.remaining <= reserve:
+            break
+    return found
 
 
 def _stages(provers: Provers) -> Iterator[Stage]:
@@ -85,12 +100,15 @@ def _may_lack_an_optimum(provers: Provers) -> bool:
 
 
 def _runs_off(provers: Provers, lead: "Lead") -> bool:
-    """Whether a weight grew until floating point saw no gain, as where there is no optimum."""
-    if lead.template.is_tied:
+    """Whether a fit grew until floating point saw no gain, as where there is no optimum."""
+    places = len(lead.batch.stage.places)
+    if lead.template.is_tied and places > 1:  # Twins may drift apart at no cost.
         return False
-    weights = lead.fits[..., : len(lead.batch.stage.places)]
-    is_far = bool(np.abs(weights).max() > _FAR * lead.template.unit)
-    return is_far and _may_lack_an_optimum(provers)
+    weights, intercepts = np.split(np.abs(lead.fits), [places], axis=-1)
+    is_far = (weights > _FAR * float(lead.template.unit)).any() or (
+        intercepts > _FAR_INTERCEPT
+    ).any()
+    return bool(is_far) and _may_lack_an_optimum(provers)
 
 
 def _admitted(problem: Problem, stage: Stage, restriction: Restriction) -> Stage:
@@ -107,16 +125,19 @@ def _admitted(problem: Problem, stage: Stage, restriction: Restriction) -> Stage
 
 def _proved_first(provers: Provers, lead: "Lead") -> Proved | None:
     """The best lead settles most objectives, so it gets work to spare."""
+    if lead.template.is_tied:
+        return None
     provers.effort = _FIRST_QUERY
     proved = _proved(provers, lead, True, (8,))
     provers.effort = _QUICK_QUERY
     return proved
 
 
-def _patiently(provers: Provers, leads: list["Lead"]) -> Proved | None:
+def _patiently(provers: Provers, leads: Iterator["Lead"]) -> Proved | None:
     provers.effort = _PATIENT_QUERY
+    affordable = takewhile(lambda _: not provers.budget.is_spent, islice(leads, _MOST_PATIENT))
     for lead, every_solver in product(
-        sorted(leads, key=lambda lead: not lead.template.is_tied), (True, False)
+        sorted(affordable, key=lambda lead: not lead.template.is_tied), (True, False)
     ):
         if provers.budget.is_spent:
             break
@@ -143,9 +164,9 @@ class Lead(NamedTuple):
     families: dict[int, Family | None]  # by the first k, once they have been fitted
 
 
-def _leads(problem: Problem, stage: Stage, budget: Budget, with_ties: bool) -> Iterator[Lead]:
-    chosen = [t for t in dict.fromkeys(stage.templates) if with_ties or not t.is_tied]
-    if not chosen:
+def _leads(provers: Provers, stage: Stage) -> Iterator[Lead]:
+    problem, budget, chosen = provers.problem, provers.budget, list(dict.fromkeys(stage.templates))
+    if not chosen or budget.is_spent:
         return
     batch = Batch(problem, stage, chosen, budget)
     first = batch.fit(_SIZES[0], rounds=16)
@@ -156,9 +177,9 @@ def _leads(problem: Problem, stage: Stage, budget: Budget, with_ties: bool) -> I
         promising = [i for i in order if gaps[i][1] > 0 and chosen[i].is_tied == is_tied]
         leads = (
             _polished(problem, stage, chosen[i], rough[0, :, i], budget)
-            for i in promising[: 2 * _TRIED_A_STAGE]
+            for i in promising[: 3 * _TRIED_A_STAGE]
         )
-        lasting = (lead for lead in leads if lead.merit > 0)
+        lasting = (lead for lead in leads if lead.merit > 0 and not _runs_off(provers, lead))
         yield from (lead for _, lead in zip(range(_TRIED_A_STAGE - is_tied), lasting, strict=False))
 
 
@@ -194,7 +215,8 @@ def _best_test(problem: Problem, template: Template, fits: np.ndarray) -> tuple[
     with np.errstate(all="ignore"):
         losses = _losses(problem, xs, labels, fits)
         before, after = np.moveaxis(losses[..., 0] - losses[..., 1], -1, 0)
-        lasts = (abs(after) > 1e-3) & (before * after > 0) & (abs(after) > 0.75 * abs(before))
+        least = 0.03 if template.is_tied else 1e-3  # The nudge alone moves a flat optimum.
+        lasts = (abs(after) > least) & (before * after > 0) & (abs(after) > 0.75 * abs(before))
         # A large share of the loss is easy to prove, and few rows are easy to read.
         share = abs(after) / (abs(losses[:, :, -1]).max(axis=-1) + abs(after) + 0.5)
         merits = np.where(lasts & (abs(after) < 1e9), np.ceil(4 * share), 0)

@@ -99,11 +99,14 @@ def _one_feature(problem: Problem, scale: Scale) -> Iterator[Template]:
     for bulk in [blank if is_centred else balanced, mirrored]:
         shapes += [[*bulk, ((x,), high, 0, 1)], [*bulk, ((x,), high, 0, 1), ((2 * x,), low, 0, 1)]]
         shapes += [[*bulk, ((x,), low, 0, 1)], [*bulk, ((x,), high, 0, 1), ((4 * x,), high, 0, 1)]]
+    # Labels that disagree, so that a likelihood has an optimum without any penalty
+    shapes.append([*(blank if is_centred else balanced), ((x,), low, 0, 1), ((x,), high, 0, 2)])
     margin: list[Row] = [((x,), high, 1, 0), *[((-x,), low, 1, 0)] * problem.has_intercept]
     shapes.append([*margin, ((x / 2,), high, 0, 1)])
     if problem.has_intercept:
         shapes += [[*balanced, ((ZERO,), zero, 0, 1), ((ZERO,), (high + zero) / 2, 0, 1)]]
         shapes += [[((ZERO,), a, 1, 0), ((ZERO,), b, 0, 2)] for a, b in ((high, low), (zero, high))]
+        shapes += [[((ZERO,), a, 1, 0), ((ZERO,), b, 0, 1)] for a, b in ((high, low), (zero, high))]
     ties = [blank, mirrored, [((x,), high, 1, 0)], [*mirrored, ((x,), high, 0, 1)]]
     ties += [
         [*balanced, ((ZERO,), high, 0, 1)],

@@ -1,0 +1,101 @@
+"""The search for boxes that cover all candidates, by cutting each one that is not settled."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations
+from typing import Any
+
+from orders.support.budget import Budget
+from proofs.stability.checker.families import covering as rules
+from proofs.stability.checker.families.certificate import INTERVALS, VERSION, queries_of_a_covering
+from proofs.stability.checker.families.covering import Cell, Covering, Numbers, Step, parts_of
+from proofs.stability.checker.families.family import SIDES, Family, Side
+from proofs.stability.checker.families.intervals import Interval
+from proofs.stability.checker.families.levels import Levels
+from proofs.stability.checker.families.separation import Separator
+from proofs.stability.checker.numbers import NotShown
+
+_MOST_CUTS, _MOST_STEPS = 12, 5_000  # of one coordinate of a box; on one side
+
+
+def interval_certificate(separator: Separator, family: Family, budget: Budget) -> dict[str, Any]:
+    """Raises `NotShown` if none is found."""
+    sides = {name: _side(separator, family, side, budget) for side, name in enumerate(SIDES)}
+    queries = [each.to_json() for each in queries_of_a_covering(bool(separator.always_attained))]
+    return {"version": VERSION, "rests_on": list(INTERVALS), "queries": queries, **sides}
+
+
+def _side(separator: Separator, family: Family, side: int, budget: Budget) -> dict[str, Any]:
+    levels, has_optimum = Levels(separator.problem, family, side), bool(separator.always_attained)
+    covering = Covering(levels, side, has_optimum, separator.is_continuous, budget)
+    rivals = list(filter(covering.is_feasible, _rivals(family.sides[side])))
+    if not rivals:
+        raise NotShown("no feasible candidate is known")
+    options = [
+        Step(kind) for kind in (rules.RIGHT, rules.INFEASIBLE, rules.SWAPPED, rules.MIRRORED)
+    ]
+    options += [Step(rules.BEATEN, each) for each in rivals]
+    options += [Step(rules.FALLS, each) for each in _directions(covering)]
+    steps = [each.to_json() for each in _steps(covering, options)]
+    return {"feasible": list(map(str, rivals[0])), "steps": steps}
+
+
+def _rivals(hints: Side) -> list[Numbers]:
+    """Where the optima approach their limit slowly, a round number may be the true one."""
+    limit, first = (
+        (*each.w, *([] if each.intercept is None else [each.intercept]))
+        for each in (hints.limit, hints.optimum)
+    )
+    return list(dict.fromkeys([limit, tuple(x.limit_denominator(4) for x in limit), first]))
+
+
+def _steps(covering: Covering, options: list[Step]) -> Iterator[Step]:
+    pending = [(covering.whole, (0,) * len(covering.whole))]
+    for _ in range(_MOST_STEPS):
+        if not pending:
+            return
+        if covering.budget.is_spent:
+            break
+        cell, cuts = pending.pop()
+        box = covering.box(cell)
+        if step := next((each for each in options if covering.settles(box, each)), None):
+            options.sort(key=step.__ne__)  # It is likely to settle the next box too.
+            yield step
+            continue
+        coordinate = _least_cut(cell, cuts)
+        at = _middle(cell[coordinate])
+        yield Step(rules.CUT, (Fraction(coordinate), at))
+        cuts = tuple(count + (index == coordinate) for index, count in enumerate(cuts))
+        pending += [(part, cuts) for part in parts_of(cell, coordinate, at)]
+    raise NotShown("there are too many boxes")
+
+
+def _least_cut(cell: Cell, cuts: tuple[int, ...]) -> int:
+    free = [index for index, side in enumerate(cell) if side.is_open and cuts[index] < _MOST_CUTS]
+    if not free:
+        raise NotShown("a box may hold an optimum on the wrong side")
+    return min(free, key=cuts.__getitem__)
+
+
+def _middle(side: Interval) -> Fraction:
+    """Kinks tend to lie at 0 and at powers of 2."""
+    if side.low < 0 < side.high:
+        return Fraction(0)
+    if side.high <= 0:
+        return -_middle(-side)
+    return Fraction((side.low + side.high) / 2 if side.is_bounded else 2 * side.low or 1)
+
+
+def _directions(covering: Covering) -> Iterator[Numbers]:
+    """Along each axis, and along each line in two coordinates that some row does not see."""
+    size, levels = len(covering.whole), covering.levels
+    rows = [(*x, *[Fraction(1)] * levels.problem.has_intercept) for x in levels.data.X]
+    rows += [(Fraction(1),) * size] * bool(levels.constraints)
+    lines = [{axis: Fraction(1)} for axis in range(size)]
+    for row in rows:
+        pairs = ((i, j) for i, j in combinations(range(size), 2) if row[i] and row[j])
+        lines += [{i: Fraction(1), j: -row[i] / row[j]} for i, j in pairs]
+    for line in dict.fromkeys(
+        tuple(each.get(i, Fraction(0)) for i in range(size)) for each in lines
+    ):
+        yield from (line, tuple(-step for step in line))
