@@ -38,6 +38,10 @@ Let the weights move by $d$, and the rows' predictions by a root mean square $e$
 moves by more than $s = e + 2 \bar\kappa d$. As in the lemma, $f e^2 + \mu d^2 \le P s/\bar\kappa$,
 where $f = n\, a(n) \rho$. By Cauchy--Schwarz, $s^2 \le c\, (f e^2 + \mu d^2)$ with
 $c = 2/f + 4 \bar\kappa^2/\mu$. So $s \le c P/\bar\kappa$, and $\beta_n \le G' s$."""
+_MIXED_ORDERS = r"""
+The intercept's modulus has the order $2$. Let $q' = \max(q, 2)$. If the weights move by $a$ and the
+intercept by $b \le 2r$, then $b^2 \ge b^{q'}/(2r)^{q'-2}$, and
+$a^{q'} + b^{q'} \ge 2^{1-q'/2} d^{q'}$. From here on the weights include the intercept."""
 _OF_STEPS = r"""
 The gradients of a convex, $L$-smooth function differ by a $g$ with
 $\|g\|^2 \le L \langle g, u - v \rangle$, so with $\eta L \le 2$ a gradient step moves no two points
@@ -60,7 +64,9 @@ def written_out(notation: Notation, answer: Stability, proved: Proved) -> Iterat
         yield from _by_floor(writer, argument)
     else:
         yield from _by_penalty(writer, argument)
-    if proved.scope.suboptimality is not None:
+    if argument.faded is not None:
+        yield f"At the minimiser of $F$, $D$ is at most ${writer.number(argument.excess(N))}$."
+    if proved.scope.suboptimality is not None or argument.faded is not None:
         yield r"An objective with the modulus $\mu$ of order $q$ rises by $\mu"
         yield r"d^q/q$ at a distance $d$"
         yield r"from its minimiser. That bounds how far each inexact fit is from"
@@ -172,6 +178,8 @@ def _power(writer: Writer, argument: Any) -> Iterator[str]:
         yield rf"{start} Over a distance $d$, the derivative of $|t|^q$ rises by at least $q\,"
         yield r"2^{2-q} d^{q-1}$,"
         yield r"and $\sum_j |d_j|^q \ge m^{1-q/2} \|d\|^q$."
+    if argument.of_intercept is not None:
+        yield _MIXED_ORDERS
 
 
 def _radius(writer: Writer, argument: Any) -> Iterator[str]:
@@ -184,6 +192,12 @@ def _radius(writer: Writer, argument: Any) -> Iterator[str]:
     if penalty_slope is None:
         yield "The constraints keep the norm of the weights within $r ="
         yield f"{number(argument.radius)}$."
+    elif argument.of_intercept is not None or (
+        argument.convexity.order != 2 and argument.start != 0
+    ):
+        yield f"No output is worse than a feasible point of norm ${number(argument.start)}$."
+        yield f"Beyond $r = {number(argument.radius)}$, the powers in the penalty have risen"
+        yield "by more than the other terms, which are convex, can fall along their tangents there."
     else:
         point = (
             "$0$" if argument.start == 0 else f"a feasible point of norm ${number(argument.start)}$"
@@ -201,6 +215,7 @@ def _radius(writer: Writer, argument: Any) -> Iterator[str]:
         yield f"No output is worse than {point}. At a distance $d$ from there,"
         yield "the penalty has risen by"
         yield f"at least ${rise}$, and the loss term has fallen by at most ${fall}$, {why}."
+        yield from ["An output may also be worse by $D$ at that point."] * bool(argument.faded)
         yield f"So no output has a norm above $r = {number(argument.radius)}$."
     if isinstance(argument, FreeIntercept):
         yield r"At the best intercept, some row's slope does not push it towards"

@@ -58,6 +58,10 @@ class Writer:
             terms = (times(self.algebra.to_tree(f), term) for f, term in argument.drifting)
             yield f"Here $R_n = {' + '.join(map(self.tree, terms))}$, and each of"
             yield "its terms is convex."
+        if argument.faded is not None:
+            yield f"That leaves out $D = {self.tree(argument.faded)}$, which is continuous and at"
+            yield r"least $0$. So $F + D$ has a minimiser $u$, and $F(u) \le F(v) + D(v)$ for every"
+            yield "feasible $v$. This makes $u$ an inexact fit of $F$."
         if argument.problem.constraints:
             yield "The constraints are closed and convex, and do not depend on the data."
         if argument.kappa.is_Symbol:

@@ -13,8 +13,8 @@ from proofs.stability.answer import Stability
 def family_and_proof(notation: Notation, answer: Stability) -> Iterator[str]:
     # These import sympy and z3, which a report does not otherwise need.
     from proofs.commands.check.latex_identities import exact_proof
-    from proofs.commands.check.latex_queries import proof_by_queries
-    from proofs.stability.checker.families.certificate import EXACT
+    from proofs.commands.check.latex_queries import proof_by_boxes, proof_by_queries
+    from proofs.stability.checker.families.certificate import EXACT, INTERVALS
     from proofs.stability.replay_family import printed_family
 
     saved, certificate = answer.family or {}, answer.certificate or {}
@@ -27,6 +27,8 @@ def family_and_proof(notation: Notation, answer: Stability) -> Iterator[str]:
     yield f"stands, and ${loss}$ for the loss at the test point. Both depend on the candidate."
     if certificate["rests_on"] == EXACT:
         yield from exact_proof(fixed, family, certificate, letter, cost)
+    elif certificate["rests_on"] == INTERVALS:
+        yield from proof_by_boxes(family, certificate, letter, cost)
     else:
         yield from proof_by_queries(saved, family, certificate, letter, cost)
     yield ""

@@ -6,6 +6,7 @@ from typing import Any
 from orders.formula.latex import number
 from proofs.commands.check.notation import listed, vector
 from proofs.stability.checker.families import queries as rules
+from proofs.stability.checker.families.covering import CUT
 from proofs.stability.checker.families.family import SIDES, Family
 from proofs.stability.checker.families.queries import Query, read_queries
 from proofs.stability.checker.families.rivals import STEP
@@ -39,11 +40,34 @@ def proof_by_queries(
                 yield from _claim(query, saved, family, k, cost)
 
 
+def proof_by_boxes(family: Family, certificate: Any, k: str, cost: str) -> Iterator[str]:
+    has_optimum = Query(rules.ALWAYS_ATTAINED) in read_queries(certificate)
+    yield f"On $n$ rows, ${cost}$ is a sum of powers of $n$ times functions of the candidate."
+    yield f"Take the sums of the terms from each power up, at ${k} = {family.from_repeats}$. By"
+    yield rf"Abel's summation, if none of them rises and the whole falls, ${cost}$ falls for every"
+    yield rf"${k} \ge {family.from_repeats}$. The report's certificate cuts the candidates"
+    yield "into boxes, and interval arithmetic shows this of a box, or else that it is infeasible:"
+    yield f"${cost}$ falls in some feasible direction, or on moving to a feasible rival. Such a box"
+    yield "holds no optimum."
+    yield rules.CLAIMS[rules.ALWAYS_ATTAINED if has_optimum else rules.CLOSED]
+    if not has_optimum:
+        yield "No unbounded box needs a step further out, so there is an optimum."
+    for side, name in enumerate(SIDES):
+        own, other = (family.sides[index].threshold for index in (side, 1 - side))
+        relation = r"\ge" if own > other else r"\le"
+        right = rf"$\ell_0 {relation} {number(own)}$"
+        count = sum(step[0] != CUT for step in certificate[name]["steps"])
+        yield from ("", rf"\textit{{{name.capitalize()} the row.}}")
+        yield f"Each of the {count} boxes holds no optimum, or has {right}"
+        yield "throughout." if family.every_solver else "on itself or on an image of equal cost."
+
+
 def _claim(
     query: Query, saved: Mapping[str, Any], family: Family, k: str, cost: str
 ) -> Iterator[str]:
     own, other = (family.sides[side].threshold for side in (query.side, 1 - query.side))
     wrong, right = ("<", r"\ge") if own > other else (">", r"\le")
+    has_intercept = family.sides[0].limit.intercept is not None
     if query.drops_other_parts:
         yield f"{rules.CLAIMS[rules.OTHER_PARTS]} So only candidates with those at 0 matter."
     if query.rivals:
@@ -58,6 +82,7 @@ def _claim(
     yield rules.CLAIMS[query.rule]
     if query.rule == rules.MOVED:
         yield f"The images of a candidate are {_IMAGES}."
+        yield from ["So is the candidate with the intercept of $c$."] * has_intercept
     if query.rule in (rules.STATED, rules.MOVED, *rules.MERGED):
         yield rf"The right side is $\ell_0 {right} {number(own)}$, and so some optimum is there."
 

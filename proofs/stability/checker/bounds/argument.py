@@ -65,6 +65,7 @@ class Argument(ABC):
         for factor, term in self.drifting:
             if not self.shapes.is_convex(times(facts.algebra.to_tree(factor), term)):
                 raise NotShown("a penalty that changes with n was not shown to be convex")
+        self.faded: Node | None = None  # terms of the objective that `parts` leaves out
         self.test_loss = by_cases(self.problem.written.loss)
         self.kappa = KAPPA  # the bound on the norm of a row, with any constant feature
         self.conditions: list[Condition] = []

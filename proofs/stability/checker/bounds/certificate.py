@@ -18,6 +18,7 @@ from orders.support.budget import Budget
 from orders.support.errors import InputError
 from orders.support.rationals import rational
 from proofs.stability.checker.bounds.argument import Argument, Condition, require_definedness
+from proofs.stability.checker.bounds.changing import FadingPenalty, GrowingPenalty
 from proofs.stability.checker.bounds.early_stopping import STEPS, EarlyStopping
 from proofs.stability.checker.bounds.eigenvalue_floor import EigenvalueFloor
 from proofs.stability.checker.bounds.facts import Facts, Rejected, Step
@@ -39,7 +40,7 @@ def arguments_for(scope: Scope) -> list[type[Argument]]:
     if scope.steps is not None:
         return [EarlyStopping]
     with_floor = [] if scope.min_eigenvalue is None else [EigenvalueFloor]
-    return [*with_floor, StrongPenalty, FreeIntercept, RootOfMean]
+    return [*with_floor, StrongPenalty, FreeIntercept, RootOfMean, GrowingPenalty, FadingPenalty]
 
 
 class Proved:

@@ -54,6 +54,8 @@ def functions(argument: Argument, copies: Row, lone: Row, test: Row) -> tuple[No
     is_plain = problem.parts == 1 and not problem.has_intercept and not problem.constraints
     if not is_plain or argument.parts.root != 1 or "feature_parameter" in leaves_of(problem.cost):
         raise NotShown("no rows were tried, as the objective has more than free weights")
+    if argument.faded is not None:
+        raise NotShown("no rows were tried, as a penalty is not convex")
 
     def at(loss: Node, row: Row) -> Node:
         x, y = map(to_tree, row)

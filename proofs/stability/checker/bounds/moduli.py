@@ -124,13 +124,23 @@ class Moduli:
         for leaf in self._leaves(kind):
             modulus = self._moduli.get(leaf, sympy.S.Zero) + self.of_entropy.get(leaf, 0)
             if not self.facts.is_positive(modulus) and leaf in self._by_leaf:
-                modulus = self.facts.modulus(plus(*self._by_leaf[leaf]))
+                modulus = self._positive_modulus(self._by_leaf[leaf])
             if modulus is None or not self.facts.is_positive(modulus):
                 return None
             if leaf not in self.of_entropy:
                 self._moduli[leaf] = modulus
             found.append(modulus)
         return sympy.Min(*found)
+
+    def _positive_modulus(self, parts: list[Node]) -> Expression | None:
+        """Of the sum, or failing that of one term, if the others are convex."""
+        whole = self.facts.modulus(plus(*parts))
+        if (whole is not None and self.facts.is_positive(whole)) or not all(
+            map(self.shapes.is_convex, parts)
+        ):
+            return whole
+        found = (self.facts.modulus(part) for part in parts)
+        return next((m for m in found if m is not None and self.facts.is_positive(m)), None)
 
     def of_weights(self) -> Convexity:
         if (modulus := self.positive("w")) is not None:

@@ -19,7 +19,7 @@ from proofs.stability.checker.bounds.sizes import REACH, largest
 from proofs.stability.checker.bounds.splitting import Split
 from proofs.stability.checker.bounds.symbols import KAPPA
 from proofs.stability.checker.derivatives import only_unknown, unknowns_of
-from proofs.stability.checker.numbers import Expression, N, NotShown
+from proofs.stability.checker.numbers import Expression, M, N, NotShown
 from proofs.stability.scope import Scope
 
 FREE_INTERCEPT = (
@@ -37,6 +37,7 @@ class StrongPenalty(Argument):
         self._require_convex_loss()
         self.of_penalty = self.moduli("the penalty", self.main)
         self.convexity = self.of_penalty.of_weights()
+        self.of_intercept: Expression | None = None  # its modulus, if the weights' order is not 2
         if self.problem.has_intercept:
             self._take_intercept()
 
@@ -48,9 +49,12 @@ class StrongPenalty(Argument):
     def _take_intercept(self) -> None:
         """A penalised intercept is the weight of a constant feature."""
         modulus = self.of_penalty.positive("intercept")
-        if modulus is None or self.convexity.order != 2:
+        if modulus is None:
             raise NotShown(FREE_INTERCEPT)
-        self.convexity = Convexity(sympy.S(2), sympy.Min(self.convexity.factor, modulus / 2))
+        if self.convexity.order == 2:
+            self.convexity = Convexity(sympy.S(2), sympy.Min(self.convexity.factor, modulus / 2))
+        else:
+            self.of_intercept = modulus
         self.kappa = sympy.sqrt(KAPPA**2 + 1)
 
     def perturbation_slope(self, is_replacement: bool) -> Expression:
@@ -92,6 +96,16 @@ class StrongPenalty(Argument):
 
     @cached_property
     def modulus(self) -> Expression:
+        """If the weights move by a and the intercept by b ≤ 2r, then b² ≥ bᵖ/(2r)ᵖ⁻² for p ≥ 2.
+
+        And aᵖ + bᵖ ≥ 2^(1 − p/2)·dᵖ, by Hölder's inequality.
+        """
+        if self.of_intercept is None:
+            return self._of_weights()
+        of_intercept = self.of_intercept / (2 * self.radius) ** (self.order - 2)
+        return 2 ** (1 - self.order / 2) * sympy.Min(self._of_weights(), of_intercept)
+
+    def _of_weights(self) -> Expression:
         """For p ≥ 2, the gradient of |t|ᵖ rises by p·2²⁻ᵖ·dᵖ⁻¹ over a distance d.
 
         For p < 2, its second derivative is at least p(p − 1)·rᵖ⁻² up to the radius r.
@@ -114,21 +128,29 @@ class StrongPenalty(Argument):
         """
         if self.of_penalty.of_entropy and not self.problem.has_intercept:
             return self.facts.confinement()  # The entropy's slope is unbounded.
-        if self.convexity.order != 2 and self.start != 0:
-            raise NotShown("the optima were not bounded, as 0 is not feasible")
         radius = self._radius_on(N)
         is_rising = not radius.has(N) or radius.diff(N).is_nonnegative
-        if is_rising and not self.excess(N).has(N) and not self.excess(N - self.rows).has(N):
+        if is_rising and not any(self._above_start(n).has(N) for n in (N, N - self.rows)):
             return radius
         return largest(radius, self._radius_on(N - self.rows))
 
+    def _above_start(self, rows: Expression) -> Expression:
+        """The most by which an output on that many rows is worse than the feasible point."""
+        return self.excess(rows)
+
     def _radius_on(self, rows: Expression) -> Expression:
-        order, growth = self.convexity.order, self.convexity.growth
+        order, growth, offset = self.convexity.order, self.convexity.growth, self.start
         drop, of_loss = self.fall_of_loss(self.kappa * self.start)
         slope = (self.penalty_slope() + of_loss * self.kappa).subs(N, rows)
-        drop = drop.subs(N, rows) + self.excess(rows)
+        drop = drop.subs(N, rows) + self._above_start(rows)
+        if order != 2:  # Such a power is known to grow from 0, so d is taken from there.
+            drop += slope * self.start + self.convexity.factor * M * self.start**order
+            offset = sympy.S.Zero
+        if self.of_intercept is not None:  # From d = 2 on, ‖w‖ or |b| is at least d/√2 ≥ 1.
+            order, growth = sympy.Min(order, 2), sympy.Min(growth, self.of_intercept / 2) / 2
+            offset = sympy.S(2)
         share = growth if 0 in (slope, drop) or order == 2 else growth / 2
-        return self.start + (slope / share) ** (1 / (order - 1)) + (drop / share) ** (1 / order)
+        return offset + (slope / share) ** (1 / (order - 1)) + (drop / share) ** (1 / order)
 
     def fall_of_loss(self, reach: Expression) -> tuple[Expression, Expression]:
         """From predictions of this size, the loss term falls by at most a + b·(their change)."""
@@ -150,9 +172,8 @@ class StrongPenalty(Argument):
     def _with_radius(self, constants: dict[str, Expression]) -> dict[str, Expression]:
         constants["test slope"] = self.test_slope
         slopes = [self.loss, self.test_loss, *(term for _, term in self.drifting)]
-        is_used = self.convexity.order < 2 or any(
-            self.sizes.lipschitz(each).has(REACH) for each in slopes
-        )
+        is_in_modulus = self.convexity.order < 2 or self.of_intercept is not None
+        is_used = is_in_modulus or any(self.sizes.lipschitz(each).has(REACH) for each in slopes)
         return {"radius": self.radius, **constants} if is_used else constants
 
 

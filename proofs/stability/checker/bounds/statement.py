@@ -22,6 +22,7 @@ SENTENCES = {
     "test slope": "The test loss is Lipschitz by {}.",
     "loss modulus": "The loss, strongly convex by {}, holds the intercept.",
     "change": "Removing a row changes the convex objective by at most {} near its optima.",
+    "excess": "A penalty that is not convex fades with n, and adds at most {} near the optima.",
     "loss modulus, with a floor": "Each row's loss is strongly convex by {}.",
     "radius of the optimum": "The optimum on all the rows has a norm of at most {}.",
     "loss slope at the optimum": "There, no row's loss has a slope above {}.",

@@ -4,7 +4,7 @@ from typing import Any
 
 from orders.support.budget import Budget
 from proofs.smt.obligations import Obligation
-from proofs.stability.checker.families.covering import Covering, check_covering
+from proofs.stability.checker.families.covering import Covering, check_covering, coordinates
 from proofs.stability.checker.families.exact import check_side, exact_sides
 from proofs.stability.checker.families.family import SIDES, Family, is_well_formed
 from proofs.stability.checker.families.levels import Levels
@@ -63,12 +63,14 @@ def _check_coverings(
         levels = Levels(separator.problem, family, side)
         covering = Covering(levels, side, has_optimum, separator.is_continuous, budget)
         check_covering(covering, entry(certificate, name, dict))
+        # z3 can stall on this, so it only gets a doubtful one, as where rounding is infeasible.
+        if not covering.is_near_optimal(coordinates(family.sides[side].optimum)):
+            queries.append(Query(NEAR, side))
     return _asked(separator, family, queries) + separator.on_continuity.obligations
 
 
 def queries_of_a_covering(has_optimum: bool) -> list[Query]:
-    existence = [Query(ALWAYS_ATTAINED)] if has_optimum else [Query(CLOSED, 0), Query(CLOSED, 1)]
-    return [*existence, Query(NEAR, 0), Query(NEAR, 1)]
+    return [Query(ALWAYS_ATTAINED)] if has_optimum else [Query(CLOSED, 0), Query(CLOSED, 1)]
 
 
 def _asked(separator: Separator, family: Family, queries: list[Query]) -> list[Obligation]:

@@ -1,25 +1,28 @@
 """That the optima on one side of a family are on the right side, by covering all candidates.
 
 The certificate cuts the space of candidates into boxes. In each, the test loss is on the right
-side, or no candidate is optimal: it is infeasible, costs more than a fixed rival, or has a
-direction in which the cost falls.
+side, or no candidate is optimal: it is infeasible, costs more than a fixed rival or than its own
+image under a linear map, or has a direction in which the cost falls.
 
 The same boxes can show that an optimum exists. Say that the objective has closed sublevel sets,
-and that no unbounded box is passed for its test loss, or falls further out. Then the best candidate
-in any large cube is in a bounded box, so it is the best of all.
+and that each unbounded box is infeasible, is beaten by a rival, or falls but not further out. Then
+the best candidate in any large cube is in a bounded box, so it is the best of all.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache
+from itertools import product
 from typing import Any, NamedTuple
 
-from orders.formula.building import make
-from orders.formula.tree import COMPARISONS, Node
+from orders.formula.tree import COMPARISONS, Node, has_unknowns
+from orders.samples import Point
 from orders.support.budget import Budget
 from orders.support.rationals import rational
+from proofs.stability.checker.algebra import ZERO
 from proofs.stability.checker.families.boxes import Box, Slopes
+from proofs.stability.checker.families.family import NEARLY
 from proofs.stability.checker.families.intervals import EVERYWHERE, Interval, point
 from proofs.stability.checker.families.levels import Levels
 from proofs.stability.checker.families.positivity import OutOfWork
@@ -29,7 +32,9 @@ from proofs.stability.checker.numbers import NotShown
 # Each step is one of these, and then its arguments.
 CUT, FALLS, BEATEN = "cut", "falls", "beaten"  # a coordinate and a number; a direction; a rival
 RIGHT, INFEASIBLE = "right", "infeasible"
-SWAPPED, MIRRORED = "right once swapped", "right once mirrored"
+IMPROVED, TIED = "beaten by its image", "right in its image"  # a matrix
+
+_NEIGHBOURHOODS = (Fraction(1, 2), Fraction(1, 32))
 
 Cell = tuple[Interval, ...]
 Numbers = tuple[Fraction, ...]
@@ -69,6 +74,21 @@ class Covering:
             raise malformed()
         return Box(dict(zip(self.levels.candidate, cell, strict=True)), self.budget)
 
+    def is_near_optimal(self, stated: Numbers) -> bool:
+        """That it is feasible, and no neighbour clearly beats it. The gap does not rest on this."""
+        cost = self.levels.levels[-1]  # at the first k
+        neighbours = (
+            tuple(x + size * step for x, step in zip(stated, steps, strict=True))
+            for size in _NEIGHBOURHOODS
+            for steps in product((-1, 0, 1), repeat=len(stated))
+        )
+        with suppress(ArithmeticError):
+            least = self._at(stated).value(cost).low
+            least -= NEARLY * (1 + abs(least))
+            values = (self._at(each).value(cost) for each in neighbours if self.is_feasible(each))
+            return self.is_feasible(stated) and all(each.high >= least for each in values)
+        return False
+
     def settles(self, box: Box, step: Step) -> bool:
         with suppress(ArithmeticError):
             if step.kind == INFEASIBLE:
@@ -77,39 +97,37 @@ class Covering:
                 return self._is_beaten(box, step.numbers)
             if step.kind == FALLS:
                 return len(step.numbers) == len(self.whole) and self._falls(box, step.numbers)
-            if step.kind == RIGHT:
-                return self._is_right(box)
-            if image := self._images.get(step.kind):
-                return self._is_right(self.box(tuple(map(box.value, image.values()))))
+            if step.kind in (IMPROVED, TIED):
+                return self._is_moved(box, step)
+            return step == Step(RIGHT) and self._may_hold_an_optimum(box) and self._is_right(box)
         return False
 
     def _is_right(self, box: Box) -> bool:
-        if not self.has_optimum and not all(each.is_bounded for each in box.sides.values()):
-            return False
         own, other = (self.family.sides[i].threshold for i in (self.side, 1 - self.side))
         loss = box.value(self.levels.loss)
         return loss.low >= own if own > other else loss.high <= own
 
-    # The image of an optimum is an optimum ⊢ if the image is on the right side, some optimum is.
-    @cached_property
-    def _images(self) -> dict[str, dict[Node, Node]]:
-        if self.family.every_solver:
-            return {}
-        unknowns, width = self.levels.candidate, self.levels.width
-        moved = {
-            SWAPPED: [*unknowns[:width][::-1], *unknowns[width:]],
-            MIRRORED: [make("multiply", -1, each) for each in unknowns],
-        }
-        images = {name: dict(zip(unknowns, new, strict=True)) for name, new in moved.items()}
-        return {name: image for name, image in images.items() if self.levels.is_unchanged_by(image)}
+    # A feasible image that costs less ⊢ no optimum is here. One that costs the same and is on the
+    # right side ⊢ if an optimum is here, some optimum is there.
+    def _is_moved(self, box: Box, step: Step) -> bool:
+        if len(step.numbers) != len(self.whole) ** 2 or not self._may_hold_an_optimum(box):
+            return False
+        image = self.levels.image(step.numbers)
+        if not all(box.value(each).excludes_zero for each in image.constraints):
+            return False
+        if step.kind == IMPROVED:
+            return _is_lower(box.value, image.changes)
+        is_tie = not self.family.every_solver and all(each is ZERO for each in image.changes)
+        return is_tie and self._is_right(self.box(tuple(map(box.value, image.candidate))))
 
-    def _is_lower(self, change_of: Callable[[Node], Interval]) -> bool:
-        *earlier, last = self.levels.levels
-        return all(change_of(each).high <= 0 for each in earlier) and change_of(last).is_negative
+    def _may_hold_an_optimum(self, box: Box) -> bool:
+        """Or send one elsewhere, without harm to the proof that one exists."""
+        return self.has_optimum or all(each.is_bounded for each in box.sides.values())
 
     def _is_beaten(self, box: Box, rival: Numbers) -> bool:
-        there = self._at(rival)
-        return self.is_feasible(rival) and self._is_lower(lambda f: there.value(f) - box.value(f))
+        there, levels = self._at(rival), self.levels.levels
+        is_cheaper = _is_lower(lambda level: there.value(level) - box.value(level), levels)
+        return is_cheaper and self.is_feasible(rival)
 
     def _falls(self, box: Box, direction: Numbers) -> bool:
         steps = dict(zip(box.sides, direction, strict=True))
@@ -121,9 +139,14 @@ class Covering:
         if not self.has_optimum and any(outward):
             return False
         slopes = Slopes(box, steps, self._is_continuous)
-        return self._is_lower(slopes.of) and all(
+        return _is_lower(slopes.of, self.levels.levels) and all(
             _is_kept(slopes, each) for each in self.levels.constraints
         )
+
+
+def _is_lower(change_of: Callable[[Node], Interval], levels: list[Node]) -> bool:
+    *earlier, last = levels
+    return all(change_of(each).high <= 0 for each in earlier) and change_of(last).is_negative
 
 
 def _is_kept(slopes: Slopes, constraint: Node) -> bool:
@@ -133,11 +156,22 @@ def _is_kept(slopes: Slopes, constraint: Node) -> bool:
     if constraint.operation not in COMPARISONS:
         return False
     rate = slopes.of_excess(constraint)
-    stays_in_box = all(slopes.box.sides[leaf].is_open for leaf in slopes.moving)
+    is_inside = all(slopes.box.sides[leaf].is_open for leaf in slopes.moving)
+    keeps_its_rate = is_inside or all(map(_is_affine, constraint.arguments))
     if constraint.operation == "equal":
-        return stays_in_box and rate.is_zero
+        return keeps_its_rate and rate.is_zero
     is_slack = slopes.box.excess(constraint).is_negative
-    return is_slack or rate.is_negative or (stays_in_box and rate.high <= 0)
+    return is_slack or rate.is_negative or (keeps_its_rate and rate.high <= 0)
+
+
+def _is_affine(tree: Node) -> bool:
+    varying = list(filter(has_unknowns, tree.arguments))
+    is_linear = tree.operation == "add" or (tree.operation == "multiply" and len(varying) == 1)
+    return not varying or (is_linear and all(map(_is_affine, varying)))
+
+
+def coordinates(candidate: Point) -> Numbers:
+    return (*candidate.w, *([] if candidate.intercept is None else [candidate.intercept]))
 
 
 def parts_of(cell: Cell, coordinate: int, at: Fraction) -> Iterator[Cell]:

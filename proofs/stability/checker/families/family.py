@@ -12,6 +12,7 @@ from orders.support.rationals import rational
 from proofs.stability.checker.families.reading import expect
 
 SIDES = ("with", "without")
+NEARLY = Fraction(1, 10**5)  # of the cost, by which a stated optimum may miss the least
 _LONGEST_SIDE, _MOST_ROWS = 24, 20_000  # of the table, and of the data at the first k
 
 

@@ -6,10 +6,10 @@ with weights of at least 0, and the last level's is above 0. So if no level rise
 candidate to another, and the last falls, the cost falls for every k.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import sympy
 
@@ -22,6 +22,14 @@ from proofs.stability.checker.families.unrolling import Place, Unrolling
 from proofs.stability.checker.numbers import Expression, N, NotShown
 
 MOST_FEATURES = 2
+
+
+class Image(NamedTuple):
+    """A linear map of the candidate, what it adds to each level, and constraints it may break."""
+
+    candidate: list[Node]
+    changes: list[Node]
+    constraints: list[Node]
 
 
 class Levels(Unrolling[Node]):
@@ -43,6 +51,7 @@ class Levels(Unrolling[Node]):
             for place in self._places(tree)
         ]
         self.levels = list(map(self._algebra.joined, self._levels()))
+        self.image = cache(self._image)
         trees = [self.loss, *self.constraints, *self.levels]
         if not self.levels or any("n" in leaves_of(each) for each in trees):
             raise NotShown("n enters other than by a power that multiplies a term")
@@ -69,16 +78,18 @@ class Levels(Unrolling[Node]):
             raise NotShown("a power of n is not rational")
         return found
 
-    def is_unchanged_by(self, image: Mapping[Node, Node]) -> bool:
-        """Whether putting these for the unknowns keeps the cost and the feasible set."""
-        normal = self._algebra.normal
-
-        def moved(tree: Node) -> Node:
-            return normal(substituted(tree, image))
-
-        keeps_cost = all(moved(level) is normal(level) for level in self.levels)
-        return keeps_cost and set(map(moved, self.constraints)) == set(
-            map(normal, self.constraints)
+    def _image(self, matrix: tuple[Fraction, ...]) -> Image:
+        """The matrix is listed row by row. In the normal form, what the move keeps cancels."""
+        size, normal = len(self.candidate), self._algebra.normal
+        rows = (matrix[start : start + size] for start in range(0, size * size, size))
+        moved = [plus(*map(times, map(constant, row), self.candidate)) for row in rows]
+        changes = dict(zip(self.candidate, moved, strict=True))
+        kept = set(map(normal, self.constraints))
+        constraints = (substituted(each, changes) for each in self.constraints)
+        return Image(
+            moved,
+            [normal(minus(substituted(level, changes), level)) for level in self.levels],
+            [each for each in constraints if normal(each) not in kept],
         )
 
     def _number(self, number: Fraction | int) -> Node:
@@ -98,10 +109,6 @@ class Levels(Unrolling[Node]):
 
     def _larger(self, a: Node, b: Node) -> Node:
         return make("maximum", a, b)
-
-    def _larger_and_smaller(self, a: Node, b: Node) -> tuple[Node, Node]:
-        opposites = (make("multiply", -1, each) for each in (a, b))
-        return self._larger(a, b), make("multiply", -1, make("maximum", *opposites))
 
     def _per_entry(self, tree: Node, place: Place) -> Node:
         if tree.operation == "where":  # The branch that a row does not take may be undefined.

@@ -144,11 +144,13 @@ class Rivalry:
     # ⊢ some optimum is on the right side.
     def is_moved_right(self, names: Sequence[str]) -> bool:
         rivals, w = self._rivals(names), self.unknown
+        intercept = self.data.situation_of(self.own.limit).intercept
+        shifted = [replace(w, intercept=intercept)] * self.data.problem.has_intercept
         moved = (
             z3.And(
                 w.is_defined(), move.is_defined(), move.is_no_worse_than(w), self._is_right(move)
             )
-            for move in self._symmetries()
+            for move in (*self._symmetries(), *shifted)
         )
         return self._is_never(rivals, z3.Not(some(moved))) and self._has_feasible(rivals)
 

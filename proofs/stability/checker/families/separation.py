@@ -5,11 +5,11 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from functools import cache, cached_property
 
 import z3
 
+from orders.formula.building import make, rebuilt, same_operation
 from orders.formula.evaluate import Program
 from orders.formula.problem import Problem
 from orders.formula.reals import bounds
@@ -21,7 +21,7 @@ from proofs.stability.checker.algebra import for_z3
 from proofs.stability.checker.bounds.queries import Queries
 from proofs.stability.checker.bounds.rules import pasting
 from proofs.stability.checker.derivatives import derivative, is_smooth
-from proofs.stability.checker.families.family import Family
+from proofs.stability.checker.families.family import NEARLY, Family
 from proofs.stability.checker.families.levels import Levels
 from proofs.stability.checker.families.queries import (
     ALWAYS_ATTAINED,
@@ -49,7 +49,6 @@ from proofs.symbolic.scenarios import Builder, fixed_size
 from proofs.symbolic.terms import Term, absolute, every, numeral, simplified
 from proofs.symbolic.translation import Situation
 
-_NEAR = Fraction(1, 10**5)  # of the cost
 _FOR_A_BETTER = 0.3  # one effort for check and recheck, so that they agree
 _FOR_CONTINUITY = 0.5
 
@@ -71,7 +70,10 @@ class Separator:
     @cached_property
     def smooth(self) -> Problem:
         smooth, written = copy.copy(self.problem), self.problem.written
-        smooth.cost, smooth.loss = for_z3(written.cost), for_z3(written.loss)
+        smooth.cost, smooth.loss = (
+            for_z3(_with_plain_exponentials(written.cost)),
+            for_z3(written.loss),
+        )
         return smooth
 
     @cached_property
@@ -140,8 +142,8 @@ class Separator:
         ((cost,),) = Program(self.problem.cost).run(stated, {})
         if cost is None or _is_far_outside(data, stated, self.effort):
             return True
-        clearly_less = bounds(cost)[0] - _NEAR * (1 + abs(bounds(cost)[0]))
-        target = clearly_less // _NEAR * _NEAR  # with few digits, for z3
+        clearly_less = bounds(cost)[0] - NEARLY * (1 + abs(bounds(cost)[0]))
+        target = clearly_less // NEARLY * NEARLY  # with few digits, for z3
         claims = [data.unknown.is_feasible(), data.unknown.cost() < numeral(target)]
 
         def is_better(point: Point) -> bool:
@@ -169,7 +171,7 @@ class Separator:
         ):
             return None
         try:
-            slope = for_z3(derivative(problem.written.cost, leaf))
+            slope = for_z3(derivative(_with_plain_exponentials(problem.written.cost), leaf))
         except NotShown:
             return None
         data = self.data(family, 0, problem)
@@ -189,6 +191,17 @@ class Separator:
         if not data.is_impossible(*is_stationary, z3.Not(is_apart), effort=2 * self.effort):
             return None
         return data.prover.obligations("stability")
+
+
+def _with_plain_exponentials(cost: Node) -> Node:
+    """exp(x)ᵖ is exp(p·x), and z3 can stall on the root."""
+
+    def build(old: Node, arguments: list[Node]) -> Node:
+        if old.operation == "power" and arguments[0].operation == "exp":
+            return make("exp", make("multiply", old.detail, *arguments[0].arguments))
+        return same_operation(old, arguments)
+
+    return rebuilt(cost, build)
 
 
 def _is_right(rivalry: Rivalry, query: Query) -> bool:
@@ -225,7 +238,7 @@ def _is_far_outside(data: FixedData, stated: Point, effort: float) -> bool:
             return False
     known = data.situation_of(stated)
     pairs = zip(data.unknown.coordinates(), known.coordinates(), strict=True)
-    near = [absolute(a - b) <= numeral(100 * _NEAR) * (1 + absolute(b)) for a, b in pairs]
+    near = [absolute(a - b) <= numeral(100 * NEARLY) * (1 + absolute(b)) for a, b in pairs]
     data.prover.calculus.define_lengths()
     return data.prover.ask([data.unknown.is_feasible(), *near], effort).outcome != "sat"
 

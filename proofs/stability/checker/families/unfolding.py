@@ -30,7 +30,7 @@ def coordinate_names(problem: Problem, family: Family) -> list[str]:
 def first_without_polynomial(problem: Problem) -> str | None:
     """The name of an operation that keeps the objective or its loss from being unfolded."""
     for tree in in_order([problem.cost, problem.loss, *problem.constraints]):
-        if tree.operation in ("exp", "log"):
+        if tree.operation in ("exp", "log", "log_ndtr"):
             return tree.operation
         if tree.operation == "power" and tree.detail.denominator > 2:
             return f"the power {tree.detail}"
@@ -88,10 +88,6 @@ class Unfolding(Unrolling[Ratio]):
 
     def _larger(self, a: Ratio, b: Ratio) -> Ratio:
         return self.pieces.maximum(a, b)
-
-    def _larger_and_smaller(self, a: Ratio, b: Ratio) -> tuple[Ratio, Ratio]:
-        larger = self.pieces.maximum(a, b)
-        return larger, a + b - larger
 
     def _per_entry(self, tree: Node, place: Place) -> Ratio:
         if tree.operation in COMPARISONS:

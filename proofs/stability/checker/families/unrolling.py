@@ -50,9 +50,6 @@ class Unrolling(ABC, Generic[Value]):
     def _larger(self, a: Value, b: Value) -> Value: ...
 
     @abstractmethod
-    def _larger_and_smaller(self, a: Value, b: Value) -> tuple[Value, Value]: ...
-
-    @abstractmethod
     def _per_entry(self, tree: Node, place: Place) -> Value: ...
 
     def _places(self, tree: Node) -> Iterator[Place]:
@@ -122,10 +119,11 @@ class Unrolling(ABC, Generic[Value]):
         raise NotShown(f"{tree.operation} cannot be written out on these rows")
 
     def _sorted(self, line: list[Value]) -> list[Value]:
-        """By insertion."""
+        """By insertion, where min(a, b) = a + b − max(a, b)."""
         ordered: list[Value] = []
         for entry in reversed(line):
             for index, other in enumerate(ordered):
-                ordered[index], entry = self._larger_and_smaller(entry, other)
+                ordered[index] = self._larger(entry, other)
+                entry = self._difference(self._total([entry, other]), ordered[index])
             ordered.append(entry)
         return ordered

@@ -1,5 +1,6 @@
 """From a family that floating point suggests to one that the checker has accepted."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -23,7 +24,8 @@ from proofs.stability.search.families.refuting import Tied
 _FOR_A_FAMILY = 0.8  # units of the budget
 _FOR_EXACT = 0.25  # beyond the budget, as a share of it, so that z3 loses none of its turn
 _EXACT_SIZES = (8, 64)
-_FOR_A_COVERING, _FOR_INTERVALS = 0.8, 0.75
+_FOR_INTERVALS, _LATEST = 1.25, 1024
+_BOXES_AN_EFFORT = 4  # units for one family's boxes, over those for one query
 
 
 class Proved(NamedTuple):
@@ -69,7 +71,7 @@ def proved_by_intervals(separator: Separator, family: Family, budget: Budget) ->
     if budget.is_spent or not is_well_formed(separator.problem, family):
         return None
     with suppress(NotShown, ShapeError):
-        certificate = interval_certificate(separator, family, budget.part(_FOR_A_COVERING))
+        certificate = interval_certificate(separator, family, budget)
         return Proved(family, certificate, check_certificate(separator, family, certificate))
     return None
 
@@ -84,7 +86,7 @@ class Provers(Separator):
         self._for_exact = Budget(budget.deadline, budget.scale).part(_FOR_EXACT * units)
         self._for_intervals = Budget(budget.deadline, budget.scale).part(_FOR_INTERVALS * whole)
         self._inexact: set[Family] = set()
-        self._uncovered: set[Family] = set()
+        self._uncovered: dict[Family, float] = {}  # with the work that did not suffice
         self._tied: set[Family] = set()
         self.asks_z3 = True
 
@@ -98,15 +100,30 @@ class Provers(Separator):
                 return proved
             if family in self._tied:
                 return None
-        for family in filter(None, map(family_at, dict.fromkeys((*_EXACT_SIZES, *sizes)))):
-            if family not in self._uncovered:
-                if proved := proved_by_intervals(self, family, self._for_intervals):
-                    return proved
-                self._uncovered.add(family)
+        if proved := self._by_intervals(family_at):
+            return proved
         if not self.asks_z3:
             return None
         attempts = (proved_by_z3(self, family) for family in filter(None, map(family_at, sizes)))
         return next(filter(None, attempts), None)
+
+    def _by_intervals(self, family_at: Callable[[int], Family | None]) -> Proved | None:
+        """A later first k is easier, so that is tried first. An earlier one is easier to read."""
+        if self._for_intervals.is_spent or self.problem.parts > 1:
+            return None
+        early, late = _EXACT_SIZES
+        family = family_at(late) or family_at(_LATEST)
+        units = _BOXES_AN_EFFORT * self.effort
+        if family is None or self._uncovered.get(family, 0) >= units:
+            return None
+        allowed = self._for_intervals.part(units)
+        if not (proved := proved_by_intervals(self, family, allowed)):
+            self._uncovered[family] = math.inf if allowed.remaining else units
+            return None
+        earlier = family_at(early)
+        return (
+            earlier and proved_by_intervals(self, earlier, self._for_intervals.part(0.2))
+        ) or proved
 
     def _exactly(self, family: Family) -> Proved | None:
         try:

@@ -2,13 +2,21 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 from orders.support.budget import Budget
+from proofs.stability.checker.algebra import ZERO
 from proofs.stability.checker.families import covering as rules
 from proofs.stability.checker.families.certificate import INTERVALS, VERSION, queries_of_a_covering
-from proofs.stability.checker.families.covering import Cell, Covering, Numbers, Step, parts_of
+from proofs.stability.checker.families.covering import (
+    Cell,
+    Covering,
+    Numbers,
+    Step,
+    coordinates,
+    parts_of,
+)
 from proofs.stability.checker.families.family import SIDES, Family, Side
 from proofs.stability.checker.families.intervals import Interval
 from proofs.stability.checker.families.levels import Levels
@@ -20,32 +28,32 @@ _MOST_CUTS, _MOST_STEPS = 12, 5_000  # of one coordinate of a box; on one side
 
 def interval_certificate(separator: Separator, family: Family, budget: Budget) -> dict[str, Any]:
     """Raises `NotShown` if none is found."""
-    sides = {name: _side(separator, family, side, budget) for side, name in enumerate(SIDES)}
+    both = [Levels(separator.problem, family, side) for side in (0, 1)]
+    if not family.every_solver and not any(map(_ties, both)):
+        raise NotShown("without a symmetry, the boxes prove the gap for every solver or for none")
+    sides = {name: _side(separator, both[side], side, budget) for side, name in enumerate(SIDES)}
     queries = [each.to_json() for each in queries_of_a_covering(bool(separator.always_attained))]
     return {"version": VERSION, "rests_on": list(INTERVALS), "queries": queries, **sides}
 
 
-def _side(separator: Separator, family: Family, side: int, budget: Budget) -> dict[str, Any]:
-    levels, has_optimum = Levels(separator.problem, family, side), bool(separator.always_attained)
+def _side(separator: Separator, levels: Levels, side: int, budget: Budget) -> dict[str, Any]:
+    family, has_optimum = levels.family, bool(separator.always_attained)
     covering = Covering(levels, side, has_optimum, separator.is_continuous, budget)
     rivals = list(filter(covering.is_feasible, _rivals(family.sides[side])))
     if not rivals:
         raise NotShown("no feasible candidate is known")
-    options = [
-        Step(kind) for kind in (rules.RIGHT, rules.INFEASIBLE, rules.SWAPPED, rules.MIRRORED)
-    ]
+    ties = [] if family.every_solver else _ties(levels)
+    options = [Step(rules.RIGHT), Step(rules.INFEASIBLE), *(Step(rules.TIED, m) for m in ties)]
     options += [Step(rules.BEATEN, each) for each in rivals]
     options += [Step(rules.FALLS, each) for each in _directions(covering)]
+    options += [Step(rules.IMPROVED, each) for each in (*_symmetries(levels), *_merges(levels))]
     steps = [each.to_json() for each in _steps(covering, options)]
     return {"feasible": list(map(str, rivals[0])), "steps": steps}
 
 
 def _rivals(hints: Side) -> list[Numbers]:
     """Where the optima approach their limit slowly, a round number may be the true one."""
-    limit, first = (
-        (*each.w, *([] if each.intercept is None else [each.intercept]))
-        for each in (hints.limit, hints.optimum)
-    )
+    limit, first = coordinates(hints.limit), coordinates(hints.optimum)
     return list(dict.fromkeys([limit, tuple(x.limit_denominator(4) for x in limit), first]))
 
 
@@ -90,7 +98,9 @@ def _directions(covering: Covering) -> Iterator[Numbers]:
     """Along each axis, and along each line in two coordinates that some row does not see."""
     size, levels = len(covering.whole), covering.levels
     rows = [(*x, *[Fraction(1)] * levels.problem.has_intercept) for x in levels.data.X]
-    rows += [(Fraction(1),) * size] * bool(levels.constraints)
+    if levels.width == 2:  # Constraints and sorted penalties have their edges along these.
+        edges = [(1, -1), *[(1, 1), (1, 2)] * bool(levels.constraints)]
+        rows += [(Fraction(a), Fraction(b), Fraction(0)) for a, b in edges]
     lines = [{axis: Fraction(1)} for axis in range(size)]
     for row in rows:
         pairs = ((i, j) for i, j in combinations(range(size), 2) if row[i] and row[j])
@@ -99,3 +109,27 @@ def _directions(covering: Covering) -> Iterator[Numbers]:
         tuple(each.get(i, Fraction(0)) for i in range(size)) for each in lines
     ):
         yield from (line, tuple(-step for step in line))
+
+
+def _ties(levels: Levels) -> list[Numbers]:
+    return [m for m in _symmetries(levels) if set(levels.image(m).changes) == {ZERO}]
+
+
+def _symmetries(levels: Levels) -> Iterator[Numbers]:
+    """The mirror image, and two features swapped."""
+    yield tuple(-each for each in _matrix(levels, {}))
+    if levels.width == 2:
+        yield _matrix(levels, {(0, 0): 0, (0, 1): 1, (1, 0): 1, (1, 1): 0})
+
+
+def _merges(levels: Levels) -> Iterator[Numbers]:
+    """Of two features that the repeated row uses, one's part handed to the other."""
+    row = levels.data.X[0]
+    for kept, dropped in [(0, 1), (1, 0)] * (levels.width == 2 and all(row)):
+        yield _matrix(levels, {(kept, dropped): row[dropped] / row[kept], (dropped, dropped): 0})
+
+
+def _matrix(levels: Levels, entries: dict[tuple[int, int], Any]) -> Numbers:
+    """The identity, but for these entries."""
+    places = product(range(len(levels.candidate)), repeat=2)
+    return tuple(Fraction(entries.get((i, j), i == j)) for i, j in places)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import islice, product, takewhile, tee
+from itertools import chain, islice, product, takewhile, tee
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +30,7 @@ from proofs.stability.search.families.templates import (
 
 _SIZES = (64, 1024, 16384)
 _ANY_ROWS = Restriction()
-_TRIED_A_STAGE, _MOST_PATIENT, _FIRST_K = 3, 10, 8
+_TRIED_A_STAGE, _MOST_POLISHED, _MOST_PATIENT, _FIRST_K = 3, 16, 10, 8
 _FAR, _FAR_INTERCEPT = 28, 15  # The first is in a template's units.
 # In units of the budget
 _FIRST_QUERY, _QUICK_QUERY, _PATIENT_QUERY = 0.6, 0.15, 1.2
@@ -52,16 +52,33 @@ def find_family(
     if briefly:
         return _in_turn(provers, leads, reserve=0)
     first, second, third, last = tee(leads, 4)
+    tried: list[Lead] = []
     whole = budget.remaining
     if (best := next(first, None)) and (proved := _proved_first(provers, best)):
         return proved
     # A query that z3 fails takes far longer than all else, so each lead is first tried without.
     provers.asks_z3 = False
-    found = _in_turn(provers, second, whole * _Z3_FROM) if problem.parts == 1 else None
+    found = (
+        _in_turn(provers, _noted(second, tried), whole * _Z3_FROM) if problem.parts == 1 else None
+    )
     provers.asks_z3, provers.budget = True, budget
     if found and found.family.every_solver:
         return found
-    return _in_turn(provers, third, whole * _PATIENCE_FROM, found) or _patiently(provers, last)
+    # What intervals cannot prove and z3 can is mostly a tie.
+    again = chain(sorted(tried, key=_is_untied), islice(third, len(tried), None))
+    return _in_turn(
+        provers, third if found else again, whole * _PATIENCE_FROM, found
+    ) or _patiently(provers, last)
+
+
+def _noted(leads: Iterator["Lead"], seen: list["Lead"]) -> Iterator["Lead"]:
+    for lead in leads:
+        seen.append(lead)
+        yield lead
+
+
+def _is_untied(lead: "Lead") -> bool:
+    return not lead.template.is_tied
 
 
 def _in_turn(
@@ -90,6 +107,7 @@ def _stages(provers: Provers) -> Iterator[Stage]:
     """With a bounded penalty, a logistic loss has no optimum on rows that can be separated."""
     stages = templates.stages(provers.problem)
     yield next(stages)
+    yield templates.on_a_threshold(provers.problem)
     if _may_lack_an_optimum(provers):
         yield templates.noisy_twins(provers.problem)
     yield from stages
@@ -136,9 +154,7 @@ def _proved_first(provers: Provers, lead: "Lead") -> Proved | None:
 def _patiently(provers: Provers, leads: Iterator["Lead"]) -> Proved | None:
     provers.effort = _PATIENT_QUERY
     affordable = takewhile(lambda _: not provers.budget.is_spent, islice(leads, _MOST_PATIENT))
-    for lead, every_solver in product(
-        sorted(affordable, key=lambda lead: not lead.template.is_tied), (True, False)
-    ):
+    for lead, every_solver in product(sorted(affordable, key=_is_untied), (True, False)):
         if provers.budget.is_spent:
             break
         if every_solver and lead.template.is_tied:
@@ -175,12 +191,18 @@ def _leads(provers: Provers, stage: Stage) -> Iterator[Lead]:
     order = sorted(range(len(chosen)), key=lambda index: -gaps[index][1])
     for is_tied in (False, True):
         promising = [i for i in order if gaps[i][1] > 0 and chosen[i].is_tied == is_tied]
-        leads = (
-            _polished(problem, stage, chosen[i], rough[0, :, i], budget)
-            for i in promising[: 3 * _TRIED_A_STAGE]
-        )
-        lasting = (lead for lead in leads if lead.merit > 0 and not _runs_off(provers, lead))
-        yield from (lead for _, lead in zip(range(_TRIED_A_STAGE - is_tied), lasting, strict=False))
+        shapes: list[Any] = []
+        for index in promising[:_MOST_POLISHED]:
+            # The same shape at another scale tends to fail in the same way.
+            is_usual = len(shapes) < _TRIED_A_STAGE - is_tied
+            if not is_usual and (
+                chosen[index].shape in shapes or len(set(shapes)) > _TRIED_A_STAGE
+            ):
+                continue
+            lead = _polished(problem, stage, chosen[index], rough[0, :, index], budget)
+            if lead.merit > 0 and not _runs_off(provers, lead):
+                shapes.append(lead.template.shape)
+                yield lead
 
 
 def _polished(

@@ -1,13 +1,14 @@
 """The shapes of data on which an algorithm tends to be unstable. They are only suggestions."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import product
 from typing import Any, NamedTuple
 
 from orders.falsify.descent import as_entry
 from orders.formula.problem import Problem
-from orders.formula.tree import in_order, leaves_of
+from orders.formula.tree import COMPARISONS, in_order, leaves_of
 from orders.samples import Point
 
 Row = tuple[tuple[Fraction, ...], Fraction, int, int]  # x, label, copies a repeat, copies once
@@ -24,6 +25,11 @@ class Template(NamedTuple):
     rows: tuple[Row, ...]
     unit: Fraction
     is_tied: bool = False
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        """What it has in common with itself at other scales."""
+        return tuple((*(v > 0 for v in (*x, label)), *counts) for x, label, *counts in self.rows)
 
 
 class Stage(NamedTuple):
@@ -174,18 +180,10 @@ def _normals(
 ) -> list[tuple[Fraction, Fraction]]:
     """The usual ones, and those that the objective's own slopes on blank data suggest."""
 
-    def cost(first: int, second: int) -> Any:
+    def cost(first: int, second: int) -> float:
         w = [ZERO] * width
         w[places[0]], w[places[1]] = Fraction(first, 8), Fraction(second, 8)
-        label = as_label(problem, problem.label_examples()[0])
-        intercept = as_intercept(problem, ZERO) if problem.has_intercept else None
-        point = Point(
-            ((as_entry(problem, ZERO),) * width,),
-            (label,),
-            tuple(as_weight(problem, v) for v in w),
-            intercept,
-        )
-        return float(problem.score(point, {}))
+        return _cost_on_one_row(problem, ZERO, problem.label_examples()[0], w)
 
     normals = [(ONE, ONE)]
     for start in ((2, 1), (1, 2)):
@@ -200,6 +198,35 @@ def _normals(
             normals.append((Fraction(a), Fraction(b)))
     usual = [(Fraction(a), Fraction(b)) for a, b in ((1, 2), (2, 1), (1, 0), (1, -1))]
     return list(dict.fromkeys([*normals, *usual]))
+
+
+def _cost_on_one_row(problem: Problem, x: Fraction, label: Fraction, w: list[Fraction]) -> float:
+    X, y = ((as_entry(problem, x),) * len(w),), (as_label(problem, label),)
+    intercept = as_intercept(problem, ZERO) if problem.has_intercept else None
+    point = Point(X, y, tuple(as_weight(problem, each) for each in w), intercept)
+    return float(problem.score(point, {}))
+
+
+def on_a_threshold(problem: Problem) -> Stage:
+    """Rows that pull on a weight exactly as hard as the penalty holds it at 0.
+
+    One more row then decides whether it is 0, which a test loss that jumps can see.
+    """
+    scale, shapes = _scales(problem)[0], []
+    may_jump = any(each.operation in (*COMPARISONS, "sign") for each in in_order([problem.loss]))
+    for label in (scale.high, scale.low) * may_jump:
+        with suppress(ArithmeticError, ValueError):
+            held, pulled = (_first_step(problem, x, label) for x in (ZERO, ONE))
+            x = Fraction(held / (held - pulled)).limit_denominator(100)
+            rows = [((x,), label, 1, 0), ((ZERO,), label, 0, 1), ((4 * x,), label, 0, 1)]
+            shapes += [rows] * (x > 0)
+    return Stage(list(_valid(problem, shapes, [], scale)), 1, (0,))
+
+
+def _first_step(problem: Problem, x: Fraction, label: Fraction) -> float:
+    """What it costs to move one weight a little from 0, towards the label."""
+    after, before = (_cost_on_one_row(problem, x, label, [w]) for w in (label / 2**24, ZERO))
+    return after - before
 
 
 def _other_places(problem: Problem) -> list[tuple[int, int]]:
