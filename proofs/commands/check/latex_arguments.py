@@ -10,6 +10,7 @@ from proofs.commands.check.stability import rounded_up
 from proofs.stability.answer import STABLE, Stability
 from proofs.stability.checker.bounds.argument import Argument
 from proofs.stability.checker.bounds.certificate import Proved
+from proofs.stability.checker.bounds.curved_loss import CurvedLoss
 from proofs.stability.checker.bounds.early_stopping import STEPS, EarlyStopping
 from proofs.stability.checker.bounds.eigenvalue_floor import EigenvalueFloor
 from proofs.stability.checker.bounds.lower import functions
@@ -134,7 +135,7 @@ def _by_penalty(writer: Writer, argument: Any) -> Iterator[str]:
     if is_root:
         yield "The loss term is a norm of convex functions, and so is convex."
     else:
-        is_strong = isinstance(argument, FreeIntercept)
+        is_strong = type(argument) is FreeIntercept
         yield from writer.convexity(r"\ell", argument.of_loss, is_strong=is_strong)
     yield from writer.convexity("R", argument.of_penalty)
     if _has_radius(argument):
@@ -154,7 +155,8 @@ def _by_penalty(writer: Writer, argument: Any) -> Iterator[str]:
         yield from writer.change(argument.perturbation_slope(False), "between the optima")
     yield from writer.test_slope()
     if isinstance(argument, FreeIntercept):
-        yield rf"The loss has the modulus $\rho = {number(argument.rho)}$.{_WITH_INTERCEPT}"
+        where = r" for $|p| \le \pi$, by its second derivative" * isinstance(argument, CurvedLoss)
+        yield rf"The loss has the modulus $\rho = {number(argument.rho)}${where}.{_WITH_INTERCEPT}"
     elif not is_root:
         yield (
             r"By the lemma the optima are at most $d = (P/\mu)^{1/(q-1)}$ apart,"
@@ -209,7 +211,7 @@ def _radius(writer: Writer, argument: Any) -> Iterator[str]:
         fall = number(drop) if slope == 0 else rf"{number(slope * argument.kappa)}\, d"
         why = (
             "by its tangent"
-            if slope != 0 or isinstance(argument, FreeIntercept)
+            if slope != 0 or type(argument) is FreeIntercept
             else r"as $\ell \ge 0$"
         )
         yield f"No output is worse than {point}. At a distance $d$ from there,"
@@ -217,7 +219,11 @@ def _radius(writer: Writer, argument: Any) -> Iterator[str]:
         yield f"at least ${rise}$, and the loss term has fallen by at most ${fall}$, {why}."
         yield from ["An output may also be worse by $D$ at that point."] * bool(argument.faded)
         yield f"So no output has a norm above $r = {number(argument.radius)}$."
-    if isinstance(argument, FreeIntercept):
+    if isinstance(argument, CurvedLoss):
+        yield r"At the best intercept, some row's slope does not push it towards $0$. The loss"
+        yield r"rises wherever $|p|$ grows beyond $|y|$, so that row predicts no further out than"
+        yield r"$|y|$, and any other within $2 \bar\kappa r$ of it."
+    elif isinstance(argument, FreeIntercept):
         yield r"At the best intercept, some row's slope does not push it towards"
         yield r"$0$. That row predicts"
         yield r"within $|\ell'(y, 0)|/\rho$ of $0$, and any other within $2 \bar\kappa r$ of it."

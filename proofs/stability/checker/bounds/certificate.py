@@ -19,6 +19,7 @@ from orders.support.errors import InputError
 from orders.support.rationals import rational
 from proofs.stability.checker.bounds.argument import Argument, Condition, require_definedness
 from proofs.stability.checker.bounds.changing import FadingPenalty, GrowingPenalty
+from proofs.stability.checker.bounds.curved_loss import CurvedLoss
 from proofs.stability.checker.bounds.early_stopping import STEPS, EarlyStopping
 from proofs.stability.checker.bounds.eigenvalue_floor import EigenvalueFloor
 from proofs.stability.checker.bounds.facts import Facts, Rejected, Step
@@ -40,7 +41,15 @@ def arguments_for(scope: Scope) -> list[type[Argument]]:
     if scope.steps is not None:
         return [EarlyStopping]
     with_floor = [] if scope.min_eigenvalue is None else [EigenvalueFloor]
-    return [*with_floor, StrongPenalty, FreeIntercept, RootOfMean, GrowingPenalty, FadingPenalty]
+    return [
+        *with_floor,
+        StrongPenalty,
+        FreeIntercept,
+        RootOfMean,
+        CurvedLoss,
+        GrowingPenalty,
+        FadingPenalty,
+    ]
 
 
 class Proved:

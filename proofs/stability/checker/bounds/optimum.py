@@ -5,6 +5,7 @@ minimises F and v minimises F′, then μ·‖u − v‖ᵖ ≤ (F − F′)(v) 
 change. The penalty has the modulus μ, of order p, and with p = 2 that is strong convexity.
 """
 
+from contextlib import suppress
 from functools import cached_property
 
 import sympy
@@ -155,7 +156,8 @@ class StrongPenalty(Argument):
     def fall_of_loss(self, reach: Expression) -> tuple[Expression, Expression]:
         """From predictions of this size, the loss term falls by at most a + b·(their change)."""
         if self.is_nonnegative(self.loss):
-            return N * self.weight * self.largest(self.loss, reach), sympy.S.Zero
+            with suppress(NotShown):
+                return N * self.weight * self.largest(self.loss, reach), sympy.S.Zero
         return sympy.S.Zero, N * self.weight * self.slope("loss", self.loss).subs(REACH, reach)
 
     def constants(self) -> dict[str, Expression]:
@@ -188,9 +190,17 @@ class FreeIntercept(StrongPenalty):
         super().__init__(facts, scope, parts, divisor)
 
     def _take_intercept(self) -> None:
-        self.rho: Expression = self.of_loss.positive("p")
+        if self.rho is None:
+            raise NotShown(FREE_INTERCEPT)
+        self._require_plain_intercept()
+
+    @cached_property
+    def rho(self) -> Expression:
+        return self.of_loss.positive("p")
+
+    def _require_plain_intercept(self) -> None:
         terms = [term for term in self.parts.loss if unknowns_of(term)]
-        if self.rho is None or not all(map(only_unknown, terms)) or self.convexity.order > 2:
+        if not all(map(only_unknown, terms)) or self.convexity.order > 2:
             raise NotShown(FREE_INTERCEPT)
         is_constrained = any("intercept" in leaves_of(c) for c in self.problem.constraints)
         if is_constrained or not all(

@@ -1,5 +1,6 @@
 """How a bound behaves as n grows, whatever its other symbols are."""
 
+from collections import defaultdict
 from typing import Any
 
 import sympy
@@ -58,9 +59,13 @@ def majorant(number: Expression) -> Expression:
         return sympy.S.One
     if number.free_symbols == {N} and not number.has(sympy.Max, sympy.Min, sympy.exp):
         return number if number.is_nonnegative else sympy.Abs(number)
-    if number.is_Add or number.is_Mul or number.func in (sympy.Max, sympy.Abs):
+    if number.is_Add:  # Terms with one factor stay together, since √n − √(n − 1) is small.
+        return sympy.Add(*map(majorant, _by_factor(number)))
+    if number.is_Mul or number.func in (sympy.Max, sympy.Abs):
         return (sympy.Mul if number.is_Mul else sympy.Add)(*map(majorant, number.args))
     if number.is_Pow and number.exp.is_Rational:
+        if number.exp < 0 and number.base.func is sympy.Min:  # It is one of them.
+            return sympy.Add(*(majorant(each**number.exp) for each in number.base.args))
         return (majorant if number.exp > 0 else _minorant)(number.base) ** number.exp
     if number.func is sympy.Min and all(each.is_nonnegative for each in number.args):
         return sympy.S.One if any(map(is_bounded, number.args)) else majorant(number.args[0])
@@ -69,6 +74,18 @@ def majorant(number: Expression) -> Expression:
     if number.func is sympy.log and (number.args[0] - 1).is_nonnegative:
         return majorant(number.args[0])
     raise NotShown("the bound was not shown to vanish with n")
+
+
+def _by_factor(total: Expression) -> list[Expression]:
+    """Its terms, but those that are one factor times a function of n alone as one such function."""
+    alike, others = defaultdict[Expression, Expression](int), []
+    for term in total.args:
+        factor, rest = term.as_coeff_Mul()[1].as_independent(N, as_Add=False)
+        if rest.free_symbols == {N} and not rest.has(sympy.Max, sympy.Min, sympy.exp):
+            alike[factor] += term.as_coeff_Mul()[0] * rest
+        else:
+            others.append(term)
+    return [*alike.values(), *others]
 
 
 def _minorant(number: Expression) -> Expression:

@@ -21,6 +21,8 @@ SENTENCES = {
     "push": "Removing a row changes the objective by a function that is Lipschitz by {}.",
     "test slope": "The test loss is Lipschitz by {}.",
     "loss modulus": "The loss, strongly convex by {}, holds the intercept.",
+    "loss modulus where optima predict": "The loss is strongly convex by {} where optima predict, "
+    "which holds the intercept.",
     "change": "Removing a row changes the convex objective by at most {} near its optima.",
     "excess": "A penalty that is not convex fades with n, and adds at most {} near the optima.",
     "loss modulus, with a floor": "Each row's loss is strongly convex by {}.",

@@ -78,13 +78,13 @@ class Covering:
         """That it is feasible, and no neighbour clearly beats it. The gap does not rest on this."""
         cost = self.levels.levels[-1]  # at the first k
         neighbours = (
-            tuple(x + size * step for x, step in zip(stated, steps, strict=True))
-            for size in _NEIGHBOURHOODS
-            for steps in product((-1, 0, 1), repeat=len(stated))
+            each
+            for step in _NEIGHBOURHOODS
+            for each in product(*((x - step, x, x + step) for x in stated))
         )
         with suppress(ArithmeticError):
-            least = self._at(stated).value(cost).low
-            least -= NEARLY * (1 + abs(least))
+            value = Fraction(self._at(stated).value(cost).low)
+            least = value - NEARLY * (1 + abs(value))
             values = (self._at(each).value(cost) for each in neighbours if self.is_feasible(each))
             return self.is_feasible(stated) and all(each.high >= least for each in values)
         return False

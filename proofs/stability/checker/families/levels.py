@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from orders.formula.building import expanded, make, substituted
+from orders.formula.building import expanded, make, rebuilt, same_operation, substituted
 from orders.formula.problem import Problem
 from orders.formula.tree import Node, constant, has_unknowns, leaves_of, node
 from proofs.stability.checker.algebra import Algebra, Terms, merged, minus, plus, times
@@ -128,4 +128,14 @@ def _is_blank(factors: list[Node]) -> bool:
 
 def _in_primitives(tree: Node) -> Node:
     """But for two compounds, whose own slopes are far tighter than their definitions'."""
-    return expanded(tree, keeping=("softplus", "logaddexp"))
+    return expanded(rebuilt(tree, _with_logaddexp), keeping=("softplus", "logaddexp"))
+
+
+def _with_logaddexp(old: Node, arguments: list[Node]) -> Node:
+    """log(c + eˣ), as in a negative binomial likelihood."""
+    match old.operation, arguments:
+        case "log", [Node("add", (first, second))]:
+            for c, term in ((first, second), (second, first)):
+                if c.operation == "constant" and c.detail > 0 and term.operation == "exp":
+                    return make("logaddexp", make("log", c), *term.arguments)
+    return same_operation(old, arguments)

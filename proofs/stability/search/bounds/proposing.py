@@ -22,6 +22,7 @@ from proofs.stability.checker.bounds.certificate import (
     require_positive_scope,
 )
 from proofs.stability.checker.bounds.changing import FadingPenalty, GrowingPenalty
+from proofs.stability.checker.bounds.curved_loss import CurvedLoss
 from proofs.stability.checker.bounds.facts import METHODS, Facts, Shown
 from proofs.stability.checker.bounds.optimum import FreeIntercept, RootOfMean, StrongPenalty
 from proofs.stability.checker.bounds.splitting import Split, split
@@ -79,6 +80,7 @@ def _arguments(facts: Facts, scope: Scope, parts: Split) -> Iterator[tuple[type[
         StrongPenalty: parts.root == 1,
         FreeIntercept: parts.root == 1 and facts.problem.has_intercept,
         RootOfMean: parts.root != 1,
+        CurvedLoss: parts.root == 1 and facts.problem.has_intercept,
         GrowingPenalty: parts.root == 1 and len(divisors) > 1,
         FadingPenalty: parts.root == 1 and len(divisors) > 1,
     }

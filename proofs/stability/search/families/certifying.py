@@ -24,7 +24,8 @@ from proofs.stability.search.families.refuting import Tied
 _FOR_A_FAMILY = 0.8  # units of the budget
 _FOR_EXACT = 0.25  # beyond the budget, as a share of it, so that z3 loses none of its turn
 _EXACT_SIZES = (8, 64)
-_FOR_INTERVALS, _LATEST = 1.25, 1024
+_FOR_INTERVALS = 3.0  # units, likewise beyond the budget, but never more than it
+_LATEST = 1024  # first k
 _BOXES_AN_EFFORT = 4  # units for one family's boxes, over those for one query
 
 
@@ -84,7 +85,7 @@ class Provers(Separator):
         whole = budget.remaining / budget.scale
         units = 0 if first_without_polynomial(problem) else whole
         self._for_exact = Budget(budget.deadline, budget.scale).part(_FOR_EXACT * units)
-        self._for_intervals = Budget(budget.deadline, budget.scale).part(_FOR_INTERVALS * whole)
+        self._for_intervals = Budget(budget.deadline, budget.scale).part(min(_FOR_INTERVALS, whole))
         self._inexact: set[Family] = set()
         self._uncovered: dict[Family, float] = {}  # with the work that did not suffice
         self._tied: set[Family] = set()

@@ -12,6 +12,7 @@ from orders.formula.floating import evaluate
 from orders.formula.problem import Problem
 from orders.samples import Point, per_task
 from orders.support.budget import Budget
+from proofs.stability.checker.families.certificate import INTERVALS
 from proofs.stability.checker.families.family import Family, Side
 from proofs.stability.checker.families.restriction import Restriction
 from proofs.stability.checker.families.separation import is_ordered
@@ -54,7 +55,11 @@ def find_family(
     first, second, third, last = tee(leads, 4)
     tried: list[Lead] = []
     whole = budget.remaining
-    if (best := next(first, None)) and (proved := _proved_first(provers, best)):
+    if (
+        (best := next(first, None))
+        and _needs_z3(problem, best)
+        and (proved := _proved_first(provers, best))
+    ):
         return proved
     # A query that z3 fails takes far longer than all else, so each lead is first tried without.
     provers.asks_z3 = False
@@ -62,13 +67,19 @@ def find_family(
         _in_turn(provers, _noted(second, tried), whole * _Z3_FROM) if problem.parts == 1 else None
     )
     provers.asks_z3, provers.budget = True, budget
-    if found and found.family.every_solver:
+    if found and (found.family.every_solver or found.certificate["rests_on"] == INTERVALS):
         return found
     # What intervals cannot prove and z3 can is mostly a tie.
     again = chain(sorted(tried, key=_is_untied), islice(third, len(tried), None))
     return _in_turn(
         provers, third if found else again, whole * _PATIENCE_FROM, found
     ) or _patiently(provers, last)
+
+
+def _needs_z3(problem: Problem, lead: "Lead") -> bool:
+    """Intervals serve one task, a cost in which n is a factor, and optima that do not drift."""
+    is_drifting = problem.has_intercept and np.ptp(lead.fits[1:, :, -1], axis=0).min() > 1
+    return problem.parts > 1 or templates.has_column_norms(problem) or bool(is_drifting)
 
 
 def _noted(leads: Iterator["Lead"], seen: list["Lead"]) -> Iterator["Lead"]:
@@ -232,7 +243,7 @@ def _best_test(problem: Problem, template: Template, fits: np.ndarray) -> tuple[
     size = max(abs(entry) for row in template.rows for entry in row[0])
     width = len(template.rows[0][0])
     xs = [tuple(size * (i == j) for j in range(width)) for i in range(width)]
-    xs += [(Fraction(1),) * width] * (not size)
+    xs += [(Fraction(1),) * width] * (not size and (template.is_tied or not problem.has_intercept))
     labels = templates.test_labels(problem, template)
     with np.errstate(all="ignore"):
         losses = _losses(problem, xs, labels, fits)
@@ -243,8 +254,9 @@ def _best_test(problem: Problem, template: Template, fits: np.ndarray) -> tuple[
         share = abs(after) / (abs(losses[:, :, -1]).max(axis=-1) + abs(after) + 0.5)
         merits = np.where(lasts & (abs(after) < 1e9), np.ceil(4 * share), 0)
     row, label = np.unravel_index(merits.argmax(), merits.shape)
-    is_drifting = not size and len(template.rows) == 2 and not template.is_tied
-    return (xs[row], labels[label]), float(merits[row, label]) * (1 + is_drifting) / (
+    # On blank rows, the intercept parts from the weights, which makes the proof easy.
+    is_easy = not size and len(template.rows) == 2 and problem.has_intercept
+    return (xs[row], labels[label]), float(merits[row, label]) * (1 + is_easy) / (
         2 + len(template.rows)
     )
 

@@ -55,7 +55,7 @@ class Scale(NamedTuple):
 def stages(problem: Problem) -> Iterator[Stage]:
     """From the plainest on."""
     scales = _scales(problem)
-    if _has_column_norms(problem):
+    if has_column_norms(problem):
         yield Stage([t for s in scales[:3] for t in _right_triangles(problem, s)], 1, (0,))
     for group in (scales[:3], scales[3:]):
         yield Stage([t for s in group for t in _one_feature(problem, s)], 1, (0,))
@@ -106,7 +106,11 @@ def _one_feature(problem: Problem, scale: Scale) -> Iterator[Template]:
         shapes += [[*bulk, ((x,), high, 0, 1)], [*bulk, ((x,), high, 0, 1), ((2 * x,), low, 0, 1)]]
         shapes += [[*bulk, ((x,), low, 0, 1)], [*bulk, ((x,), high, 0, 1), ((4 * x,), high, 0, 1)]]
     # Labels that disagree, so that a likelihood has an optimum without any penalty
-    shapes.append([*(blank if is_centred else balanced), ((x,), low, 0, 1), ((x,), high, 0, 2)])
+    for rows in (
+        [((x,), low, 0, 1), ((x,), high, 0, 2)],
+        [((x,), high, 0, 1), ((x / 2,), low, 0, 1), ((2 * x,), low, 0, 1)],
+    ):
+        shapes.append([*(blank if is_centred else balanced), *rows])
     margin: list[Row] = [((x,), high, 1, 0), *[((-x,), low, 1, 0)] * problem.has_intercept]
     shapes.append([*margin, ((x / 2,), high, 0, 1)])
     if problem.has_intercept:
@@ -115,13 +119,14 @@ def _one_feature(problem: Problem, scale: Scale) -> Iterator[Template]:
         shapes += [[((ZERO,), a, 1, 0), ((ZERO,), b, 0, 1)] for a, b in ((high, low), (zero, high))]
     ties = [blank, mirrored, [((x,), high, 1, 0)], [*mirrored, ((x,), high, 0, 1)]]
     ties += [
+        balanced,
         [*balanced, ((ZERO,), high, 0, 1)],
         [*balanced, ((ZERO,), low, 0, 1)],
     ] * problem.has_intercept
     yield from _valid(problem, shapes, ties, scale)
 
 
-def _has_column_norms(problem: Problem) -> bool:
+def has_column_norms(problem: Problem) -> bool:
     roots = (t for t in problem.nodes if t.operation == "power" and t.detail.denominator == 2)
     return any(leaves_of(root) - {"constant"} == {"X"} for root in roots)
 
