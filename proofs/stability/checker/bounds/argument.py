@@ -148,10 +148,12 @@ class Argument(ABC):
 
     def slope_of_reweighted_penalties(self, radius: Callable[[], Expression]) -> Expression:
         """The Lipschitz constant of what removing rows does to the penalties' factors in n."""
-        slopes = [(self.step_of(f), self.slope("penalty", term)) for f, term in self.drifting]
-        return sympy.Add(
-            *(step * (within(s, radius()) if s.has(REACH) else s) for step, s in slopes)
-        )
+        slopes = (self.step_of(f) * self._slope_of_term(term, radius) for f, term in self.drifting)
+        return sympy.Add(*slopes)
+
+    def _slope_of_term(self, term: Node, radius: Callable[[], Expression]) -> Expression:
+        slope = self.slope("penalty", term)
+        return within(slope, radius()) if slope.has(REACH) else slope
 
     def penalty_slope(self) -> Expression:
         """An s with R(w) − R(w₀) ≥ −s·‖w − w₀‖, for the penalties R and the feasible point w₀."""

@@ -5,12 +5,13 @@ minimises F and v minimises F′, then μ·‖u − v‖ᵖ ≤ (F − F′)(v) 
 change. The penalty has the modulus μ, of order p, and with p = 2 that is strong convexity.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
 import sympy
 
-from orders.formula.tree import leaves_of
+from orders.formula.tree import Node, leaves_of
 from proofs.paper import movement
 from proofs.stability.checker.bounds.argument import Argument, Movement
 from proofs.stability.checker.bounds.facts import Facts
@@ -204,11 +205,20 @@ class FreeIntercept(StrongPenalty):
             raise NotShown(FREE_INTERCEPT)
         is_constrained = any("intercept" in leaves_of(c) for c in self.problem.constraints)
         if is_constrained or not all(
-            only_unknown(term) and self.shapes.is_even(term) and not factor.has(N)
-            for factor, term in self.penalties
+            only_unknown(term) and self.shapes.is_even(term)
+            for _, term in self.penalties
             if "intercept" in leaves_of(term)
         ):
             raise NotShown("the intercept is constrained, or penalised in a way beyond the rules")
+
+    def _slope_of_term(self, term: Node, radius: Callable[[], Expression]) -> Expression:
+        """The intercept is the prediction at 0, so it is within the reach and moves by the shift.
+
+        A slope in the weights is divided by κ to give one in the shift.
+        """
+        if "intercept" not in leaves_of(term):
+            return super()._slope_of_term(term, radius)
+        return KAPPA * super()._slope_of_term(term, self.reach)
 
     def _shift_factor(self, rows: Expression) -> Expression:
         """The c of shift² ≤ c·change, on that many rows."""

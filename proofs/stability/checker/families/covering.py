@@ -16,6 +16,7 @@ from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
+from orders.formula.building import ShapeError
 from orders.formula.tree import COMPARISONS, Node, has_unknowns
 from orders.samples import Point
 from orders.support.budget import Budget
@@ -90,7 +91,7 @@ class Covering:
         return False
 
     def settles(self, box: Box, step: Step) -> bool:
-        with suppress(ArithmeticError):
+        with suppress(ArithmeticError, NotShown, ShapeError):  # The last two are of an image.
             if step.kind == INFEASIBLE:
                 return any(box.value(each).is_zero for each in self.levels.constraints)
             if step.kind == BEATEN:

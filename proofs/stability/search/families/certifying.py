@@ -26,7 +26,7 @@ _FOR_EXACT = 0.25  # beyond the budget, as a share of it, so that z3 loses none 
 _EXACT_SIZES = (8, 64)
 _FOR_INTERVALS = 3.0  # units, likewise beyond the budget, but never more than it
 _LATEST = 1024  # first k
-_BOXES_AN_EFFORT = 4  # units for one family's boxes, over those for one query
+_BOXES_AN_EFFORT = 8  # units for one family's boxes, over those for one query
 
 
 class Proved(NamedTuple):
@@ -89,7 +89,7 @@ class Provers(Separator):
         self._inexact: set[Family] = set()
         self._uncovered: dict[Family, float] = {}  # with the work that did not suffice
         self._tied: set[Family] = set()
-        self.asks_z3 = True
+        self.asks_z3, self.tries_intervals = True, problem.parts == 1
 
     def prove(
         self, family_at: Callable[[int], Family | None], sizes: Sequence[int]
@@ -110,7 +110,7 @@ class Provers(Separator):
 
     def _by_intervals(self, family_at: Callable[[int], Family | None]) -> Proved | None:
         """A later first k is easier, so that is tried first. An earlier one is easier to read."""
-        if self._for_intervals.is_spent or self.problem.parts > 1:
+        if self._for_intervals.is_spent or not self.tries_intervals:
             return None
         early, late = _EXACT_SIZES
         family = family_at(late) or family_at(_LATEST)

@@ -22,6 +22,7 @@ from proofs.stability.checker.families.intervals import Interval
 from proofs.stability.checker.families.levels import Levels
 from proofs.stability.checker.families.separation import Separator
 from proofs.stability.checker.numbers import NotShown
+from proofs.stability.search.families.screening import Screen
 
 _MOST_CUTS, _MOST_STEPS = 12, 5_000  # of one coordinate of a box; on one side
 
@@ -58,6 +59,7 @@ def _rivals(hints: Side) -> list[Numbers]:
 
 
 def _steps(covering: Covering, options: list[Step]) -> Iterator[Step]:
+    screen = Screen(covering, options)
     pending = [(covering.whole, (0,) * len(covering.whole))]
     for _ in range(_MOST_STEPS):
         if not pending:
@@ -66,8 +68,7 @@ def _steps(covering: Covering, options: list[Step]) -> Iterator[Step]:
             break
         cell, cuts = pending.pop()
         box = covering.box(cell)
-        if step := next((each for each in options if covering.settles(box, each)), None):
-            options.sort(key=step.__ne__)  # It is likely to settle the next box too.
+        if step := next((s for s in screen.promising(cell) if covering.settles(box, s)), None):
             yield step
             continue
         coordinate = _least_cut(cell, cuts)

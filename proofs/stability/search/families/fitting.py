@@ -81,6 +81,15 @@ class Batch:
             np.isfinite(scores) & (abs(scaled).max(axis=2) <= _FARTHEST), nudged, np.inf
         )
 
+    def is_endless(self, fits: np.ndarray, k: float) -> bool:
+        """Whether some fit loses nothing when a large coordinate, or all of it, is doubled."""
+        factors = np.array([np.ones(self.size), np.full(self.size, 2), *(1 + np.eye(self.size))])
+        candidates = fits[:, None] * factors
+        with np.errstate(all="ignore"):
+            scores = self._scores(candidates, k)
+        is_far = (abs(candidates - fits[:, None]) / self.units).max(axis=2) > 2
+        return bool((is_far & (scores <= scores[:, :1] + _SLACK)).any())
+
     def _best(self, candidates: np.ndarray, k: float) -> tuple[np.ndarray, np.ndarray]:
         """Of those that tie but for rounding, the first."""
         with np.errstate(all="ignore"):

@@ -32,7 +32,7 @@ from proofs.stability.search.families.templates import (
 _SIZES = (64, 1024, 16384)
 _ANY_ROWS = Restriction()
 _TRIED_A_STAGE, _MOST_POLISHED, _MOST_PATIENT, _FIRST_K = 3, 16, 10, 8
-_FAR, _FAR_INTERCEPT = 28, 15  # The first is in a template's units.
+_FAR, _FAR_INTERCEPT, _DRIFT = 28, 15, 0.6  # The first is in a template's units.
 # In units of the budget
 _FIRST_QUERY, _QUICK_QUERY, _PATIENT_QUERY = 0.6, 0.15, 1.2
 _FOR_EVERY_SOLVER = 0.9  # once a family is proved, to look for one that moves every solver
@@ -78,8 +78,8 @@ def find_family(
 
 def _needs_z3(problem: Problem, lead: "Lead") -> bool:
     """Intervals serve one task, a cost in which n is a factor, and optima that do not drift."""
-    is_drifting = problem.has_intercept and np.ptp(lead.fits[1:, :, -1], axis=0).min() > 1
-    return problem.parts > 1 or templates.has_column_norms(problem) or bool(is_drifting)
+    is_blank = not any(x for row in lead.template.rows for x in row[0])
+    return problem.parts > 1 or templates.has_column_norms(problem) or (is_blank and lead.drifts)
 
 
 def _noted(leads: Iterator["Lead"], seen: list["Lead"]) -> Iterator["Lead"]:
@@ -103,6 +103,8 @@ def _in_turn(
         if found and stage and stage.width > 1 and lead.batch.stage is not stage:
             break
         is_tied, stage = lead.template.is_tied, lead.batch.stage
+        if lead.drifts and not is_tied and not (provers.asks_z3 and lead.batch.stage.width == 1):
+            continue  # Only the derivative in an intercept can prove such a gap.
         if provers.asks_z3 and not (found or is_tied) and provers.budget.remaining < ties_from:
             continue  # Ties are far easier to prove, and must get their turn.
         if not is_tied and (proved := _proved(provers, lead, True, (8, 64))):
@@ -137,7 +139,9 @@ def _runs_off(provers: Provers, lead: "Lead") -> bool:
     is_far = (weights > _FAR * float(lead.template.unit)).any() or (
         intercepts > _FAR_INTERCEPT
     ).any()
-    return bool(is_far) and _may_lack_an_optimum(provers)
+    return (
+        bool(is_far) or lead.batch.is_endless(lead.fits[0], _SIZES[0])
+    ) and _may_lack_an_optimum(provers)
 
 
 def _admitted(problem: Problem, stage: Stage, restriction: Restriction) -> Stage:
@@ -190,6 +194,11 @@ class Lead(NamedTuple):
     merit: float
     families: dict[int, Family | None]  # by the first k, once they have been fitted
 
+    @property
+    def drifts(self) -> bool:
+        """Whether the optima seem to have no limit as k grows."""
+        return bool(np.ptp(self.fits[1:], axis=0).max() > _DRIFT)
+
 
 def _leads(provers: Provers, stage: Stage) -> Iterator[Lead]:
     problem, budget, chosen = provers.problem, provers.budget, list(dict.fromkeys(stage.templates))
@@ -212,7 +221,7 @@ def _leads(provers: Provers, stage: Stage) -> Iterator[Lead]:
                 continue
             lead = _polished(problem, stage, chosen[index], rough[0, :, index], budget)
             if lead.merit > 0 and not _runs_off(provers, lead):
-                shapes.append(lead.template.shape)
+                shapes += [lead.template.shape] * (not lead.drifts)
                 yield lead
 
 

@@ -79,6 +79,7 @@ def _scales(problem: Problem) -> list[Scale]:
         (1, 8),
         (Fraction(1, 2), 4),
         (16, 16),
+        (4, 32),
         (Fraction(1, 4), 1),
     ]
     sizes += [
@@ -98,7 +99,8 @@ def _scales(problem: Problem) -> list[Scale]:
 def _one_feature(problem: Problem, scale: Scale) -> Iterator[Template]:
     x, high, low, zero = scale
     blank: list[Row] = [((ZERO,), zero, 1, 0)]
-    balanced: list[Row] = [((ZERO,), high, 1, 0), ((ZERO,), low, 1, 0)]
+    highs, lows = _balance(problem, scale)
+    balanced: list[Row] = [((ZERO,), high, highs, 0), ((ZERO,), low, lows, 0)]
     mirrored: list[Row] = [((x,), high, 1, 0), ((x,), low, 1, 0)]
     is_centred = zero != low or not problem.has_intercept
     shapes: list[list[Row]] = []
@@ -124,6 +126,22 @@ def _one_feature(problem: Problem, scale: Scale) -> Iterator[Template]:
         [*balanced, ((ZERO,), low, 0, 1)],
     ] * problem.has_intercept
     yield from _valid(problem, shapes, ties, scale)
+
+
+def _balance(problem: Problem, scale: Scale) -> tuple[int, int]:
+    """How many of each label pull equally on an intercept between them, as for a quantile."""
+    if not problem.has_intercept or problem.labels:
+        return 1, 1
+    with suppress(ArithmeticError, ValueError):
+        up, down = (
+            _cost_on_one_row(problem, ZERO, label, [ZERO], scale.high / 8)
+            - _cost_on_one_row(problem, ZERO, label, [ZERO], -scale.high / 8)
+            for label in (scale.high, scale.low)
+        )
+        ratio = Fraction(-down / up).limit_denominator(20)
+        if 0 < ratio <= 20 and abs(ratio + down / up) < 1e-9:
+            return ratio.numerator, ratio.denominator
+    return 1, 1
 
 
 def has_column_norms(problem: Problem) -> bool:
@@ -205,9 +223,11 @@ def _normals(
     return list(dict.fromkeys([*normals, *usual]))
 
 
-def _cost_on_one_row(problem: Problem, x: Fraction, label: Fraction, w: list[Fraction]) -> float:
+def _cost_on_one_row(
+    problem: Problem, x: Fraction, label: Fraction, w: list[Fraction], b: Fraction = ZERO
+) -> float:
     X, y = ((as_entry(problem, x),) * len(w),), (as_label(problem, label),)
-    intercept = as_intercept(problem, ZERO) if problem.has_intercept else None
+    intercept = as_intercept(problem, b) if problem.has_intercept else None
     point = Point(X, y, tuple(as_weight(problem, each) for each in w), intercept)
     return float(problem.score(point, {}))
 
