@@ -69,6 +69,15 @@ def factors_of(syntax: ast.expr, source: Source) -> tuple[ast.expr, ast.expr] | 
     return None
 
 
+def cast_to_float(call: ast.Call, source: Source) -> ast.expr | None:
+    """The v of v.astype(float), which changes no number."""
+    match call:
+        case ast.Call(ast.Attribute(operand, method), [kind], []):
+            is_float = dotted_name(kind, source) in (("", "float"), ("numpy", "float64"))
+            return operand if is_float and source.word(method) == "astype" else None
+    return None
+
+
 def is_prediction(syntax: ast.expr, source: Source) -> bool:
     """X@v or K@v. In a@K@a the left side is more than the matrix."""
     sides = factors_of(syntax, source)

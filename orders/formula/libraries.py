@@ -418,6 +418,8 @@ UNSUPPORTED = {
     "Problem": "Write the objective alone, and give each constraint separately.",
     "Minimize": "It may only stand around the whole formula.",
     "Maximize": "It may only stand around the whole formula.",
+    "Phi": "For the normal distribution function, write ndtr. For a feature map, use the kernel K.",
+    "astype": "The one cast is .astype(float).",
     "median": "The nearest is mean.",
     "cumsum": "The nearest is diff, with the sums as the weights.",
 }

@@ -184,6 +184,8 @@ class Parser:
             if called == ("", "len") and len(syntax.args) == 1 and not syntax.keywords:
                 return self._size(self._value(syntax.args[0], depth), 0)
             function = calls.function_called(library, name, {*DATA_NAMES, *self.parameters})
+        elif operand := calls.cast_to_float(syntax, self.source):
+            return self._value(operand, depth)
         elif isinstance(syntax.func, ast.Attribute):
             library, name = "", self.source.word(syntax.func.attr)
             function = calls.method_called(name)

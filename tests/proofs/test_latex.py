@@ -90,10 +90,19 @@ def test_the_command(run):
     assert "IRF &" in run("check", "lasso", "--latex").stdout
 
 
+OTHER_PROOFS = [
+    "mean(sqrt(1 + (X@w + intercept - y)**2)) + w@w",
+    "mean(abs(X@w + intercept - y)) + sum(abs(w)**3) + intercept**2 + sum(minimum(abs(w), 1))/n",
+    "sum(cosh(X@w - y)) + w@w",
+]
+
+
+@pytest.mark.sweep
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_it_compiles(reports, tmp_path):
     parts = [report.to_latex() for report in reports]
     parts += [to_latex(catalog.get(name), None, {}) for name in catalog.names()]
+    parts += [check(each, only="stability").to_latex() for each in OTHER_PROOFS]
     body = "\n\n".join(parts)
     source = (
         rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}"

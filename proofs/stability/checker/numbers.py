@@ -57,11 +57,10 @@ def to_rational(number: Fraction) -> Expression:
 
 
 class Numbers:
-    """Each symbol carries the sign that its range gives it. `reals` are further leaves."""
+    """Each symbol carries the sign that its range gives it. `more` has further leaves."""
 
-    def __init__(self, problem: Problem, reals: tuple[Node, ...] = ()) -> None:
-        self.leaves = {N: node("n"), M: node("m")}
-        self.leaves |= {sympy.Symbol(f"[{each.operation}]", real=True): each for each in reals}
+    def __init__(self, problem: Problem, more: dict[Expression, Node] | None = None) -> None:
+        self.leaves = {N: node("n"), M: node("m"), **(more or {})}
         for name, allowed in problem.ranges.items():
             is_signed = allowed.low is None or allowed.low < 0
             kind = "real" if is_signed else "nonnegative" if Fraction(0) in allowed else "positive"

@@ -122,6 +122,8 @@ def test_a_call_that_is_accepted_has_that_value_in_its_library(prefix, table):
         ("np.sum(-(w > 0))", "no sign before"),
         ("np.dot(w > 0, w > 1)", '"any"'),
         ("np.sum(np.diff(w > 0))", '"differs"'),
+        ("np.sum(w.astype(int))", "The one cast"),
+        ("np.sum(Phi(X@w))", "write ndtr"),
     ],
 )
 def test_what_the_library_refuses_or_reads_otherwise_is_refused(text, message):
@@ -134,6 +136,7 @@ def test_what_the_library_refuses_or_reads_otherwise_is_refused(text, message):
     [
         ("sum((w > 0) + (w > 1)) + sum(diff(w > 0))", 1),
         ("np.sum(1*(w > 0) + (w > 1)) + np.sum(1 - (w > 0))", 3),
+        ("np.sum((w > 0).astype(float) + (w > 1).astype(np.float64))", 2),
         ("cp.sum(cp.multiply(y > 0, X@w)) + cp.sum(cp.huber(w, n - 1))", 1),
     ],
 )

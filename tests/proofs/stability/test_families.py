@@ -27,10 +27,11 @@ from tests.proofs.stability.mutating_families import mutated, stands
 from tests.proofs.stability.refitting import keeps_its_gap
 
 TIE = Objective("mean(abs(X@w - y)) + norm2(w)")
+BY_Z3 = Objective("sum_squares(X@w - y) + sum(log(1 + row_norms(w)))", tasks=2)
 
 
 def objective(name):
-    return TIE if name == "tie" else catalog.get(name)
+    return {"tie": TIE, "by z3": BY_Z3}.get(name) or catalog.get(name)
 
 
 @cache
@@ -53,11 +54,11 @@ def test_a_polynomial_family_needs_no_solver(name, monkeypatch):
 
 
 def test_another_family_lists_its_queries():
-    family, certificate = saved("log-sum")
-    assert certificate["rests_on"] == ["z3"] and stands(objective("log-sum"), family, certificate)
+    family, certificate = saved("by z3")
+    assert certificate["rests_on"] == ["z3"] and stands(objective("by z3"), family, certificate)
     for index, query in enumerate(queries := certificate["queries"]):
         fewer = certificate | {"queries": queries[:index] + queries[index + 1 :]}
-        assert query["claim"] and stands(objective("log-sum"), family, fewer) is False
+        assert query["claim"] and stands(objective("by z3"), family, fewer) is False
 
 
 MCP = "sum(where(abs(w) <= 0.3, 0.1*abs(w) - w**2/6, 0.015))"
@@ -143,11 +144,11 @@ def test_no_mutant_of_a_certificate_proves_a_false_claim():
 
 
 def test_queries_for_some_optimum_prove_nothing_of_every_one():
-    family, certificate = saved("log-sum")
+    family, certificate = saved("by z3")
     for query in certificate["queries"]:
         query["rule"] = query["rule"].replace("beaten", "moved")
-    assert stands(objective("log-sum"), family, certificate) is False
-    assert stands(objective("log-sum"), family | {"every_solver": False}, certificate) is True
+    assert stands(objective("by z3"), family, certificate) is False
+    assert stands(objective("by z3"), family | {"every_solver": False}, certificate) is True
 
 
 @pytest.mark.parametrize("name", ["ridge", "l1-svm"])
@@ -210,7 +211,8 @@ def test_the_proof_gives_the_optima_as_functions_of_k():
     assert r"w_{1} = \frac{k - 2}{5 k + 4}" in text and "no other optimum" in text
     assert r"F - F^* &= \left(u_{1} - w_{1}\right)" in text and "z3" not in text
     assert "The following cases" in to_latex(objective("mcp"), answer("mcp"), {})
-    assert r"\implies F(r) < F(v)" in to_latex(objective("log-sum"), answer("log-sum"), {})
+    assert r"\implies F(r) < F(v)" in to_latex(objective("by z3"), answer("by z3"), {})
+    assert "boxes holds no optimum" in to_latex(objective("log-sum"), answer("log-sum"), {})
 
 
 def test_a_certificate_is_the_same_in_every_process():

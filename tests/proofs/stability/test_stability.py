@@ -139,7 +139,7 @@ def test_both_verdicts_at_once_give_neither(monkeypatch):
         ),
         (
             Objective("sum_squares(X@w - y)/n", subject_to=["norm1(w) <= 1"]),
-            lambda saved: saved["family"]["optima"]["without"].update(w=["2", "0"]),
+            lambda saved: saved["family"]["optima"]["without"].update(w=["2"]),
         ),
         (catalog.get("lasso"), lambda saved: saved.update(status="Stable")),
         (catalog.get("lasso"), lambda saved: saved.update(status="unknown")),

@@ -4,63 +4,54 @@ from functools import cached_property
 
 import sympy
 
-from orders.formula.building import expanded, make
-from orders.formula.tree import Node, node
-from proofs.stability.checker.algebra import times
+from orders.formula.building import make, substituted
+from orders.formula.tree import Node, in_order, node
+from proofs.stability.checker.algebra import plus, times
 from proofs.stability.checker.bounds.optimum import FREE_INTERCEPT, FreeIntercept, StrongPenalty
-from proofs.stability.checker.bounds.rules import FIRST, implies
-from proofs.stability.checker.bounds.sizes import within
+from proofs.stability.checker.bounds.rules import FIRST, at_most, implies
 from proofs.stability.checker.bounds.symbols import KAPPA
-from proofs.stability.checker.derivatives import derivative, is_smooth
-from proofs.stability.checker.numbers import Expression, NotShown, Numbers, is_number, to_rational
+from proofs.stability.checker.derivatives import is_smooth
+from proofs.stability.checker.numbers import Expression, NotShown, Numbers
 
 LABEL = node("label", detail=0)
+_RESIDUAL = sympy.Dummy("residual", positive=True)
 
 
 class CurvedLoss(FreeIntercept):
-    """The loss is at least 0, and rises as a prediction leaves the range of the labels.
+    """The loss is an even function g ≥ 0 of the residual r, and g″ is above 0 and falls with |r|.
 
-    That bounds the predictions without a modulus, and ρ need only hold within that bound.
+    So it rises as a prediction leaves the range of the labels. That bounds the predictions without
+    a modulus, and ρ need only hold within that bound.
     """
 
     name = "free intercept and curved loss"
 
     def _take_intercept(self) -> None:
         self._require_plain_intercept()
-        if self.problem.tasks > 1 or self.scope.suboptimality is not None:
+        is_plain = self.problem.tasks == 1 and self.scope.suboptimality is None
+        if not is_plain or not self.is_nonnegative(self.loss):
             raise NotShown(FREE_INTERCEPT)
-        if len(self.parts.loss) != 1 or not self.is_nonnegative(self.loss):
-            raise NotShown(FREE_INTERCEPT)
-        self._curvature = self._least_curvature()
-        slope = derivative(self.loss, FIRST)
-        is_outside = make("less", make("abs", LABEL), make("abs", FIRST))
-        if not self.facts.holds(implies(is_outside, make("less", 0, times(FIRST, slope)))):
+        numbers = Numbers(self.problem, {_RESIDUAL: FIRST})
+        g = numbers.to_sympy(self._of_residual())
+        # As products, whose signs z3 can see.
+        self._second, third = (sympy.factor(g.diff(_RESIDUAL, order)) for order in (2, 3))
+        is_curved = make("less", 0, numbers.to_tree(self._second))
+        claim = times(is_curved, at_most(numbers.to_tree(third), 0))
+        if not self.facts.holds(implies(make("less", 0, FIRST), claim)):
             raise NotShown(FREE_INTERCEPT)
 
-    def _least_curvature(self) -> Expression:
-        """Of ℓ″, almost everywhere up to `REACH`. A convex function's slope rises by no less."""
-        ((term, factor),) = self.parts.loss.items()
-        if not self.facts.is_positive(factor):
+    def _of_residual(self) -> Node:
+        """g, for residuals above 0."""
+        g = self.facts.algebra.normal(substituted(self.loss, {FIRST: plus(FIRST, LABEL)}))
+        above_zero = substituted(g, {make("abs", FIRST): FIRST})
+        if LABEL in in_order([g]) or not self.shapes.is_even(g) or not is_smooth(above_zero, FIRST):
             raise NotShown(FREE_INTERCEPT)
-        if is_smooth(term, FIRST):
-            second = derivative(derivative(term, FIRST), FIRST)
-            return factor * self.sizes.least_size(self._as_product(second))
-        match term:
-            case Node("power", (Node("abs", (inner,)),)) if 1 < term.detail < 2:
-                rate, q = derivative(inner, FIRST), to_rational(term.detail)
-                if is_smooth(inner, FIRST) and is_number(rate):
-                    steepness = self.sizes.least_size(rate) ** 2
-                    return factor * steepness * q * (q - 1) * self.sizes.size(inner) ** (q - 2)
-        raise NotShown(FREE_INTERCEPT)
-
-    def _as_product(self, tree: Node) -> Node:
-        """In a sum of terms with both signs, no term bounds the whole."""
-        numbers = Numbers(self.problem, reals=(FIRST, LABEL))
-        return numbers.to_tree(sympy.factor(numbers.to_sympy(expanded(tree))))
+        return above_zero
 
     @cached_property
     def rho(self) -> Expression:
-        return within(1 / self._curvature, self.reach()) ** -1
+        """g″ at the largest residual. At 0, a convex function's slope can only jump up."""
+        return self._second.subs(_RESIDUAL, self.sizes.label + self.reach())
 
     def reach(self) -> Expression:
         """As in `FreeIntercept`, some row's derivative does not push the intercept towards 0.

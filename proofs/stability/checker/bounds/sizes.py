@@ -58,7 +58,7 @@ class Sizes:
     def _size_of_result(self, tree: Node) -> Expression:
         operation, arguments = tree.operation, tree.arguments
         if operation == "inverse" or (operation == "power" and tree.detail < 0):
-            return self.least_size(arguments[0]) ** to_rational(tree.detail or Fraction(-1))
+            return self._least_size(arguments[0]) ** to_rational(tree.detail or Fraction(-1))
         if operation == "softplus":
             return sympy.log(1 + sympy.exp(self.size(*arguments)))
         if definition := ATOMS[operation].definition:
@@ -66,7 +66,7 @@ class Sizes:
         if operation == "where":
             return largest(*map(self.size, arguments[1:]))
         if operation == "log":
-            ends = self.size(*arguments), 1 / self.least_size(*arguments)
+            ends = self.size(*arguments), 1 / self._least_size(*arguments)
             return sympy.Add(*(sympy.log(1 + end) for end in ends))
         combine = {
             **dict.fromkeys(("abs", "maximum", *_ONE_ENTRY), largest),
@@ -89,18 +89,15 @@ class Sizes:
         )
         return self.tight_size(tree) if is_ratio else self.size(tree)
 
-    def least_size(self, tree: Node) -> Expression:
-        """A number above 0 that every entry reaches in size."""
+    def _least_size(self, tree: Node) -> Expression:
         if is_number(tree) and self.facts.is_positive(size := self.size(tree)):
             return size
         if tree.operation == "exp":
             return sympy.exp(-self.size(*tree.arguments))
         if tree.operation == "power" and tree.detail > 0:
-            return self.least_size(*tree.arguments) ** to_rational(tree.detail)
-        if tree.operation == "power":
-            return self.size(*tree.arguments) ** to_rational(tree.detail)
+            return self._least_size(*tree.arguments) ** to_rational(tree.detail)
         if tree.operation == "multiply":
-            return sympy.Mul(*map(self.least_size, tree.arguments))
+            return sympy.Mul(*map(self._least_size, tree.arguments))
         if (floor := self.facts.floor(tree)) is not None:
             return floor
         if tree.operation == "softplus":

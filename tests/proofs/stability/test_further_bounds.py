@@ -1,0 +1,75 @@
+"""Bounds beyond one strongly convex penalty of a fixed weight."""
+
+import pytest
+import sympy
+
+from orders import Objective
+from orders.support.budget import Budget
+from proofs.stability.checker.bounds.rates import vanishes
+from proofs.stability.checker.bounds.sizes import REACH, largest, within
+from proofs.stability.checker.numbers import N, NotShown
+from proofs.stability.search.bounds.stable import stable_answer
+from tests.proofs.stability.simulating import Claim, attack_optima
+
+FREE = "X@w + intercept - y"
+# Each with its argument, and its bound at n = 100, with 1 for every other symbol
+STABLE = {
+    f"mean(log(cosh({FREE}))) + w@w": ("free intercept and curved loss", 327),
+    f"mean(sqrt(1 + ({FREE})**2)) + w@w": ("free intercept and curved loss", 3.66),
+    f"mean(abs({FREE})**(3/2)) + w@w": ("free intercept and curved loss", 0.44),
+    f"mean(({FREE})**2) + w@w + intercept**2/n": ("free intercept", 0.482),
+    f"mean(abs({FREE})) + w@w + sqrt(n)*intercept**2": ("growing penalty", 0.0909),
+    f"mean(abs({FREE})) + sum(abs(w)**3) + intercept**2": ("strongly convex penalty", 0.523),
+    f"mean(abs({FREE})) + sum(abs(w)**(3/2)) + intercept**2": ("strongly convex penalty", 0.101),
+    "mean(abs(X@w - y)) + w@w + sum(minimum(abs(w), 1))/n": ("fading penalty", 0.211),
+    "mean(abs(X@w - y)) + w@w + sum(j*sort(abs(w)))": ("strongly convex penalty", 0.01),
+    "mean(abs(X@w - y)) + sum(w**2/j) + sum(log(cosh(w)))": ("strongly convex penalty", 0.01),
+    "mean((X@w - y)**2) + (w@w)**2 | sum(w) == 1": ("strongly convex penalty", 0.587),
+}
+
+
+def objective(text):
+    formula, *constraints = text.split(" | ")
+    return Objective(formula, subject_to=constraints)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("text", STABLE)
+def test_the_bound_and_that_another_solver_stays_within_it(text):
+    found = stable_answer(objective(text), Budget())
+    value = found.bound.subs({"n": 100, "m": 1, "kappa": 1, "B": 1})
+    assert (found.certificate["argument"], float(f"{float(value):.3g}")) == STABLE[text]
+    assert attack_optima(Claim(objective(text)), seed=1, sizes=(2, 6)) <= 1
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        f"mean(huber({FREE}, 1)) + w@w",  # flat between two far labels
+        f"mean(abs({FREE})) + w@w + intercept**2/n",
+        "mean(exp(X@w + intercept) - y*(X@w + intercept)) + w@w",  # no optimum if every y is 0
+        "mean(softplus(X@w + intercept - y)) + w@w",  # curved, but it only rises
+        "mean(abs(X@w - y)) + w@w + sum(minimum(abs(w), 1))",
+        "mean(abs(X@w - y)) + w@w - sum(abs(w)**3)/n",  # no optimum
+        "mean(abs(X@w - y)) + w@w + sum(w >= 0)/n",  # none on blank rows
+        "mean(abs(X@w - y)) + w@w + sum(sort(abs(w))/j)",
+    ],
+)
+def test_a_step_away_there_is_no_bound(formula):
+    with pytest.raises(NotShown):
+        stable_answer(Objective(formula), Budget().part(1))
+
+
+def test_terms_that_cancel_are_kept_together():
+    c = sympy.Symbol("c", positive=True)
+    assert vanishes((c / N + sympy.sqrt(N) - sympy.sqrt(N - 1)) ** sympy.Rational(1, 3))
+    assert not vanishes(c * sympy.sqrt(N) - sympy.sqrt(N - 1))
+    assert vanishes(1 / (N * sympy.Min(c, 1 / sympy.sqrt(N))))
+    assert not vanishes(1 / (N * sympy.Min(c, 1 / N)))
+
+
+def test_among_many_symbols_a_sum_stands_for_a_maximum():
+    symbols = sympy.symbols("c:13", positive=True)
+    assert largest(*symbols[:2]) == sympy.Max(*symbols[:2])
+    assert largest(*symbols) == sum(symbols)
+    assert within(sympy.Max(1, REACH), sum(symbols)) == 1 + sum(symbols)
