@@ -90,6 +90,7 @@ class Provers(Separator):
         self._uncovered: dict[Family, float] = {}  # with the work that did not suffice
         self._tied: set[Family] = set()
         self.asks_z3, self.tries_intervals = True, problem.parts == 1
+        self.has_tie = False  # Once a gap is proved for some optima, the search needs no other tie.
 
     def prove(
         self, family_at: Callable[[int], Family | None], sizes: Sequence[int]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from orders.falsify.descent import as_entry
 from orders.formula.problem import Problem
-from orders.formula.tree import COMPARISONS, in_order, leaves_of
+from orders.formula.tree import COMPARISONS, SAMPLES, in_order, leaves_of
 from orders.samples import Point
 
 Row = tuple[tuple[Fraction, ...], Fraction, int, int]  # x, label, copies a repeat, copies once
@@ -117,8 +117,9 @@ def _one_feature(problem: Problem, scale: Scale) -> Iterator[Template]:
     shapes.append([*margin, ((x / 2,), high, 0, 1)])
     if problem.has_intercept:
         shapes += [[*balanced, ((ZERO,), zero, 0, 1), ((ZERO,), (high + zero) / 2, 0, 1)]]
-        shapes += [[((ZERO,), a, 1, 0), ((ZERO,), b, 0, 2)] for a, b in ((high, low), (zero, high))]
-        shapes += [[((ZERO,), a, 1, 0), ((ZERO,), b, 0, 1)] for a, b in ((high, low), (zero, high))]
+        few = 1 if _takes_largest_row(problem) else 2  # A maximum does not count copies.
+        pairs = ((high, low), (zero, high))
+        shapes += [[((ZERO,), a, 1, 0), ((ZERO,), b, 0, few)] for a, b in pairs]
     ties = [blank, mirrored, [((x,), high, 1, 0)], [*mirrored, ((x,), high, 0, 1)]]
     ties += [
         balanced,
@@ -126,6 +127,10 @@ def _one_feature(problem: Problem, scale: Scale) -> Iterator[Template]:
         [*balanced, ((ZERO,), low, 0, 1)],
     ] * problem.has_intercept
     yield from _valid(problem, shapes, ties, scale)
+
+
+def _takes_largest_row(problem: Problem) -> bool:
+    return any(t.operation in ("max", "norm_inf") and t.detail == SAMPLES for t in problem.nodes)
 
 
 def _balance(problem: Problem, scale: Scale) -> tuple[int, int]:
