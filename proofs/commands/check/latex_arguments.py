@@ -197,7 +197,8 @@ def _radius(writer: Writer, argument: Any) -> Iterator[str]:
     elif argument.of_intercept is not None or (
         argument.convexity.order != 2 and argument.start != 0
     ):
-        yield f"No output is worse than a feasible point of norm ${number(argument.start)}$."
+        point = f"a feasible point of norm ${number(argument.start)}$"
+        yield f"No output is worse than {point}{_allowance(argument)}."
         yield f"Beyond $r = {number(argument.radius)}$, the powers in the penalty have risen"
         yield "by more than the other terms, which are convex, can fall along their tangents there."
     else:
@@ -214,10 +215,9 @@ def _radius(writer: Writer, argument: Any) -> Iterator[str]:
             if slope != 0 or type(argument) is FreeIntercept
             else r"as $\ell \ge 0$"
         )
-        yield f"No output is worse than {point}. At a distance $d$ from there,"
-        yield "the penalty has risen by"
+        yield f"No output is worse than {point}{_allowance(argument)}."
+        yield "At a distance $d$ from there, the penalty has risen by"
         yield f"at least ${rise}$, and the loss term has fallen by at most ${fall}$, {why}."
-        yield from ["An output may also be worse by $D$ at that point."] * bool(argument.faded)
         yield f"So no output has a norm above $r = {number(argument.radius)}$."
     if isinstance(argument, CurvedLoss):
         yield r"At the best intercept, some row's slope does not push it towards $0$. The loss"
@@ -228,6 +228,12 @@ def _radius(writer: Writer, argument: Any) -> Iterator[str]:
         yield r"$0$. That row predicts"
         yield r"within $|\ell'(y, 0)|/\rho$ of $0$, and any other within $2 \bar\kappa r$ of it."
     yield rf"Every prediction is at most $\pi = {number(argument.reach())}$ in size."
+
+
+def _allowance(argument: Any) -> str:
+    terms = ["the value of $D$ there"] * (argument.faded is not None)
+    terms += ["the tolerance of the fit"] * (argument.scope.suboptimality is not None)
+    return f" by more than {' plus '.join(terms)}" if terms else ""
 
 
 def _by_floor(writer: Writer, argument: EigenvalueFloor) -> Iterator[str]:

@@ -75,6 +75,8 @@ class Numbers:
         arguments = [self.to_sympy(argument) for argument in number.arguments]
         if number.operation == "power":
             return arguments[0] ** to_rational(number.detail)
+        if number.operation not in _IN_SYMPY:
+            raise NotShown("a number has no closed form within the rules")
         return _IN_SYMPY[number.operation](*arguments)
 
     def to_tree(self, number: Expression) -> Node:

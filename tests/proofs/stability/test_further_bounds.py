@@ -5,6 +5,7 @@ import sympy
 
 from orders import Objective
 from orders.support.budget import Budget
+from proofs import check
 from proofs.stability.checker.bounds.rates import vanishes
 from proofs.stability.checker.bounds.sizes import REACH, largest, within
 from proofs.stability.checker.numbers import N, NotShown
@@ -53,11 +54,27 @@ def test_the_bound_and_that_another_solver_stays_within_it(text):
         "mean(abs(X@w - y)) + w@w - sum(abs(w)**3)/n",  # no optimum
         "mean(abs(X@w - y)) + w@w + sum(w >= 0)/n",  # none on blank rows
         "mean(abs(X@w - y)) + w@w + sum(sort(abs(w))/j)",
+        f"mean(ndtr(1)*abs({FREE})) + w@w",  # with numbers that sympy is not given
+        f"mean(abs({FREE})*(exp(1) > 2)) + w@w",
     ],
 )
 def test_a_step_away_there_is_no_bound(formula):
     with pytest.raises(NotShown):
         stable_answer(Objective(formula), Budget().part(1))
+
+
+def test_a_loss_modulus_is_finite_where_every_residual_is_zero():
+    blank = Objective(f"mean(abs({FREE})**(3/2)) + w@w", labels=[0])
+    assert "The loss is strongly convex by 3/4 where" in " ".join(
+        stable_answer(blank, Budget()).steps
+    )
+
+
+def test_the_report_says_what_a_fading_penalty_is_left_out_of():
+    report = check("mean(abs(X@w - y)) + w@w + sum(sqrt(abs(w)))/n", only="stability")
+    steps = " ".join(report.stability.steps)
+    assert steps.index("the objective without it") < steps.index("strongly convex")
+    assert "by more than the value of $D$ there" in " ".join(report.to_latex().split())
 
 
 def test_terms_that_cancel_are_kept_together():

@@ -202,6 +202,6 @@ def _feasible_norm(shapes: Shapes) -> Expression:
         raise NotShown("a constraint depends on the data or on n")
     if not all(facts.is_defined(each) and shapes.is_convex_set(each) for each in constraints):
         raise NotShown("the constraints were not shown to be closed and convex")
-    if (norm := facts.feasible_norm()) is None:
+    if (norm := facts.feasible_norm()) is None or norm.has(N):  # One point serves both fits.
         raise NotShown("no point was found that meets the constraints at every m")
     return norm

@@ -68,7 +68,7 @@ class FadingPenalty(StrongPenalty):
         return super().excess(rows) + self._most(self.start, rows)
 
     def constants(self) -> dict[str, Expression]:
-        return {"radius": self.radius, **super().constants(), "excess": self._most(self.radius, N)}
+        return {"radius": self.radius, "excess": self._most(self.radius, N), **super().constants()}
 
 
 def _as_faded(facts: Facts, penalty: Penalty, divisor: Expression) -> Node | None:

@@ -51,7 +51,10 @@ class CurvedLoss(FreeIntercept):
     @cached_property
     def rho(self) -> Expression:
         """g″ at the largest residual. At 0, a convex function's slope can only jump up."""
-        return self._second.subs(_RESIDUAL, self.sizes.label + self.reach())
+        residual = self.sizes.label + self.reach()
+        if not residual.is_positive:  # g″ may have no value at 0.
+            residual += 1
+        return self._second.subs(_RESIDUAL, residual)
 
     def reach(self) -> Expression:
         """As in `FreeIntercept`, some row's derivative does not push the intercept towards 0.

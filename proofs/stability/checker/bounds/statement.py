@@ -24,7 +24,8 @@ SENTENCES = {
     "loss modulus where optima predict": "The loss is strongly convex by {} where optima predict, "
     "which holds the intercept.",
     "change": "Removing a row changes the convex objective by at most {} near its optima.",
-    "excess": "A penalty that is not convex fades with n, and adds at most {} near the optima.",
+    "excess": "A penalty that is not convex fades with n, and adds at most {} near the optima. "
+    "The constants below are those of the objective without it.",
     "loss modulus, with a floor": "Each row's loss is strongly convex by {}.",
     "radius of the optimum": "The optimum on all the rows has a norm of at most {}.",
     "loss slope at the optimum": "There, no row's loss has a slope above {}.",
