@@ -27,6 +27,7 @@ _OTHER_NAMES = {"A": "X", "b": "y", "Y": "y"}
 _QUOTES = ("'", '"')
 _GOALS = [(library, name) for library in ("", "cvxpy") for name in ("Minimize", "Maximize")]
 _CHAINS = ((ast.Add, ast.Sub), (ast.Mult, ast.Div))
+_NO_SECOND_VARIABLE = " It cannot be fitted: formulas fit only the weights and an intercept."
 
 
 class Parser:
@@ -359,7 +360,8 @@ def _unknown_name(word: str, reading: str, data: Iterable[str], parameters: Iter
     else:
         known = [*data, *parameters, *sorted(RESERVED)]
         hint = "" if word in libraries.PLAIN else suggestion(word, known)
-    return f"Unknown name {name!r}.{hint} If it is a parameter, give it with {give_value(name)}."
+    hint += f" If it is a parameter, give it with {give_value(name)}."
+    return f"Unknown name {name!r}.{hint}{'' if reading else _NO_SECOND_VARIABLE}"
 
 
 def _unary(operator: ast.unaryop, operand: Value) -> Value:

@@ -35,6 +35,11 @@ def test_the_likely_reading_comes_first(formula, advice):
     assert first_advice(formula).endswith(advice)
 
 
+def test_an_unknown_name_is_said_to_be_no_second_variable():
+    with pytest.raises(InputError, match="formulas fit only the weights and an intercept"):
+        Objective("sum_squares(X@w - y)/sigma + n*sigma")
+
+
 def test_a_loss_has_its_own_names():
     assert first_advice("norm1(w)", loss="abs(y - y_hat)").endswith("write p")
 
