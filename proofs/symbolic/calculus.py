@@ -128,6 +128,9 @@ class Calculus:
             rise, run = log.value - exp.argument, log.argument - exp.value
             fact = z3.And((rise > 0) == (run > 0), (rise < 0) == (run < 0))
             self.theory.know(z3.Implies(log.argument > 0, fact), new.value, old.value)
+        for inner in self.applications[Function("softplus")] if function.operation == "log" else []:
+            if inner.value.eq(new.argument):  # softplus(x) < exp(x)
+                self.theory.know(new.value < inner.argument, new.value, inner.value)
 
     def length(self, sides: Sequence[Term]) -> Term:
         """The Euclidean length of a vector with one entry a task."""
@@ -177,12 +180,16 @@ class Calculus:
             self.theory.know(value * (1 - x) <= 1, value)
 
     def add_tangents(self) -> None:
-        """exp lies above each of its tangents and log below."""
+        """exp lies above each of its tangents and log below. softplus grows no faster than exp."""
         self.add_reciprocals()
         for (x, a), (y, b) in permutations(self.applications[Function("exp")][:_MOST_RELATED], 2):
             self.theory.know(b >= a * (1 + y - x), a, b)
         for (x, a), (y, b) in permutations(self.applications[Function("log")][:_MOST_RELATED], 2):
             self.theory.know(z3.Implies(z3.And(x > 0, y > 0), x * (b - a) <= y - x), a, b)
+        # s = softplus has s′ = 1 − exp(−s) ≤ s. So for y ≤ x, s(y) ≥ s(x)·exp(y − x).
+        found = self.applications[Function("softplus")][:_MOST_RELATED]
+        for (x, a), (y, b) in permutations(found, 2):
+            self.theory.know(z3.Implies(y <= x, b >= a * (1 + y - x)), a, b)
 
     def add_curvature(self) -> None:
         """Facts on four points at a time, which show a concave penalty to be subadditive."""

@@ -68,6 +68,12 @@ def is_attained(data: FixedData, reference: Point, effort: float, *equations: Te
     With linear `equations`, only the part of that set which meets them must be bounded.
     """
     anywhere = any_data(data.problem, data.prover.budget, patient=False).situation()
+    is_closed = Analysis(anywhere).has_closed_sublevels()
+    return is_closed and is_sublevel_bounded(data, reference, effort, *equations)
+
+
+def is_sublevel_bounded(data: FixedData, reference: Point, effort: float, *equations: Term) -> bool:
+    """And that the reference is feasible, and the objective defined wherever it is feasible."""
     unknown = data.unknown
     reach = _FAR * length(unknown.samples)
     is_far = some(z3.Or(term > reach, term < -reach) for term in unknown.coordinates())
@@ -76,8 +82,7 @@ def is_attained(data: FixedData, reference: Point, effort: float, *equations: Te
         z3.Not(unknown.is_defined()),
         data.excludes(reference),
     )
-    is_closed = Analysis(anywhere).has_closed_sublevels()
-    return is_closed and data.is_impossible(some(obstacles), effort=effort)
+    return data.is_impossible(some(obstacles), effort=effort)
 
 
 class Analysis:

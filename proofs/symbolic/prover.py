@@ -68,7 +68,7 @@ class Prover:
         self.guards: list[Term] = []
         self._steps: list[tuple[str, list[Term]]] = []
         self._tried: set[int] = set()
-        self._has_chords = False
+        self.has_linear_cases = False  # from chords or tangents. It picks z3's engine.
 
     def _ranged(self, allowed: Parameter, *blocks: Cell) -> Term:
         value = self.theory.variable("parameter", blocks)  # the user's name stays out of SMT-LIB
@@ -113,7 +113,7 @@ class Prover:
         assertions = [*self.theory.relevant(claims), *claims]
         effort = effort if self.patient else effort / 12
         engines = FOR_ROOTS if self.calculus.has_roots else FOR_POLYNOMIALS
-        engines = FOR_LINEAR_CASES if self._has_chords else engines
+        engines = FOR_LINEAR_CASES if self.has_linear_cases else engines
         return solve_reals(assertions, effort, within or self.budget, engines)
 
     def establish(self, name: str, claim: Term, effort: float = _LEMMA_EFFORT) -> bool:
@@ -182,5 +182,5 @@ class Prover:
                 return answer
             if not tighten(self.calculus, answer.model, round_number):
                 break
-            self._has_chords = True
+            self.has_linear_cases = True
         return Answer("unknown", reason="no model survived exact evaluation")

@@ -107,6 +107,19 @@ def test_the_fact_on_four_points_has_all_its_premises(function, side, bend):
     assert same(calculus.theory.all_facts()[count], expected)
 
 
+def test_softplus_is_below_exp_and_grows_no_faster():
+    softplus = Function("softplus")
+    calculus, found = applied(softplus, softplus)
+    (_, x, at_x), (_, y, at_y) = found
+    calculus.add_tangents()
+    truth = [is_true_value(*each, [*POINTS[:5], Fraction(-3)]) for each in found]
+    assert follows(known(calculus.theory), *truth)
+    assert follows(x - y >= numeral(Fraction(1, 2)), at_x >= 2 * at_y, known(calculus.theory))
+    of_softplus, of_other = (calculus.apply(LOG, each) for each in (at_x, 2 * at_x))
+    assert follows(of_softplus < x, known(calculus.theory))
+    assert not follows(of_other < x, known(calculus.theory))
+
+
 def test_a_concave_power_is_subadditive():
     calculus = Calculus(Theory())
     a, b = (calculus.theory.variable(name) for name in "ab")

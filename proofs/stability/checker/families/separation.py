@@ -9,7 +9,7 @@ from functools import cache, cached_property
 
 import z3
 
-from orders.formula.building import make, rebuilt, same_operation
+from orders.formula.building import ShapeError, make, rebuilt, same_operation
 from orders.formula.evaluate import Program
 from orders.formula.problem import Problem
 from orders.formula.reals import bounds
@@ -43,7 +43,7 @@ from proofs.stability.checker.families.queries import (
 from proofs.stability.checker.families.rivals import Rivalry, loss_at_test
 from proofs.stability.checker.numbers import NotShown
 from proofs.symbolic.all_sizes import Proof, any_data, prove_defined
-from proofs.symbolic.existence import Analysis, is_attained, prove_minimiser_exists
+from proofs.symbolic.existence import Analysis, is_sublevel_bounded, prove_minimiser_exists
 from proofs.symbolic.fixed_data import FixedData
 from proofs.symbolic.scenarios import Builder, fixed_size
 from proofs.symbolic.terms import Term, absolute, every, numeral, simplified
@@ -98,9 +98,23 @@ class Separator:
         anywhere = any_data(self.problem, self.budget, patient=False).situation()
         if Analysis(anywhere).has_closed_sublevels():
             return self.defined.obligations + anywhere.prover.obligations("stability")
-        levels = Levels(self.problem, family, side)
-        is_closed = not levels.constraints and all(map(self.is_continuous, levels.levels))
-        return self.defined.obligations if is_closed else None
+        return self.defined.obligations if self._is_continuous_on(family, side) else None
+
+    def _is_continuous_on(self, family: Family, side: int) -> bool:
+        """And unconstrained. This also covers a `where` whose branches have no value beyond it."""
+        with suppress(NotShown, ShapeError):
+            levels = Levels(self.problem, family, side)
+            return not levels.constraints and all(map(self.is_continuous, levels.levels))
+        return False
+
+    def _compact(self, family: Family, side: int, data: FixedData) -> list[Obligation] | None:
+        anywhere = any_data(self.smooth, self.budget, patient=False).situation()
+        is_closed = Analysis(anywhere).has_closed_sublevels() or self._is_continuous_on(
+            family, side
+        )
+        if not (is_closed and is_sublevel_bounded(data, data.point, self.effort)):
+            return None
+        return data.prover.obligations("stability")
 
     def ask(self, family: Family, query: Query) -> list[Obligation] | None:
         """The steps that prove it, or None. What is proved is not asked twice."""
@@ -121,8 +135,8 @@ class Separator:
             return None if self.is_far_off(family, query.side) else []
         data = self.data(family, query.side, self.smooth)
         if query.rule == COMPACT:
-            holds = is_attained(data, data.point, self.effort)
-        elif query.rule == LIMIT_OPTIMAL:
+            return self._compact(family, query.side, data)
+        if query.rule == LIMIT_OPTIMAL:
             holds = data.is_optimal(data.point, self.effort)
         elif query.rule == FEASIBLE:
             holds = data.is_impossible(data.excludes(data.point), effort=self.effort)
@@ -188,6 +202,7 @@ class Separator:
         )
         is_apart = z3.And(is_defined, is_also, absolute(one - other) >= numeral(family.gap))
         data.prover.calculus.add_tangents()
+        data.prover.has_linear_cases = True
         if not data.is_impossible(*is_stationary, z3.Not(is_apart), effort=2 * self.effort):
             return None
         return data.prover.obligations("stability")

@@ -1,6 +1,6 @@
 """The search for queries that z3 can answer, where no exact certificate is found."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from orders.formula.problem import Problem
@@ -53,11 +53,23 @@ def _arguments(separator: Separator, family: Family, side: int) -> Iterator[Quer
     is_moving = any(each.top for each in flat(family.sides[side].approach))
     near = ("limit", "near limit") if is_moving else ("limit",)
     if not family.every_solver:
-        yield Query(rules.STATED, side, (), drops)
-        yield from (Query(rule, side, ("limit",), drops) for rule in rules.MERGED)
+        stated = [Query(rules.STATED, side, (), drops)]
+        merged = [Query(rule, side, ("limit",), drops) for rule in _merges(family, side)]
+        is_rounded = any(each.operation in ("exp", "log") for each in separator.problem.nodes)
+        yield from merged + stated if is_rounded and len(merged) == 1 else stated + merged
         yield Query(rules.MOVED, side, near, drops)
     for rivals in dict.fromkeys([*_rivals(separator.problem, family), near]):
         yield Query(rules.BEATEN, side, rivals, drops)
+
+
+def _merges(family: Family, side: int) -> Sequence[str]:
+    """Where the limit uses one of two features, only the merge into that one can reach it."""
+    w = family.sides[side].limit.w
+    is_used = [
+        not is_zero(weight) for weight, x in zip(w, family.X[0], strict=True) if not is_zero(x)
+    ]
+    is_plain = sorted(is_used) == [False, True]
+    return [rules.MERGED[is_used.index(True)]] if is_plain else rules.MERGED
 
 
 def _rivals(problem: Problem, family: Family) -> Iterator[tuple[str, ...]]:
