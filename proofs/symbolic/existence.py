@@ -13,7 +13,7 @@ from functools import cache
 
 import z3
 
-from orders.formula.building import make
+from orders.formula.building import expanded, make
 from orders.formula.problem import Problem
 from orders.formula.tree import COMPARISONS, FEATURES, SAMPLES, Node, constant, has_unknowns, node
 from orders.samples import Point
@@ -137,6 +137,8 @@ class Analysis:
         """From which sides the tree is semicontinuous, at every candidate."""
         if not tree.arguments or not self.inputs(tree):
             return CONTINUOUS
+        if x := _argument_of_entropy(tree):  # It is continuous on its domain, which is closed.
+            return CONTINUOUS if self.continuity(x) == CONTINUOUS else NEITHER
         if tree.operation == "where":
             return self._continuity_of_choice(tree)
         sides = [self.continuity(argument) for argument in tree.arguments]
@@ -263,6 +265,13 @@ class Analysis:
             return frozenset()
         left, right = constraint.arguments
         return frozenset() if self.inputs(right) else self.growth(left)
+
+
+def _argument_of_entropy(tree: Node) -> Node | None:
+    if tree.operation != "where" or tree.arguments[0].operation != "equal":
+        return None
+    x = tree.arguments[0].arguments[0]
+    return x if tree is expanded(make("entr", x)) else None
 
 
 def _is_indicator(tree: Node) -> bool:

@@ -24,6 +24,9 @@ def analysed(formula, **options):
         ("sum(w*abs(w)) + exp(intercept) + sum(sign(y))", BOTH),
         ("sqrt(intercept**2)", BOTH),
         ("1/intercept", ""),
+        ("entr(intercept)", BOTH),  # on its domain
+        ("entr(1*(intercept < 1))", ""),
+        ("where(intercept == 0, 1, -intercept*log(intercept))", ""),
         ("sign(intercept)", ""),
         ("intercept < 1", LOWER),
         ("intercept <= 1", UPPER),

@@ -136,6 +136,8 @@ class Slopes:
             return _of_largest(list(map(value, tree.arguments)), inner)
         if operation == "log_ndtr":
             return _slope_of_log_ndtr(value(*tree.arguments)) * inner[0]
+        if operation == "entr":  # The log has no value on a box that holds 0.
+            return -(ONE + rising("log", value(*tree.arguments))) * inner[0]
         if operation == "log":
             value(tree)  # 1/x has a value where the log has none
         triples = zip(tree.arguments, _partials(tree), inner, strict=True)

@@ -127,8 +127,8 @@ def _is_blank(factors: list[Node]) -> bool:
 
 
 def _in_primitives(tree: Node) -> Node:
-    """But for two compounds, whose own slopes are far tighter than their definitions'."""
-    return expanded(rebuilt(tree, _with_logaddexp), keeping=("softplus", "logaddexp"))
+    """But for three compounds, whose own slopes are far tighter than their definitions'."""
+    return expanded(rebuilt(tree, _with_logaddexp), keeping=("softplus", "logaddexp", "entr"))
 
 
 def _with_logaddexp(old: Node, arguments: list[Node]) -> Node:
