@@ -39,7 +39,7 @@ from tests.proofs.stability.refitting import keeps_its_gap
 
 U, V = (node("p", detail=index) for index in (0, 1))
 ENDS = [-math.inf, *map(Fraction, ("-3", "-1", "-1/2", "0", "0", "1/2", "1", "2")), math.inf]
-OF_ONE = ["abs", "exp", "log", "inverse", "sign", "softplus", "log_ndtr"]
+OF_ONE = ["abs", "exp", "log", "inverse", "sign", "softplus", "log_ndtr", "entr"]
 OF_TWO = ["add", "add", "multiply", "multiply", "maximum", "logaddexp", "less", "at_most", "equal"]
 TINY = Fraction(1, 2**40)
 
@@ -188,6 +188,14 @@ OBJECTIVES = {
     "concave": Objective("mean(log(cosh(X@w - y))) + sum(log(1 + abs(w)))/2"),
     "largest": Objective("max(cosh(X@w + intercept - y)) + w@w"),
     "counts": Objective("mean((y + 2)*log(2 + exp(X@w)) - y*(X@w))", labels=[0, 1, 2]),
+    "entropy": Objective("sum(abs(X@w - y)) - sum(entr(w))", subject_to=["w >= 0", "sum(w) == 1"]),
+    "conflict": Objective("mean(minimum((X@w - y)**2, 1)) + 2*w@w + sum(w)"),
+    "boundary": Objective(
+        "max(softplus(-y*(X@w + intercept))) + norm_inf(w)",
+        subject_to="sum(w) == 1",
+        loss="zero-one",
+        **SIGNS,
+    ),
 }
 
 

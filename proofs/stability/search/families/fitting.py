@@ -53,7 +53,9 @@ class Batch:
         if len(self.stage.places) == 1:
             return moves
         along = np.zeros((len(repeated), 1, self.size))
-        along[:, 0, :2] = repeated[:, ::-1] * [1, -1]
+        # A blank row sees no step at all, so take the one that keeps sum(j*w).
+        rows = np.where(repeated.any(axis=1, keepdims=True), repeated, [1, 2])
+        along[:, 0, :2] = rows[:, ::-1] * [1, -1]
         along /= 2 ** np.ceil(np.log2(np.abs(along).max(axis=2, keepdims=True)))
         return np.concatenate([moves, along, -along], axis=1)
 

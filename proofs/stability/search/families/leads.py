@@ -60,6 +60,8 @@ def _stages(provers: Provers) -> Iterator[Stage]:
     stages = templates.stages(provers.problem)
     yield next(stages)
     yield templates.on_a_threshold(provers.problem)
+    yield templates.on_a_boundary(provers.problem)
+    yield templates.conflicting_rows(provers.problem)
     if _may_lack_an_optimum(provers):
         yield templates.noisy_twins(provers.problem)
     yield from stages
@@ -147,6 +149,8 @@ def _best_test(problem: Problem, template: Template, fits: np.ndarray) -> tuple[
     width = len(template.rows[0][0])
     xs = [tuple(size * (i == j) for j in range(width)) for i in range(width)]
     xs += [(Fraction(1),) * width] * (not size and (template.is_tied or not problem.has_intercept))
+    if width == 2 and templates.may_jump(problem):
+        xs += _on_the_boundary(_limit(fits).mean(axis=0))
     labels = templates.test_labels(problem, template)
     with np.errstate(all="ignore"):
         losses = _losses(problem, xs, labels, fits)
@@ -165,11 +169,24 @@ def _best_test(problem: Problem, template: Template, fits: np.ndarray) -> tuple[
     )
 
 
+def _limit(fits: np.ndarray) -> np.ndarray:
+    """From the last two sizes, if the fits approach it as 1/k."""
+    return fits[-1] + (fits[-1] - fits[-2]) * _SIZES[1] / (_SIZES[2] - _SIZES[1])
+
+
+def _on_the_boundary(limit: np.ndarray) -> list[tuple[Fraction, ...]]:
+    """A row on which the two weights cancel, if their ratio seems to be a simple one."""
+    if not np.isfinite(limit).all() or abs(limit[1]) < 1e-2:
+        return []
+    ratio = _simplest(limit[0] / limit[1], 1e-2)
+    return [(Fraction(ratio.denominator), Fraction(-ratio.numerator))] * (ratio.denominator <= 8)
+
+
 def family_of(problem: Problem, lead: Lead, k: int) -> Family | None:
     """None if floating point already shows that k is too small."""
     template, batch, fits, (x, label), *_ = lead
     first = batch.fit(k, fits[0], rounds=60)
-    limit = fits[2] + (fits[2] - fits[1]) * _SIZES[1] / (_SIZES[2] - _SIZES[1])
+    limit = _limit(fits)
     with np.errstate(all="ignore"):
         early, late = _losses(problem, [x], [label], np.stack([first, fits[2]]))[0, 0]
     gap = late[0] - late[1]

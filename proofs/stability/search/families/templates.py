@@ -88,6 +88,7 @@ def _scales(problem: Problem) -> list[Scale]:
         (1 / large, 2),
         (1 / large, 4 * large),
         (1, 4 * large**2),
+        (4 * large, 32 * large),
     ]
     found = []
     for x, label in sizes:
@@ -237,14 +238,49 @@ def _cost_on_one_row(
     return float(problem.score(point, {}))
 
 
+def may_jump(problem: Problem) -> bool:
+    """Whether the test loss may, as the 0-1 loss does."""
+    return any(each.operation in (*COMPARISONS, "sign") for each in in_order([problem.loss]))
+
+
+def on_a_boundary(problem: Problem) -> Stage:
+    """Rows that tilt two weights either way, for a test point on the limit's decision boundary."""
+    scale = _scales(problem)[0]
+    x, high, low, zero = scale
+    blank = (ZERO, ZERO)
+    bulk = [(blank, label, 1, 0) for label in ([high, low] if problem.has_intercept else [zero])]
+    shapes = [
+        [*bulk, ((2 * x, ZERO), first, 0, 1), ((8 * x, ZERO), second, 0, 1)]
+        for first, second in ((high, low), (low, high))
+    ]
+    return Stage(list(_valid(problem, shapes * may_jump(problem), [], scale)), 2, (0, 1))
+
+
+def conflicting_rows(problem: Problem) -> Stage:
+    """Two rows of which a bounded loss fits only one. Swapping the features swaps the rows."""
+    templates: list[Template] = []
+    for size, label in [(4, 4), (32, 2)] * _has_bounded_loss(problem):
+        x, (low, high) = Fraction(size), problem.extreme_labels(Fraction(label))
+        bulk = [((x, -x), high, 1, 0), ((-x, x), high, 1, 0)]
+        templates += _valid(problem, [], [bulk], Scale(x, high, low, ZERO))
+    return Stage(templates, 2, (0, 1))
+
+
+def _has_bounded_loss(problem: Problem) -> bool:
+    with suppress(ArithmeticError, ValueError):
+        label = problem.label_examples()[-1]
+        near, far = (_cost_on_one_row(problem, Fraction(x), label, [ONE]) for x in (-32, -64))
+        return far - near < 1
+    return False
+
+
 def on_a_threshold(problem: Problem) -> Stage:
     """Rows that pull on a weight exactly as hard as the penalty holds it at 0.
 
     One more row then decides whether it is 0, which a test loss that jumps can see.
     """
     scale, shapes = _scales(problem)[0], []
-    may_jump = any(each.operation in (*COMPARISONS, "sign") for each in in_order([problem.loss]))
-    for label in (scale.high, scale.low) * may_jump:
+    for label in (scale.high, scale.low) * may_jump(problem):
         with suppress(ArithmeticError, ValueError):
             held, pulled = (_first_step(problem, x, label) for x in (ZERO, ONE))
             x = Fraction(held / (held - pulled)).limit_denominator(100)
