@@ -89,6 +89,8 @@ def _in_turn(
             return proved
         if found is None and (found := _proved(provers, lead, False, (8,))):
             provers.has_tie = True
+            if not provers.asks_z3 and found.certificate["rests_on"] != INTERVALS:
+                break  # The turn with z3 goes over the same leads, for a gap that no tie avoids.
             provers.budget, reserve = provers.budget.part(_FOR_EVERY_SOLVER), 0
         if provers.budget.remaining <= reserve:
             break
