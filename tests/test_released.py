@@ -69,6 +69,7 @@ def assert_kept(then, now, place):
         assert now == (pytest.approx(then, 1e-6, 1e-9) if isinstance(then, float) else then), place
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", GOLDEN)
 def test_the_json_of_each_command_is_kept(name, run, tmp_path):
     """After a deliberate correction, RECORD_GOLDEN=1 writes the file anew."""

@@ -12,6 +12,7 @@ def test_a_saved_file_is_still_confirmed(path):
     assert recheck(path, SOLVERS.get(path.stem)).status == "confirmed"
 
 
+@pytest.mark.sweep
 def test_a_solver_at_its_defaults_takes_the_saved_settings():
     path = next(path for path in SAVED if path.stem == "check-estimator")
     assert recheck(path, "sklearn.linear_model:LassoLars").status == "confirmed"

@@ -65,6 +65,7 @@ def test_a_function_that_cannot_travel_is_fitted_here():
         assert audit(fit, X, Y).status == "measured"
 
 
+@pytest.mark.sweep
 def test_a_hypothesis_profile_changes_no_search():
     def found():
         return check("sum_squares(X@w - y) + sum(j*abs(w))", conditions=["1iv"])["1iv"]

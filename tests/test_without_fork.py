@@ -43,9 +43,6 @@ SAMPLES = {
     "bounds": ["1", "--cases", "10"],
     "recheck": [str(ROOT / "tests/saved/format-1/check-formula.json")],
 }
-CHOSEN = [
-    pytest.param(name, marks=() if name == "finite" else pytest.mark.sweep) for name in SAMPLES
-]
 
 
 @pytest.fixture
@@ -62,7 +59,8 @@ def start(tmp_path):
     return start_python
 
 
-@pytest.mark.parametrize("command", CHOSEN)
+@pytest.mark.sweep
+@pytest.mark.parametrize("command", SAMPLES)
 def test_a_command_gives_the_same_report(start, run, command):
     process = start(COMMAND, command, *SAMPLES[command], "--json")
     printed, forked = process.communicate(timeout=200)[0], run(command, *SAMPLES[command], "--json")
@@ -85,11 +83,13 @@ def test_check_leaves_the_process_as_it_was(start):
     assert start(source).communicate(timeout=200)[0] == "proved True\n"
 
 
+@pytest.mark.sweep
 def test_a_hung_solver_ends_at_the_timeout(start):
     process = start(COMMAND, "audit", "mine.py:hang", *DATA, "--timeout", "2", "--json")
     assert "out of time" in json.loads(process.communicate(timeout=60)[0])["reason"]
 
 
+@pytest.mark.sweep
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
 def test_ctrl_c_ends_a_solvers_own_children(start, tmp_path):
     def wait_for(condition):

@@ -31,6 +31,7 @@ KERNEL = ["proofs/kernel"]
 VALUES = ["orders/formula/test_reals.py", "orders/formula/test_values.py"]
 ORDERS = ["proofs/finite/test_verification.py", "proofs/finite/test_replay.py"]
 FAMILIES = [f"proofs/stability/test_{name}.py" for name in ("families_unfolding", "families")]
+BOXES = ["proofs/stability/test_intervals.py"]
 BOUNDS = [
     f"proofs/stability/test_{name}.py" for name in ("rules", "bound_certificates", "as_found")
 ]
@@ -81,6 +82,10 @@ TARGETS = {
     **{
         f"proofs/stability/checker/families/{name}.py": (4, FAMILIES, "not cvc5 and not process")
         for name in ("exact", "positivity", "polynomials", "pieces", "unfolding")
+    },
+    **{
+        f"proofs/stability/checker/families/{name}.py": (4, BOXES, "not another_solver")
+        for name in ("intervals", "boxes", "levels", "covering")
     },
     **{
         f"proofs/stability/checker/bounds/{name}.py": (4, BOUNDS, "not damaged")

@@ -63,6 +63,7 @@ def test_no_theorem_never_reads_as_stable():
     assert "not IRF" in conclusion.text and "does not show that it is stable" in conclusion.text
 
 
+@pytest.mark.sweep
 def test_an_assumed_minimiser_makes_the_conclusion_conditional():
     report = check(f"{LOSS} + norm1(w) - norm2(w)", conditions=CONDITIONS)
     assert report["IRF"].status == "unrefuted" and "Not proved" in report["IRF"].reason
@@ -101,6 +102,7 @@ def test_exported_proofs_pass_cvc5(tmp_path):
     assert recheck(tmp_path).exit_status == 0
 
 
+@pytest.mark.sweep
 def test_a_saved_report_is_rechecked(tmp_path):
     saved = check("ridge").to_json()
     (tmp_path / "good.json").write_text(json.dumps(saved))
@@ -157,6 +159,7 @@ def test_bad_input_is_one_message(run, arguments, message):
     assert (result.returncode, result.stdout) == (2, "") and message in result.stderr
 
 
+@pytest.mark.sweep
 def test_an_objective_from_a_file(run, tmp_path):
     (tmp_path / "mine.py").write_text(
         "from orders import Objective\nprint('hello')\n"

@@ -150,6 +150,7 @@ def test_exact_logistic_regression_agrees_with_tight_refits(settings):
     assert column(report, "kept") == pytest.approx(np.mean([f.coef_[0] != 0 for f in fits], axis=0))
 
 
+@pytest.mark.sweep
 def test_a_time_out_on_the_exact_path_keeps_the_finished_rows(monkeypatch):
     def two_rows_and_hang(path):
         yield path._by_svd(np.arange(2))

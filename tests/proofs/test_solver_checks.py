@@ -191,6 +191,7 @@ def test_an_exception_comes_with_its_data():
         run_check(Estimator(fit, objective=LASSO), "optimal", examples=60)
 
 
+@pytest.mark.sweep
 def test_a_slow_observation_leaves_time_for_the_rest():
     def fit(X, y):
         time.sleep(0.2 * (not X[:, -1].any()))

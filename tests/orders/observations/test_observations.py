@@ -173,6 +173,7 @@ def test_what_cannot_be_told_is_unknown(estimator, name, words):
     assert words in verdict.reason
 
 
+@pytest.mark.sweep
 def test_a_seed_fixes_the_result():
     first, second = (
         observed(BROKEN["last column ignored"], "optimal", objective=LASSO) for _ in range(2)

@@ -47,6 +47,7 @@ def test_what_a_worker_spends_is_charged_to_its_parent():
     assert budget.remaining == 3
 
 
+@pytest.mark.sweep
 def test_the_conditions_share_one_budget():
     hard = Objective(f"{LOSS} + " + " + ".join(f"norm2(w - {k})" for k in range(1, 4)))
     budget = Budget(scale=1 / 16)

@@ -73,6 +73,7 @@ def test_with_no_name_the_report_is_a_short_summary(report):
     assert all(any(line.split()[:2] == [name, "proved"] for line in lines) for name in THEOREMS)
 
 
+@pytest.mark.sweep
 def test_the_statements_in_lean_are_those_on_record():
     """After a deliberate change of meaning: python -m tests.proofs.paper.record"""
     statements = lean_statements()

@@ -53,6 +53,7 @@ def test_a_polynomial_family_needs_no_solver(name, monkeypatch):
     assert stands(objective(name), family, json.loads(json.dumps(certificate))) is True
 
 
+@pytest.mark.sweep
 def test_another_family_lists_its_queries():
     family, certificate = saved("by z3")
     assert certificate["rests_on"] == ["z3"] and stands(objective("by z3"), family, certificate)
@@ -215,6 +216,7 @@ def test_the_proof_gives_the_optima_as_functions_of_k():
     assert "boxes holds no optimum" in to_latex(objective("log-sum"), answer("log-sum"), {})
 
 
+@pytest.mark.sweep
 def test_a_certificate_is_the_same_in_every_process():
     script = (
         "from orders import catalog; from orders.support.budget import Budget; import json\n"

@@ -70,6 +70,7 @@ def test_a_loss_modulus_is_finite_where_every_residual_is_zero():
     )
 
 
+@pytest.mark.sweep
 def test_the_report_says_what_a_fading_penalty_is_left_out_of():
     report = check("mean(abs(X@w - y)) + w@w + sum(sqrt(abs(w)))/n", only="stability")
     steps = " ".join(report.stability.steps)

@@ -68,6 +68,7 @@ def test_the_lasso_moves_every_solver(name):
     assert report(name).stability.family["every_solver"]
 
 
+@pytest.mark.sweep
 def test_remedies():
     changes = {
         name: report(name).stability.remedy["changes"]

@@ -66,6 +66,7 @@ def test_a_loss_that_jumps_leaves_the_weights_their_bound():
     assert found["loss"]["remove"] is None and found["weights"]["remove"] == "kappa/(lam*n)"
 
 
+@pytest.mark.sweep
 def test_a_free_intercept_is_said_to_have_no_bound():
     objective = Objective("mean(abs(X@w + intercept - y)) + sum_squares(w)")
     report = check(objective, only="stability")
