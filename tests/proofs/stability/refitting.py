@@ -27,6 +27,12 @@ def polished(scorer, start):
     return found.fun, found.x
 
 
+def best_nearby(scorer, start):
+    """Nelder and Mead's simplex cannot follow an equality constraint, so it gets a second start."""
+    starts = (start, scorer.best_rival([start], polish=True))
+    return min((polished(scorer, each) for each in starts), key=lambda pair: pair[0])
+
+
 def best_on_each_axis(scorer):
     """Starts for a limit on the number of features, which no local search can cross."""
     lines = np.eye(scorer.size)[: scorer.weight_count, None] * np.linspace(-4, 4, 801)[:, None]
@@ -50,7 +56,7 @@ def fit(objective, X, y, near=None):
     best = snapped if scorer.score(snapped, 1e-9) <= lowest else best
     if near is not None:
         is_tie = scorer.score(near, 1e-9) <= lowest + 1e-7 * (1 + abs(lowest))
-        value, moved = (lowest, near) if is_tie else polished(scorer, near)
+        value, moved = (lowest, near) if is_tie else best_nearby(scorer, near)
         best = moved if value <= lowest + 1e-6 * (1 + abs(lowest)) else best
     return scorer.parts(best)
 
