@@ -23,6 +23,7 @@ STABLE = {
     f"mean(abs({FREE})) + sum(abs(w)**3) + intercept**2": ("strongly convex penalty", 0.523),
     f"mean(abs({FREE})) + sum(abs(w)**(3/2)) + intercept**2": ("strongly convex penalty", 0.101),
     "mean(abs(X@w - y)) + w@w + sum(minimum(abs(w), 1))/n": ("fading penalty", 0.211),
+    "mean(abs(X@w - y)) + w@w + sum(minimum(abs(w - 1), 1))/n": ("fading penalty", 0.294),
     "mean(abs(X@w - y)) + w@w + sum(j*sort(abs(w)))": ("strongly convex penalty", 0.01),
     "mean(abs(X@w - y)) + sum(w**2/j) + sum(log(cosh(w)))": ("strongly convex penalty", 0.01),
     "mean((X@w - y)**2) + (w@w)**2 | sum(w) == 1": ("strongly convex penalty", 0.587),
@@ -76,6 +77,15 @@ def test_the_report_says_what_a_fading_penalty_is_left_out_of():
     steps = " ".join(report.stability.steps)
     assert steps.index("the objective without it") < steps.index("strongly convex")
     assert "by more than the value of $D$ there" in " ".join(report.to_latex().split())
+
+
+@pytest.mark.sweep
+def test_a_concave_penalty_gets_a_remedy_with_a_plain_bound():
+    remedy = check("mcp", only="stability").stability.remedy
+    ones = dict.fromkeys(("B", "kappa", "lam", "ridge"), 1)
+    bound = sympy.sympify(remedy["bound"]).subs(ones | {"m": 16, "n": 101})
+    assert remedy["formula"].endswith("n*ridge*sum_squares(w)")
+    assert bound == sympy.Rational(2, 10) + 2 / sympy.sqrt(101) + sympy.Rational(4, 101)
 
 
 def test_terms_that_cancel_are_kept_together():

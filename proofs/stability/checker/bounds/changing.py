@@ -1,11 +1,13 @@
 """Bounds where a penalty's factor changes with n, by regrouping terms for `StrongPenalty`."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import sympy
 
+from orders.formula.building import make, substituted
 from orders.formula.tree import FEATURES, Node
-from proofs.stability.checker.algebra import plus, times
+from proofs.stability.checker.algebra import ZERO, plus, times
 from proofs.stability.checker.bounds.facts import Facts
 from proofs.stability.checker.bounds.optimum import StrongPenalty
 from proofs.stability.checker.bounds.rates import vanishes
@@ -13,6 +15,7 @@ from proofs.stability.checker.bounds.rules import at_most
 from proofs.stability.checker.bounds.shapes import Shapes
 from proofs.stability.checker.bounds.sizes import within
 from proofs.stability.checker.bounds.splitting import Penalty, Split
+from proofs.stability.checker.derivatives import unknowns_of
 from proofs.stability.checker.numbers import Expression, N, NotShown
 from proofs.stability.scope import Scope
 
@@ -55,10 +58,17 @@ class FadingPenalty(StrongPenalty):
             raise NotShown("no penalty that fades with n is continuous and at least 0")
         super().__init__(facts, scope, parts._replace(penalties=convex), divisor)
         self.faded = plus(*(term for each in parts.penalties if (term := faded[each])))
+        entries = (each.term.arguments[0] for each in parts.penalties if faded[each])
+        self._starts_at_zero = all(facts.holds(_is_zero_at_zero(entry)) for entry in entries)
 
     def _most(self, norm: Expression, rows: Expression) -> Expression:
         """Of D on that many rows, at a candidate up to that norm."""
         assert self.faded is not None
+        if self._starts_at_zero and norm == 0:
+            return sympy.S.Zero
+        if self._starts_at_zero and not norm.has(N):  # A slope is plainer than a size.
+            with suppress(NotShown):
+                return within(self.sizes.lipschitz(self.faded).subs(N, rows), norm) * norm
         return within(self.sizes.size(self.faded).subs(N, rows), norm)
 
     def excess(self, rows: Expression) -> Expression:
@@ -69,6 +79,10 @@ class FadingPenalty(StrongPenalty):
 
     def constants(self) -> dict[str, Expression]:
         return {"radius": self.radius, "excess": self._most(self.radius, N), **super().constants()}
+
+
+def _is_zero_at_zero(entry: Node) -> Node:
+    return make("equal", substituted(entry, dict.fromkeys(unknowns_of(entry), ZERO)), 0)
 
 
 def _as_faded(facts: Facts, penalty: Penalty, divisor: Expression) -> Node | None:

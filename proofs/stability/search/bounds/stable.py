@@ -10,6 +10,7 @@ from orders.support.budget import Budget
 from orders.support.errors import InputError
 from proofs.stability.answer import Stability
 from proofs.stability.checker.bounds.certificate import Proved, arguments_for, check_bound
+from proofs.stability.checker.bounds.changing import FadingPenalty
 from proofs.stability.checker.bounds.facts import Rejected
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.reporting import brief_answer
@@ -62,13 +63,17 @@ def _most_general(
     }
     positive = {name: ">0" for name, value in fixed.items() if value > 0}
     widest = _widened(objective, positive, scope, budget) if positive else None
-    if widest and not widest.why_not_stable and type(widest.single) is arguments_for(scope)[0]:
+    # A fading penalty is the last resort, and too slow to prove again for a mere suggestion.
+    final = (arguments_for(scope)[0], *[FadingPenalty] * is_brief)
+    if widest and not widest.why_not_stable and type(widest.single) in final:
         return widest
     found = find_bound(objective, scope, budget)
     if is_brief and found.why_not_stable:
         raise NotShown(found.why_not_stable)
     if widest and _is_as_good(widest, found):
         return widest
+    if is_brief and isinstance(found.single, FadingPenalty):
+        return found
     for name in list(positive)[:_MOST_WIDENED_ONE_BY_ONE]:
         for text in _ranges(name, fixed[name]):
             wide = _widened(found.objective, {name: text}, scope, budget)
