@@ -27,10 +27,12 @@ def polished(scorer, start):
     return found.fun, found.x
 
 
-def best_nearby(scorer, start):
+def optimum_near(scorer, start, enough):
     """Nelder and Mead's simplex cannot follow an equality constraint, so it gets a second start."""
-    starts = (start, scorer.best_rival([start], polish=True))
-    return min((polished(scorer, each) for each in starts), key=lambda pair: pair[0])
+    value, moved = polished(scorer, start)
+    if value > enough:
+        value, moved = polished(scorer, scorer.best_rival([start], polish=True))
+    return moved if value <= enough else None
 
 
 def best_on_each_axis(scorer):
@@ -56,8 +58,8 @@ def fit(objective, X, y, near=None):
     best = snapped if scorer.score(snapped, 1e-9) <= lowest else best
     if near is not None:
         is_tie = scorer.score(near, 1e-9) <= lowest + 1e-7 * (1 + abs(lowest))
-        value, moved = (lowest, near) if is_tie else best_nearby(scorer, near)
-        best = moved if value <= lowest + 1e-6 * (1 + abs(lowest)) else best
+        moved = near if is_tie else optimum_near(scorer, near, lowest + 1e-6 * (1 + abs(lowest)))
+        best = best if moved is None else moved
     return scorer.parts(best)
 
 
