@@ -103,8 +103,8 @@ def test_values_and_slopes_are_inside_their_intervals(seed):
     assert values > 300 and slopes > 200
 
 
-def covering(formula, rows, *, has_optimum=False, every_solver=True, **options):
-    """Of the side with the last row, whose test loss |w₁| must be at least 1."""
+def covering(formula, rows, *, side=0, has_optimum=False, every_solver=True, **options):
+    """The test loss |w₁| must be at least 1 on side 0, which has the last row, and 0 on side 1."""
     problem = problem_of(Objective(formula, **options))
     X, y = (tuple(row[i] for row in rows) for i in (0, 1))
     X = tuple(tuple(map(Fraction, x)) for x in X)
@@ -112,7 +112,7 @@ def covering(formula, rows, *, has_optimum=False, every_solver=True, **options):
     sides = tuple(Side(origin, origin, origin, Fraction(threshold)) for threshold in (1, 0))
     test, counts = ((1, 0)[: len(X[0])], 0), tuple(row[2:] for row in rows)
     family = Family(X, y, counts, len(X) - 1, test, 8, sides, every_solver)
-    return Covering(Levels(problem, family, 0), 0, has_optimum, lambda _: False, Budget())
+    return Covering(Levels(problem, family, side), side, has_optimum, lambda _: False, Budget())
 
 
 def settles(found, sides, kind, *numbers):
@@ -130,6 +130,21 @@ def test_the_cost_must_fall_for_every_k_and_not_the_first_alone(factor, falls):
     found = covering(f"sum_squares(X@w - y) + {factor}*sum_squares(w)", ONE_AMONG_BLANKS)
     assert settles(found, [(F(1), F(2))], FALLS, 1) is falls
     assert settles(found, [(F(0), F(1, 2))], BEATEN, 2) is falls
+
+
+@pytest.mark.parametrize(
+    ("weight", "right_sides"), [(0, [1]), ((F(0), F(2)), []), (F(1, 2), []), ((F(1), F(2)), [0])]
+)
+def test_the_whole_box_must_be_past_its_own_threshold(weight, right_sides):
+    sides = [covering("sum_squares(w)", ONE_AMONG_BLANKS, side=side) for side in (0, 1)]
+    assert [each.side for each in sides if settles(each, [weight], RIGHT)] == right_sides
+
+
+def test_a_box_pays_for_its_work():
+    box = Box({U: point(1)}, Budget().part(1e-6))
+    assert not box.budget.is_spent
+    box.value(node("exp", U))
+    assert box.budget.is_spent
 
 
 def test_a_factor_that_is_no_power_of_n_is_refused():
