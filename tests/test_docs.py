@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from orders.formula.libraries import UNPREFIXED
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -99,3 +101,8 @@ def test_links():
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name}: {link}"
             assert not anchor or anchor in anchors(target), f"{page.name}: {link}"
+
+
+def test_every_function_is_in_the_manual():
+    spans = re.findall(r"`([^`\n]+)`", (ROOT / "docs/formulas.md").read_text("utf-8"))
+    assert set(UNPREFIXED) - set(re.findall(r"\w+", " ".join(spans))) == set()

@@ -4,7 +4,7 @@ A primitive has an `exact` value and a `term` for z3, or else z3 knows it by its
 curvature. A compound has a `definition` in primitives, which is what it means; its other fields
 are shortcuts, and `tests/orders/formula/test_atoms.py` holds them all to that meaning.
 
-`docs/architecture.md` says how to add a function.
+Most new functions need no record here, only a definition in `functions.py`.
 """
 
 from collections.abc import Callable, Sequence
@@ -38,7 +38,7 @@ class Atom:
         folds: whether it takes any number of arguments, two at a time in `numpy`.
         is_partial: whether it can be undefined where its arguments are defined.
         is_even: whether negating its first argument leaves it unchanged.
-        is_public: whether users may call it by this name, on one argument.
+        is_public: whether `functions.py` offers it as it stands, by this name and on one argument.
     """
 
     numpy: str
@@ -63,7 +63,7 @@ class Atom:
         return sign, monotonicity, curvature
 
 
-def _shared(*signs: int) -> int:
+def _common_sign(*signs: int) -> int:
     return signs[0] if len(set(signs)) == 1 else 0
 
 
@@ -174,7 +174,7 @@ PER_ENTRY: dict[str, Atom] = {
         term=lambda t, *terms: t.total(terms),
         slopes=lambda make, *terms: [1] * len(terms),
         cvxpy=lambda cp, *terms: reduce(add, terms),
-        sign=_shared,
+        sign=_common_sign,
         monotonicity=1,
         curvature=AFFINE,
         folds=True,
@@ -195,7 +195,7 @@ PER_ENTRY: dict[str, Atom] = {
         exact=lambda x: reals.power(x, -ONE),
         slopes=lambda make, x: [make("multiply", -1, make("power", x, detail=Fraction(-2)))],
         cvxpy=lambda cp, x: _power_form(cp, x, -ONE),
-        sign=_shared,
+        sign=_common_sign,
         monotonicity=lambda sign: -abs(sign),
         curvature=lambda sign: frozenset({sign} - {0}),
         is_partial=True,
@@ -217,7 +217,7 @@ PER_ENTRY: dict[str, Atom] = {
         slopes=lambda make, x: [make("sign", x)],
         cvxpy=lambda cp, x: cp.abs(x),
         sign=1,
-        monotonicity=_shared,
+        monotonicity=_common_sign,
         curvature=CONVEX,
         is_even=True,
         is_public=True,
@@ -240,14 +240,13 @@ PER_ENTRY: dict[str, Atom] = {
         monotonicity=1,
         curvature=CONCAVE,
         is_partial=True,
-        is_public=True,
     ),
     "sign": Atom(
         "np.sign({0})",
         exact=lambda x: Fraction(reals.sign(x)),
         term=lambda t, x: t.choose(x > 0, 1, 0) - t.choose(x < 0, 1, 0),
         slopes=lambda make, x: [0],
-        sign=_shared,
+        sign=_common_sign,
         monotonicity=1,
         is_public=True,
     ),
@@ -257,7 +256,7 @@ PER_ENTRY: dict[str, Atom] = {
         term=lambda t, *values: reduce(lambda a, b: t.choose(a >= b, a, b), values),
         slopes=_maximum_slopes,
         cvxpy=lambda cp, *values: cp.maximum(*values),
-        sign=lambda *signs: 1 if 1 in signs else _shared(*signs),
+        sign=lambda *signs: 1 if 1 in signs else _common_sign(*signs),
         monotonicity=1,
         curvature=CONVEX,
         folds=True,
@@ -268,14 +267,14 @@ PER_ENTRY: dict[str, Atom] = {
         term=lambda t, *sides: t.length(sides),
         cvxpy=lambda cp, *sides: _stacked(cp, lambda rows: cp.norm(rows, 2, axis=0), sides),
         sign=1,
-        monotonicity=_shared,
+        monotonicity=_common_sign,
         curvature=CONVEX,
         folds=True,
     ),
     "where": Atom(  # The branch that is not taken may be undefined, so `evaluate` does this one.
         "np.where(np.isnan({0}), np.nan, np.where({0}, {1}, {2}))",
         term=lambda t, condition, a, b: t.choose(condition != 0, a, b),
-        sign=lambda condition, a, b: _shared(a, b),
+        sign=lambda condition, a, b: _common_sign(a, b),
     ),
     "less": _comparison("<", lambda a, b: a < b),
     "at_most": _comparison("<=", lambda a, b: a <= b),
@@ -297,6 +296,7 @@ PER_ENTRY: dict[str, Atom] = {
         sign=1,
         monotonicity=1,
         curvature=CONVEX,
+        is_public=True,
     ),
     "logaddexp": Atom(
         "np.logaddexp({0}, {1})",
@@ -332,7 +332,7 @@ PER_ENTRY: dict[str, Atom] = {
         slopes=lambda make, x: [_half_sum(make, x, -1)],
         cvxpy=lambda cp, x: (cp.exp(x) + cp.exp(-x)) / 2,
         sign=1,
-        monotonicity=_shared,
+        monotonicity=_common_sign,
         curvature=CONVEX,
         is_even=True,
         is_public=True,
@@ -341,7 +341,7 @@ PER_ENTRY: dict[str, Atom] = {
         "np.tanh({0})",
         definition=_tanh,
         slopes=lambda make, x: [make("power", make("cosh", x), detail=Fraction(-2))],
-        sign=_shared,
+        sign=_common_sign,
         monotonicity=1,
         is_public=True,
     ),
@@ -353,7 +353,7 @@ ALONG_AXIS: dict[str, Atom] = {
         "{0}.sum({detail}, keepdims=True)",
         exact=lambda line: [reals.total(line)],
         cvxpy=lambda cp, v, axis: cp.sum(v, axis=axis),
-        sign=_shared,
+        sign=_common_sign,
         monotonicity=1,
         curvature=AFFINE,
     ),
@@ -361,7 +361,7 @@ ALONG_AXIS: dict[str, Atom] = {
         "{0}.max({detail}, keepdims=True, initial=-np.inf if {0}.size else np.nan)",
         exact=lambda line: [max(line, default=None)],
         cvxpy=lambda cp, v, axis: cp.max(v, axis=axis),
-        sign=_shared,
+        sign=_common_sign,
         monotonicity=1,
         curvature=CONVEX,
         is_partial=True,
@@ -371,7 +371,7 @@ ALONG_AXIS: dict[str, Atom] = {
         exact=lambda line: [max(map(_exact_size, line), default=ZERO)],
         cvxpy=lambda cp, v, axis: cp.max(cp.abs(v), axis=axis),
         sign=1,
-        monotonicity=_shared,
+        monotonicity=_common_sign,
         curvature=CONVEX,
         is_even=True,
     ),
@@ -384,7 +384,7 @@ ALONG_AXIS: dict[str, Atom] = {
     "descending": Atom(
         "np.where(np.isnan({0}).any({detail}, keepdims=True), np.nan, -np.sort(-{0}, {detail}))",
         exact=lambda line: sorted(line, reverse=True),
-        sign=_shared,
+        sign=_common_sign,
         monotonicity=1,
     ),
     "log_sum_exp": Atom(

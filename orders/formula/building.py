@@ -19,8 +19,8 @@ class ShapeError(Exception):
 def make(operation: str, *given: Node | int | Fraction, detail: Any = None) -> Node:
     """A node, computed at once where it is a rational constant."""
     arguments = [each if isinstance(each, Node) else constant(each) for each in given]
-    is_idle = operation in ("add", "multiply", "maximum") or (operation, detail) == ("power", 1)
-    if is_idle and len(arguments) == 1:
+    is_no_op = operation in ("add", "multiply", "maximum") or (operation, detail) == ("power", 1)
+    if is_no_op and len(arguments) == 1:
         return arguments[0]
     if operation in PER_ENTRY and all(each.operation == "constant" for each in arguments):
         if definition := ATOMS[operation].definition:

@@ -17,7 +17,7 @@ _TABLES = {
     "numpy": libraries.NUMPY,
     "math": libraries.MATH,
     "scipy": libraries.SCIPY,
-    "": libraries.PLAIN,
+    "": libraries.UNPREFIXED,
 }
 # Each of these may also be a parameter's name, so it is a prefix only before one of its functions.
 _OTHER_PREFIXES = {
@@ -117,7 +117,7 @@ def function_called(library: str, name: str, values: Container[str]) -> Function
         raise ShapeError(f"{shorten(name)} is not a known function. To multiply, write *.")
     if name in libraries.UNSUPPORTED:
         raise ShapeError(f"{name} is not supported here. {libraries.UNSUPPORTED[name]}")
-    if name in libraries.PLAIN or ("", name) in _PRODUCTS:
+    if name in libraries.UNPREFIXED or ("", name) in _PRODUCTS:
         advice = "np.linalg.norm" if name == "norm" else f"{name} with no prefix"
         raise ShapeError(f"{library} has no function {name}. Write {advice}.")
     hint = suggestion(name, _TABLES[library]) or " docs/formulas.md lists those that there are."

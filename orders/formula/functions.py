@@ -10,7 +10,7 @@ from orders.formula.values import (
     TASKS,
     Value,
     along,
-    each,
+    elementwise,
     negate,
     number,
     raise_to,
@@ -21,8 +21,8 @@ from orders.formula.values import (
 ZERO, ONE, TWO = number(0), number(1), number(2)
 
 
-def _called(operation: str) -> Callable[[Value], Value]:
-    return lambda x: each(operation, x)
+def _of_one_argument(operation: str) -> Callable[[Value], Value]:
+    return lambda x: elementwise(operation, x)
 
 
 def _log(x: Value) -> Value:
@@ -33,27 +33,29 @@ def _sqrt(x: Value) -> Value:
     return raise_to(x, Fraction(1, 2))
 
 
-def _square(x: Value) -> Value:
+def square(x: Value) -> Value:
     return raise_to(x, Fraction(2))
 
 
 def _sigmoid(x: Value) -> Value:
-    return each("inverse", each("add", ONE, each("exp", negate(x))))
+    return elementwise("inverse", elementwise("add", ONE, elementwise("exp", negate(x))))
 
 
 def _xlogy(x: Value, y: Value) -> Value:
     """x·log(y), and 0 where x is 0."""
     if x.parts == y.parts:
-        return negate(each("entr", x))
-    return each("where", each("equal", x, ZERO), ZERO, each("multiply", x, _log(y)))
+        return negate(elementwise("entr", x))
+    return elementwise(
+        "where", elementwise("equal", x, ZERO), ZERO, elementwise("multiply", x, _log(y))
+    )
 
 
 def _relative_entropy(x: Value, y: Value) -> Value:
-    return negate(each("add", each("entr", x), _xlogy(x, y)))
+    return negate(elementwise("add", elementwise("entr", x), _xlogy(x, y)))
 
 
 def _minimum(a: Value, b: Value, *more: Value) -> Value:
-    return negate(each("maximum", *map(negate, (a, b, *more))))
+    return negate(elementwise("maximum", *map(negate, (a, b, *more))))
 
 
 def _reduce(operation: str, across_tasks: str, v: Value, axis: int | None) -> Value:
@@ -81,24 +83,30 @@ def length(v: Value, axis: int) -> Value:
     if axis == TASKS:
         return number(len(v.parts))
     size, removed = single(node("nm"[axis])), v.axes[axis]
-    return each("maximum", each("add", size, number(-removed)), ZERO) if removed else size
+    return (
+        elementwise("maximum", elementwise("add", size, number(-removed)), ZERO)
+        if removed
+        else size
+    )
 
 
 def mean(v: Value, axis: int | None = None) -> Value:
     axes = [TASKS] * v.has_tasks + v.present_axes if axis is None else [axis]
-    return each("multiply", total(v, axis), *(each("inverse", length(v, one)) for one in axes))
+    return elementwise(
+        "multiply", total(v, axis), *(elementwise("inverse", length(v, one)) for one in axes)
+    )
 
 
 def sum_squares(v: Value, axis: int | None = None) -> Value:
-    return total(_square(v), axis)
+    return total(square(v), axis)
 
 
 def norm0(v: Value, axis: int | None = None) -> Value:
-    return total(each("where", v, ONE, ZERO), axis)
+    return total(elementwise("where", v, ONE, ZERO), axis)
 
 
 def norm1(v: Value, axis: int | None = None) -> Value:
-    return total(each("abs", v), axis)
+    return total(elementwise("abs", v), axis)
 
 
 def norm2(v: Value, axis: int | None = None) -> Value:
@@ -109,7 +117,7 @@ def norm2(v: Value, axis: int | None = None) -> Value:
 
 def norm_inf(v: Value, axis: int | None = None) -> Value:
     is_across_tasks = v.axes == SCALAR or axis == TASKS
-    return _reduce("norm_inf", "maximum", each("abs", v) if is_across_tasks else v, axis)
+    return _reduce("norm_inf", "maximum", elementwise("abs", v) if is_across_tasks else v, axis)
 
 
 def norm(v: Value, order: Fraction, axis: int | None = None) -> Value:
@@ -117,7 +125,7 @@ def norm(v: Value, order: Fraction, axis: int | None = None) -> Value:
         raise ShapeError("The p of a norm cannot be negative.")
     if order in (0, 1, 2):
         return (norm0, norm1, norm2)[int(order)](v, axis)
-    return raise_to(total(raise_to(each("abs", v), order), axis), 1 / order)
+    return raise_to(total(raise_to(elementwise("abs", v), order), axis), 1 / order)
 
 
 def _only_axis(v: Value, name: str) -> int:
@@ -135,30 +143,29 @@ def _descending(v: Value) -> Value:
 def _row_norms(v: Value) -> Value:
     refuse_transposes(v)
     if len(v.present_axes) == 2:
-        return _sqrt(along("sum", _square(v), FEATURES))
+        return _sqrt(along("sum", square(v), FEATURES))
     _only_axis(v, "row_norms")
     return single(make("hypot" if v.has_tasks else "abs", *v.parts))
 
 
 def column_norms(X: Value) -> Value:
-    return _sqrt(along("sum", _square(X), SAMPLES))
+    return _sqrt(along("sum", square(X), SAMPLES))
 
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
-    **{name: _called(name) for name, atom in PER_ENTRY.items() if atom.is_public},
+    **{name: _of_one_argument(name) for name, atom in PER_ENTRY.items() if atom.is_public},
     "sqrt": _sqrt,
     "log": _log,
     "sigmoid": _sigmoid,
     "expit": _sigmoid,
-    "softplus": lambda x: each("softplus", x),
-    "ndtr": lambda x: each("exp", each("log_ndtr", x)),
+    "ndtr": lambda x: elementwise("exp", elementwise("log_ndtr", x)),
     "xlogy": _xlogy,
     "rel_entr": _relative_entropy,
-    "kl_div": lambda x, y: each("add", _relative_entropy(x, y), negate(x), y),
-    "pos": lambda x: each("maximum", x, ZERO),
-    "maximum": lambda a, b, *more: each("maximum", a, b, *more),
+    "kl_div": lambda x, y: elementwise("add", _relative_entropy(x, y), negate(x), y),
+    "pos": lambda x: elementwise("maximum", x, ZERO),
+    "maximum": lambda a, b, *more: elementwise("maximum", a, b, *more),
     "minimum": _minimum,
-    "where": lambda condition, a, b: each("where", condition, a, b),
+    "where": lambda condition, a, b: elementwise("where", condition, a, b),
     "norm0": lambda v: norm0(v),
     "diff": lambda v: along("diff", v, _only_axis(v, "diff")),
     "descending": _descending,
@@ -166,8 +173,8 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "group_norms": _row_norms,
 }
 
-# No parameter may have one of these names. Other functions share theirs, so that a new function
-# never breaks a formula.
+# No parameter may have one of these names. It may have that of any other function, so that a
+# new function never breaks a formula.
 _RESERVED = """abs exp log sign sqrt pos maximum minimum where huber sum mean max min sum_squares
     norm0 norm1 norm2 norm_inf norm diff descending row_norms"""
 RESERVED = frozenset(_RESERVED.split())

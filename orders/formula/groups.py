@@ -9,7 +9,7 @@ from orders.formula import libraries, values
 from orders.formula.building import ShapeError
 from orders.formula.functions import total
 from orders.formula.libraries import Function, Setting
-from orders.formula.values import TASKS, Value, each
+from orders.formula.values import TASKS, Value, elementwise
 
 _IN_ORDER = (
     "diff",
@@ -31,7 +31,7 @@ def product(left: Value, right: Value) -> Value:
         left, right = Value(right.parts, is_transposed=not right.is_transposed), left
     right = Value(right.parts)
     if len(left.present_axes) == 1 and left.axes == right.axes:
-        return total(each("multiply", Value(left.parts), right))
+        return total(elementwise("multiply", Value(left.parts), right))
     result = values.product(left, right)
     return result if left.is_transposed else total(result, TASKS)
 
@@ -52,6 +52,6 @@ def on_flat_vectors(
             f"With groups, {name} cannot run across single features like this. Apply it to "
             "group_norms(w), or to all the entries at once."
         )
-    if name not in _NORMS or (function is libraries.PLAIN["norm"] and not named):
+    if name not in _NORMS or (function is libraries.UNPREFIXED["norm"] and not named):
         return function, dict(named)
-    return libraries.PLAIN["pnorm"], {key.replace("ord", "p"): v for key, v in named.items()}
+    return libraries.UNPREFIXED["pnorm"], {key.replace("ord", "p"): v for key, v in named.items()}

@@ -15,7 +15,7 @@ from orders.formula.values import (
     TASKS,
     Value,
     constant_of,
-    each,
+    elementwise,
     negate,
     number,
     raise_to,
@@ -90,7 +90,7 @@ def _operator_norm(x: Value, order: Fraction | str) -> Value:
         )
     if order not in (1, "inf"):
         raise ShapeError(f"A matrix has no such norm. Over all entries, write pnorm(w, {order}).")
-    return functions.largest(functions.total(each("abs", x), x.dimensions[order == "inf"]))
+    return functions.largest(functions.total(elementwise("abs", x), x.dimensions[order == "inf"]))
 
 
 def _cvxpy_pnorm(
@@ -191,7 +191,7 @@ def _huber(x: Value, M: Value = ONE, *, delta: Value | None = None) -> Value:
             "With delta=, this could be SciPy's Huber loss, which starts as x²/2, or cvxpy's, "
             "which starts as x². Write huber(x, M=1)/2 for the first, or huber(x, M=1)."
         )
-    return each("huber", x, M)
+    return elementwise("huber", x, M)
 
 
 def _differences(v: Value, times: Value, axis: Setting) -> Value:
@@ -229,18 +229,20 @@ def _sum_largest(x: Value, k: Value) -> Value:
     if count.operation == "constant" and count.detail <= 0:
         raise ShapeError("The k of sum_largest must be above 0.")
     if count.operation == "constant" and count.detail.denominator == 1:
-        share = each("at_most", place, k)
+        share = elementwise("at_most", place, k)
     else:
-        share = FUNCTIONS["minimum"](ONE, FUNCTIONS["pos"](each("add", k, ONE, negate(place))))
-    return functions.total(each("multiply", share, ranked))
+        share = FUNCTIONS["minimum"](
+            ONE, FUNCTIONS["pos"](elementwise("add", k, ONE, negate(place)))
+        )
+    return functions.total(elementwise("multiply", share, ranked))
 
 
 def _log_of_sum(*terms: Value) -> Value:
-    return FUNCTIONS["log"](each("add", *terms))
+    return FUNCTIONS["log"](elementwise("add", *terms))
 
 
 def _log_sum_exp(x: Value, axis: int | None) -> Value:
-    return FUNCTIONS["log"](functions.total(each("exp", x), axis))
+    return FUNCTIONS["log"](functions.total(elementwise("exp", x), axis))
 
 
 def _python_extreme(of_several: Function, of_entries: Function) -> Function:
@@ -273,7 +275,7 @@ def _filled(entry: Value) -> Function:
         along = {node("n"): node("y", detail=0), node("m"): node("j")}.get(size.parts[0])
         if along is None:
             raise ShapeError("A vector has n or m entries. Write the number alone: it spreads.")
-        return each("add", entry, each("multiply", ZERO, single(along)))
+        return elementwise("add", entry, elementwise("multiply", ZERO, single(along)))
 
     return vector
 
@@ -283,17 +285,17 @@ def _over_positive(x: Value, y: Value) -> Value:
         raise ShapeError(
             "cvxpy also constrains this divisor to be above 0. Write /, and add the constraint."
         )
-    return each("multiply", x, each("inverse", y))
+    return elementwise("multiply", x, elementwise("inverse", y))
 
 
 def _sinh(x: Value) -> Value:
-    difference = each("add", each("exp", x), negate(each("exp", negate(x))))
-    return each("multiply", difference, number(Fraction(1, 2)))
+    difference = elementwise("add", elementwise("exp", x), negate(elementwise("exp", negate(x))))
+    return elementwise("multiply", difference, number(Fraction(1, 2)))
 
 
 def _log_in_base(base: int) -> Function:
-    return lambda x: each(
-        "multiply", FUNCTIONS["log"](x), each("inverse", each("log", number(base)))
+    return lambda x: elementwise(
+        "multiply", FUNCTIONS["log"](x), elementwise("inverse", elementwise("log", number(base)))
     )
 
 
@@ -309,8 +311,8 @@ _REDUCTIONS = {
 }
 _SHARED: dict[str, Function] = {
     **_named("abs", "exp", "log", "sqrt"),
-    "square": lambda x: raise_to(x, Fraction(2)),
-    "multiply": lambda a, b, /: each("multiply", a, b),
+    "square": functions.square,
+    "multiply": lambda a, b, /: elementwise("multiply", a, b),
     "log1p": lambda x: _log_of_sum(ONE, x),
 }
 
@@ -327,9 +329,9 @@ CVXPY: dict[str, Function] = {
     "pnorm": _cvxpy_pnorm,
     "mixed_norm": _mixed_norm,
     "power": _cvxpy_power,
-    "neg": lambda x: each("maximum", negate(x), ZERO),
-    "sign": lambda x: each("where", each("less", ZERO, x), ONE, _MINUS_ONE),
-    "logistic": lambda x: _log_of_sum(ONE, each("exp", x)),
+    "neg": lambda x: elementwise("maximum", negate(x), ZERO),
+    "sign": lambda x: elementwise("where", elementwise("less", ZERO, x), ONE, _MINUS_ONE),
+    "logistic": lambda x: _log_of_sum(ONE, elementwise("exp", x)),
     "huber": _huber,
     "diff": lambda x, k=ONE, axis=ZERO: _differences(x, k, axis),
     "tv": _total_variation,
@@ -338,10 +340,10 @@ CVXPY: dict[str, Function] = {
     **_named("entr", "rel_entr", "kl_div"),
     "inv_pos": lambda x: _over_positive(ONE, x),
     "quad_over_lin": lambda x, y: _over_positive(functions.sum_squares(x), y),
-    "scalene": lambda x, alpha, beta: each(
+    "scalene": lambda x, alpha, beta: elementwise(
         "add",
-        each("multiply", alpha, FUNCTIONS["pos"](x)),
-        each("multiply", beta, FUNCTIONS["pos"](negate(x))),
+        elementwise("multiply", alpha, FUNCTIONS["pos"](x)),
+        elementwise("multiply", beta, FUNCTIONS["pos"](negate(x))),
     ),
 }
 
@@ -356,12 +358,12 @@ NUMPY: dict[str, Function] = {
     "count_nonzero": _numpy_reduction(functions.norm0),
     "linalg.norm": _numpy_norm,
     "power": _numpy_power,
-    "logaddexp": lambda a, b, /: _log_of_sum(each("exp", a), each("exp", b)),
+    "logaddexp": lambda a, b, /: _log_of_sum(elementwise("exp", a), elementwise("exp", b)),
     "diff": _numpy_diff,
     "sort": lambda a, /: negate(FUNCTIONS["descending"](negate(a))),
     "clip": _clip,
     "sinh": _sinh,
-    "expm1": lambda x: each("add", each("exp", x), _MINUS_ONE),
+    "expm1": lambda x: elementwise("add", elementwise("exp", x), _MINUS_ONE),
     "log2": _log_in_base(2),
     "log10": _log_in_base(10),
     "ones": _filled(ONE),
@@ -387,7 +389,7 @@ SCIPY: dict[str, Function] = {
 
 METHODS = {name: NUMPY[name] for name in _REDUCTIONS}
 
-PLAIN: dict[str, Function] = {
+UNPREFIXED: dict[str, Function] = {
     **{name: function for name, function in NUMPY.items() if name.isidentifier()},
     **{name: function for name, function in SCIPY.items() if name.isidentifier()},
     **FUNCTIONS,

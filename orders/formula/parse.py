@@ -17,7 +17,7 @@ from orders.formula.parameters import Parameter
 from orders.formula.slices import WithoutSlices
 from orders.formula.syntax import DEEPEST, NAME, TOO_DEEP, Source
 from orders.formula.tree import FEATURES, Node, node
-from orders.formula.values import Value, each, negate, number, single
+from orders.formula.values import Value, elementwise, negate, number, single
 from orders.support.errors import InputError, give_value, option, shorten, suggestion
 from orders.support.rationals import rational
 
@@ -132,7 +132,9 @@ class Parser:
     def _choice(self, syntax: ast.expr, depth: int) -> Value:
         match syntax:
             case ast.IfExp(test=test, body=taken, orelse=other):
-                return each("where", *(self._value(part, depth) for part in (test, taken, other)))
+                return elementwise(
+                    "where", *(self._value(part, depth) for part in (test, taken, other))
+                )
             case ast.BoolOp():
                 operands = [self._value(operand, depth) for operand in syntax.values]
                 return _logical(isinstance(syntax.op, ast.And), operands)
@@ -159,11 +161,11 @@ class Parser:
             operand = self._value(syntax.right, depth)
             if isinstance(syntax.op, ast.Sub | ast.Div):
                 is_minus = isinstance(syntax.op, ast.Sub)
-                operand = negate(operand) if is_minus else each("inverse", operand)
+                operand = negate(operand) if is_minus else elementwise("inverse", operand)
             operands.append(operand)
             syntax = syntax.left
         operands.append(self._value(syntax, depth))
-        return each("add" if ast.Add in operators else "multiply", *reversed(operands))
+        return elementwise("add" if ast.Add in operators else "multiply", *reversed(operands))
 
     def _factors(self, syntax: ast.expr, depth: int) -> list[Value]:
         """One value, or matrices that wait for a vector: X.T@X@w needs no m-by-m matrix."""
@@ -246,7 +248,7 @@ class Parser:
             is_matrix = len(value.dimensions) > 1
             return replace(value, is_transposed=is_matrix and not value.is_transposed)
         if library == ("numpy", "e") or (name == "e" and self._is_word(syntax.value, "math")):
-            return each("exp", ONE)
+            return elementwise("exp", ONE)
         if library == ("numpy", "inf"):
             raise ShapeError("np.inf may only be the p of a norm. Give a constraint separately.")
         raise ShapeError(
@@ -281,7 +283,7 @@ class Parser:
         if index not in range(-len(axes), len(axes)):
             raise ShapeError(f"There is no axis {index} in {value.describe()}. Write n or m.")
         if self.group_size > 1 and value.has_tasks and axes[index] == FEATURES:
-            return each("multiply", number(self.group_size), length(value, FEATURES))
+            return elementwise("multiply", number(self.group_size), length(value, FEATURES))
         return length(value, axes[index])
 
     def _parameter(self, parameter: Parameter) -> Value:
@@ -298,11 +300,13 @@ class Parser:
             return single(node("feature_parameter", detail=parameter.name))
         place, entries = single(node("j")), parameter.entries
         steps = (
-            each("multiply", each("less", number(index), place), number(after - before))
+            elementwise(
+                "multiply", elementwise("less", number(index), place), number(after - before)
+            )
             for index, (before, after) in enumerate(pairwise((Fraction(0), *entries)))
             if after != before or not index
         )
-        return each("add", *steps)
+        return elementwise("add", *steps)
 
     def _renamed_weights(self, word: str) -> Value:
         if word == "w":
@@ -357,9 +361,10 @@ def _unknown_name(word: str, reading: str, data: Iterable[str], parameters: Iter
     name = word[:40]
     if reading:  # a near spelling would mislead: M is nearest to m, and usually counts rows
         hint = f" {reading}{suggestion(word, parameters)}"
+    elif word in libraries.UNPREFIXED:
+        hint = f" If you mean the function, call it, as in {word}(...)."
     else:
-        known = [*data, *parameters, *sorted(RESERVED)]
-        hint = "" if word in libraries.PLAIN else suggestion(word, known)
+        hint = suggestion(word, [*data, *parameters, *sorted(RESERVED)])
     hint += f" If it is a parameter, give it with {give_value(name)}."
     return f"Unknown name {name!r}.{hint}{'' if reading else _NO_SECOND_VARIABLE}"
 
@@ -371,17 +376,17 @@ def _unary(operator: ast.unaryop, operand: Value) -> Value:
 
 
 def _negation(condition: Value) -> Value:
-    return replace(each("where", condition, ZERO, ONE), is_condition=True)
+    return replace(elementwise("where", condition, ZERO, ONE), is_condition=True)
 
 
 def _compare(operator: ast.cmpop, left: Value, right: Value) -> Value:
     if isinstance(operator, ast.Gt | ast.GtE):
         left, right = right, left
     if isinstance(operator, ast.NotEq):
-        return _negation(each("equal", left, right))
+        return _negation(elementwise("equal", left, right))
     is_strict = isinstance(operator, ast.Lt | ast.Gt)
     operation = "equal" if isinstance(operator, ast.Eq) else "less" if is_strict else "at_most"
-    return replace(each(operation, left, right), is_condition=True)
+    return replace(elementwise(operation, left, right), is_condition=True)
 
 
 def _logical(is_conjunction: bool, operands: list[Value]) -> Value:
@@ -391,5 +396,7 @@ def _logical(is_conjunction: bool, operands: list[Value]) -> Value:
         raise ShapeError(TOO_DEEP)
     result = operands[-1]
     for operand in reversed(operands[:-1]):  # as in Python, the left side may guard the right
-        result = each("where", operand, *((result, ZERO) if is_conjunction else (ONE, result)))
+        result = elementwise(
+            "where", operand, *((result, ZERO) if is_conjunction else (ONE, result))
+        )
     return replace(result, is_condition=True)

@@ -60,7 +60,7 @@ def number(value: int | Fraction) -> Value:
     return single(constant(value))
 
 
-def each(operation: str, *operands: Value, detail: Any = None) -> Value:
+def elementwise(operation: str, *operands: Value, detail: Any = None) -> Value:
     """Apply an operation entry by entry. Scalars spread over vectors; axes must agree."""
     shaped = [operand for operand in operands if operand.axes != SCALAR]
     for operand in shaped:
@@ -90,13 +90,13 @@ def refuse_transposes(*operands: Value) -> None:
 
 
 def negate(value: Value) -> Value:
-    return each("multiply", number(-1), value)
+    return elementwise("multiply", number(-1), value)
 
 
 def raise_to(base: Value, exponent: Fraction) -> Value:
     if abs(exponent) > LARGEST_EXPONENT:
         raise ShapeError(f"An exponent may be at most {LARGEST_EXPONENT}. Use a smaller one.")
-    return base if exponent == 1 else each("power", base, detail=exponent)
+    return base if exponent == 1 else elementwise("power", base, detail=exponent)
 
 
 def constant_of(value: Value, role: str) -> Fraction:

@@ -50,3 +50,8 @@ def test_a_loss_has_its_own_names():
 )
 def test_a_likely_parameter_is_offered_as_one(formula):
     assert first_advice(formula).startswith("If it is a parameter")
+
+
+@pytest.mark.parametrize("name", ["relu", "cosh", "scalene"])
+def test_a_function_that_is_not_called_is_first_read_as_one(name):
+    assert first_advice(f"mean({name})") == f"If you mean the function, call it, as in {name}(...)"
