@@ -115,7 +115,7 @@ def cost_of(changes: Sequence[str], irf: Status | None) -> str:
     )
     if irf == Status.PROVED:
         return f"The cost is IRF: {theorem}"
-    return f"The cost is more bias, and IRF if it had that: {theorem}"
+    return f"The cost is more bias, and any power to identify redundant features: {theorem}"
 
 
 def in_own_parameters(model: Any, changes: list[str]) -> str | None:

@@ -49,7 +49,7 @@ def replay_bound(
         _check_lower(proved, saved.get("lower"))
         _check_numbers(objective, proved, values, saved.get("at"))
         claim = f"βₙ ≤ {saved['bound']}" if "bound" in saved else "the sensitivity"
-        return f"its certificate proves {claim}, by z3, sympy and the kernel"
+        return f"its certificate proves {claim}, by z3, sympy and the proof kernel"
 
     return _as_replay(check)
 

@@ -52,7 +52,7 @@ def _sharing(audit: Audit, pairs: list[dict[str, Any]]) -> Iterator[str]:
     for pair in pairs[:_MOST_PAIRS]:
         names = " and ".join(pair["columns"])
         whose = "" if selected.issuperset(pair["columns"]) else " Only your solver selects both."
-        yield f"{names} have correlation {pair['correlation']:.4g}.{whose}"
+        yield f"{names} have correlation {pair['correlation']:.6g}.{whose}"
     yield "Where a fit selects both, read their weights together."
 
 

@@ -109,7 +109,7 @@ def certificate_of(
     text = proved.symbols.text
     return {
         "version": VERSION,
-        "rests_on": ["z3", "sympy", "the kernel"],
+        "rests_on": ["z3", "sympy", "the proof kernel"],
         "argument": proved.single.name,
         "params": proved.objective.params,
         "covers_sensitivity": is_whole,
