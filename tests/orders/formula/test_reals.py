@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
+from scipy.special import log_ndtr
 
 from orders import Objective
 from orders.formula import reals
@@ -98,3 +99,9 @@ def test_an_enclosure_that_touches_zero_gives_no_sign(monkeypatch, ends):
 def test_a_loss_tells_the_label_from_the_prediction():
     problem = problem_of(Objective("sum(w)", loss="y + 10*p"))
     assert problem.loss_of(Fraction(1), Fraction(2), {}) == 21
+
+
+@pytest.mark.parametrize("point", [-40, -1, 0, 2, 30])
+def test_the_log_of_the_normal_distribution_is_accurate_in_both_tails(point):
+    low, high = reals.bounds(reals.log_normal_cdf(Fraction(point)), 1000)
+    assert [float(low), float(high)] == pytest.approx([log_ndtr(point)] * 2, rel=1e-12, abs=0)

@@ -72,6 +72,11 @@ def test_ordinary_parameter_names(name):
     assert objective.value(X, Y, W) == Fraction(17, 2)
 
 
+@pytest.mark.parametrize(("v", "expected"), [([3], 333), ([3, 4], 443), ([3, 4, 5, 6], 543)])
+def test_the_last_entry_of_a_vector_parameter_serves_any_further_features(v, expected):
+    assert Objective("sum(v*w)", params={"v": v}).value(X, Y, [1, 10, 100]) == expected
+
+
 def test_floats_mean_what_they_print():
     assert Objective("a + b2", params={"a": 0.1, "b2": np.float64(0.2)}).value(X, Y, W) == Fraction(
         3, 10

@@ -135,6 +135,22 @@ def test_growth(formula, directions):
 
 
 @pytest.mark.parametrize(
+    ("formula", "is_bounded"),
+    [
+        ("sum((X@w)**2/2 - y*(X@w))", True),
+        ("sum((X@w)**2/2 - y*(X@w))/n + norm1(w) - 1", True),
+        ("sum(-y*(X@w)) + norm1(w)", False),
+        ("-sum((X@w)**2/2 - y*(X@w))", False),
+        ("sum((X@w)**2/2 - y*(X@w))*intercept", False),
+        ("sum((X@w)**2/2 - y*(X@w)) - norm1(w)", False),
+    ],
+)
+def test_a_bound_from_each_row(formula, is_bounded):
+    analysis, problem = analysed(formula)
+    assert analysis.is_bounded_by_rows(problem.cost) == is_bounded
+
+
+@pytest.mark.parametrize(
     ("constraint", "is_confined"),
     [
         ("norm1(w) <= n", True),

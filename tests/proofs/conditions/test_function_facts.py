@@ -107,6 +107,17 @@ def test_the_fact_on_four_points_has_all_its_premises(function, side, bend):
     assert same(calculus.theory.all_facts()[count], expected)
 
 
+@pytest.mark.parametrize("function", [EXP, LOG], ids=str)
+def test_tangents_and_ceilings_are_true(function):
+    calculus, found = applied(function, function)
+    count = len(calculus.theory.all_facts())
+    calculus.add_tangents()
+    calculus.add_ceilings()
+    facts = calculus.theory.all_facts()[count:]
+    assert len(facts) == (4 if function is EXP else 2)
+    assert follows(z3.And(facts), *(is_true_value(*each) for each in found))
+
+
 def test_softplus_is_below_exp_and_grows_no_faster():
     softplus = Function("softplus")
     calculus, found = applied(softplus, softplus)

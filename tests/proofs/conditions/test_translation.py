@@ -160,6 +160,14 @@ def test_sparser_candidates_lose_a_twin():
             assert sparser.w[other] is situation.w[other]
 
 
+def test_a_vector_parameter_with_values_is_read_by_place():
+    settings = {"v": (Fraction(3), Fraction(4))}
+    made = Builder(
+        Prover(problem("sum(v*j)", params=["v[j]>0"]), NEVER, settings), fixed_size(1, 3)
+    )
+    assert same(made.situation().cost(), 3 * 1 + 4 * 2 + 4 * 3)
+
+
 def test_a_proof_needs_premises_that_can_be_met():
     prover = Prover(problem(), NEVER)
     x = prover.theory.variable("x")
@@ -180,7 +188,9 @@ def test_a_search_returns_only_a_model_that_is_real():
     x = prover.theory.variable("x")
     assert prover.search([x > 0], lambda _: True).outcome == "sat"
     assert prover.search([x > 0], lambda _: False).outcome == "unknown"
+    assert not prover.obligations("")
     assert prover.search([x > 0, x < 0], lambda _: False).outcome == "unsat"
+    assert len(prover.obligations("")) == 1
 
 
 def test_a_lemma_under_a_guard_is_used_only_under_it():
