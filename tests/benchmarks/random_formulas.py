@@ -6,10 +6,13 @@ from collections import Counter
 from tests.proofs.conditions.crosscheck import crosscheck
 from tests.proofs.conditions.grammar import random_objective
 
+# By whether it is proved, and whether it is falsified. None is a search that ran out of time.
 OUTCOMES = {
     (True, False): "proved",
+    (True, None): "proved, with the search cut short",
     (False, True): "refuted",
     (False, False): "undecided",
+    (False, None): "undecided",
     (True, True): "BOTH",
 }
 
