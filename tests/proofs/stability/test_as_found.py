@@ -1,6 +1,7 @@
 """Likelihoods, kernels and the other objectives that public code has."""
 
 import pytest
+import sympy
 
 from orders import Objective
 from orders.support.budget import Budget
@@ -87,6 +88,16 @@ def test_a_comparison_that_is_used_as_a_number_is_a_choice(with_indicators, by_c
 def test_the_test_loss_may_use_a_comparison_too():
     pinball = Objective("mean(abs(X@w - y)) + w@w", loss="(y - p)*(1/4 - (y < p))")
     assert str(stable_answer(pinball, Budget()).beta) == "3*kappa**2/(4*n)"
+
+
+def test_an_inexact_fit_may_move_a_free_intercept():
+    ridge = Objective("mean((X@w + intercept - y)**2) + sum_squares(w)")
+    found = check(ridge, only="stability", suboptimality="1/n**2").stability
+    symbols = {symbol.name: symbol for symbol in found.bound.free_symbols}
+    leading = sympy.limit(found.bound * symbols["n"], symbols["n"], sympy.oo)
+    # Let every row be x = 1, y = 0. Then w = 2t with the intercept −3t scores 5t², which is within
+    # 1/n² up to |t| = 1/(√5·n), and predicts −5t at x = −1. Two such fits differ by 2√5/n.
+    assert leading.subs({"kappa": 1, "B": 0}) == 2 * sympy.sqrt(6)
 
 
 def test_an_expectile_is_stable_at_every_level():

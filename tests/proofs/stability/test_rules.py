@@ -68,6 +68,14 @@ def claims(tree, shapes):
     return found
 
 
+@pytest.mark.parametrize(
+    ("formula", "slope"), [("max(w)", 1), ("norm_inf(w)", 1), ("max(diff(w))", 2)]
+)
+def test_the_lipschitz_constant_of_one_entry(formula, slope):
+    objective = Objective(formula)
+    assert claims(problem_of(objective).written.cost, Shapes(facts_of(objective)))[0] == slope
+
+
 @pytest.mark.sweep
 def test_sign_parity_convexity_and_lipschitz_constants():
     random, tested = Random(0), set()
