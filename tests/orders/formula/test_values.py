@@ -11,6 +11,8 @@ import sympy
 
 from orders import InputError, Objective, catalog
 from orders.formula.reals import Undecided, Undefined
+from orders.objective import problem_of
+from orders.samples import read_point
 from tests.proofs.conditions.grammar import random_objective
 
 X, Y, W = [[1, 2, 0], [2, -2, 3]], [1, -1], [2, "-1/2", 0]  # X@w is (1, 5)
@@ -75,6 +77,9 @@ def test_ordinary_parameter_names(name):
 @pytest.mark.parametrize(("v", "expected"), [([3], 333), ([3, 4], 443), ([3, 4, 5, 6], 543)])
 def test_the_last_entry_of_a_vector_parameter_serves_any_further_features(v, expected):
     assert Objective("sum(v*w)", params={"v": v}).value(X, Y, [1, 10, 100]) == expected
+    ranged = problem_of(Objective("sum(v*w)", params=["v[j]>0"]))
+    point = read_point({"X": X, "y": Y, "w": [1, 10, 100]})
+    assert ranged.score(point, {"v": tuple(map(Fraction, v))}) == expected
 
 
 def test_floats_mean_what_they_print():

@@ -153,12 +153,24 @@ def test_lengths_obey_the_triangle_inequality_and_no_more():
     assert same(calculus.length([numeral(0)] * 2), 0)
 
 
-@pytest.mark.parametrize(("sides", "expected"), [((3, -4), 5), ((0, -2), 2), ((-1, 0), 1)])
+@pytest.mark.parametrize(
+    ("sides", "expected"), [((3, -4), 5), ((0, -2), 2), ((-1, 0), 1), ((1, 2, -2), 3)]
+)
 def test_a_defined_length_is_euclidean(sides, expected):
     calculus = Calculus(Theory())
     length = calculus.length([*map(numeral, sides)])
     calculus.define_lengths()
     assert same(known(calculus.theory), length == expected)
+
+
+def test_a_length_is_one_side_only_if_the_others_are_zero():
+    calculus = Calculus(Theory())
+    a, b = (calculus.theory.variable(name) for name in "ab")
+    length = calculus.length([a, b])
+    calculus.add_strict_sides()
+    facts = known(calculus.theory)
+    assert follows(facts, length >= 0, length * length == a * a + b * b)
+    assert follows(length > a, b != 0, facts)
 
 
 @pytest.mark.parametrize("function", [EXP, LOG, power("2/3"), power("-3/2")], ids=str)

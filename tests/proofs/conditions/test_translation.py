@@ -168,6 +168,22 @@ def test_a_vector_parameter_with_values_is_read_by_place():
     assert same(made.situation().cost(), 3 * 1 + 4 * 2 + 4 * 3)
 
 
+def test_the_entries_of_a_vector_parameter_may_differ_within_its_range():
+    made = builder("sum(v*w)", 1, 2, params=["v[j]>0"])
+    first, second = (made.prover.feature_parameter("v", cell) for cell in made.layout.features)
+    facts = known(made.prover.theory)
+    assert follows(And(first > 0, second > 0), facts)
+    assert not follows(first <= second, facts) and not follows(first >= second, facts)
+
+
+def test_a_group_predicts_with_each_of_its_columns():
+    situation = builder("sum(X@w)", 1, 1, group_size=2).situation()
+    ((a, b),), ((u, v),) = situation.X.values(), situation.w.values()
+    assert same(situation.cost(), a * u + b * v)
+    (row,), (group,) = situation.samples, situation.features
+    assert same(situation.predictions({group: situation.X[row, group]})[0], a * u + b * v)
+
+
 def test_a_proof_needs_premises_that_can_be_met():
     prover = Prover(problem(), NEVER)
     x = prover.theory.variable("x")
