@@ -135,11 +135,14 @@ def test_the_seed_decides_the_result():
     assert first == again != other
 
 
+DRAWS = np.random.default_rng(0)  # never reseeded, so no two fits agree
+
+
 @pytest.mark.parametrize(
     ("solver", "reason"),
     [
         (lambda X, y: 1 / 0, "ZeroDivisionError"),
-        (lambda X, y: np.frombuffer(os.urandom(X.shape[1]), np.uint8), "randomised"),
+        (lambda X, y: DRAWS.normal(size=X.shape[1]), "randomised"),
         (lambda X, y: os._exit(1), "crashed"),
     ],
 )
