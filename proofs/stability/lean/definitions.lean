@@ -83,10 +83,10 @@ structure Row (m : Nat) where
   y : ℝ
 
 /-- A formula's n: the number of rows. -/
-def rows {m : Nat} (S : List (Row m)) : ℝ := real S.length
+def rows {ρ : Type} (S : List ρ) : ℝ := real S.length
 
 /-- `∑ r ∈ S, f r` adds up one number for each row. -/
-def total {m : Nat} : List (Row m) → (Row m → ℝ) → ℝ
+def total {ρ : Type} : List ρ → (ρ → ℝ) → ℝ
   | [], _ => 0
   | r :: S, f => f r + total S f
 macro "∑ " r:ident " ∈ " S:term:max ", " f:term:67 : term => `(total $S fun $r => $f)

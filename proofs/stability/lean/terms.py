@@ -8,6 +8,7 @@ from typing import NamedTuple
 _WHOLE, _APPLIED = 1024, 1000
 # For each operator: how tightly it binds, and how tightly its two sides must.
 _INFIX = {
+    "→": (25, 26, 25),
     "∨": (30, 31, 30),
     "∧": (35, 36, 35),
     **dict.fromkeys(("<", "≤", "=", "≠"), (50, 51, 51)),

@@ -1,1 +1,1 @@
-"""Checks a certificate of a bound."""
+"""The checker of bounds: a table of rules, and derivations from them. Trusted code."""

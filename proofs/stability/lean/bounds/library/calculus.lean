@@ -1,0 +1,1 @@
+/-! Derivatives of functions of one number, and what follows from them. -/

@@ -1,0 +1,1 @@
+/-! How fast a function of a point can change. -/

@@ -1,0 +1,1 @@
+/-! Affine, convex and strongly convex functions of a point. -/

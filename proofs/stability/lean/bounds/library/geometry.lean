@@ -1,0 +1,1 @@
+/-! Norms, limits and compactness in a Euclidean space. -/

@@ -1,0 +1,1 @@
+/-! Logic, equality and order. -/

@@ -1,0 +1,1 @@
+/-! Minimisers, and how far they move. -/

@@ -1,0 +1,1 @@
+/-! Bounds on absolute values, and the inequalities that give a radius. -/

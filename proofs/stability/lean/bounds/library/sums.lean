@@ -1,0 +1,1 @@
+/-! Sums over the features and over the rows. -/

@@ -1,0 +1,82 @@
+"""The checker's terms and rules in Lean's notation. meanings.lean defines the heads."""
+
+from collections.abc import Sequence
+
+from proofs.stability.checker.bounds.table import Blank, Pattern, Premise, Rule
+from proofs.stability.checker.bounds.terms import HEADS, VARIABLES
+from proofs.stability.lean.terms import Term, call
+
+TYPES = {
+    **{"real": "ℝ", "truth": "Prop", "index": "Nat", "feature": "Fin m", "vector": "Vec m"},
+    **{"point": "α", "row": "ρ", "data": "List ρ", "run": "Run ρ α"},
+}
+_OPERATORS = {
+    **{"add": "+", "sub": "-", "mul": "*", "div": "/", "neg": "neg", "pow": "^"},
+    **{"and": "∧", "or": "∨", "implies": "→", "less": "<", "at_most": "≤", "equal": "="},
+    **{"not": "Not", "where": "when", "run": "Run.mk", "true": "True"},
+}
+_WITH_M = {"sum": "sum", "largest": "greatest", "following": "following", "descending": "descending"}
+_TYPED = {"m": "(real m)", "origin": "(origin : α)", "batch": "(batch : List ρ)"}
+
+
+def numeral(value: int, sort: str) -> Term:
+    return Term(str(value) if sort == "index" else f"({value} : ℝ)")
+
+
+def function(variables: Sequence[str], body: Term) -> Term:
+    binders = " ".join(f"({name} : {TYPES[VARIABLES[name]]})" for name in variables)
+    return call("fun", binders, body) if variables else body
+
+
+def applied(head: str, arguments: Sequence[Term]) -> Term:
+    """A head of the language, on arguments that do not yet bind their variables."""
+    if head in ("each", "always"):
+        return call("∀", "j : Fin m" if head == "each" else "u : α", *arguments)
+    if head == "every":
+        return call("∀", f"r ∈ {arguments[0].closed}", arguments[1])
+    bound = [function(p[:-1], each) for each, p in zip(arguments, HEADS[head], strict=False)]
+    if head in _WITH_M:
+        return call(_WITH_M[head], "m", *bound)
+    return call(_TYPED.get(head) or _OPERATORS.get(head, head), *bound)
+
+
+def _pattern(pattern: Pattern, sort: str = "real") -> Term:
+    head = pattern.head
+    if isinstance(head, int):
+        return numeral(head, sort)
+    if head not in HEADS:
+        return call(head, *map(_pattern, pattern.arguments))
+    return applied(head, list(map(_pattern, pattern.arguments, (p[-1] for p in HEADS[head]))))
+
+
+def _type(blank: Blank) -> str:
+    return " → ".join(TYPES[sort] for sort in (*map(VARIABLES.get, blank.parameters), blank.sort))  # type: ignore[index]
+
+
+def _premise(premise: Premise) -> str:
+    binders = " ".join(f"({name} : {TYPES[VARIABLES[name]]})" for name in premise.variables)
+    parts = [*(_pattern(each).closed for each in premise.hypotheses), str(_pattern(premise.claim))]
+    return (f"∀ {binders}, " if binders else "") + " → ".join(parts)
+
+
+def rule_statement(rule: Rule) -> str:
+    """It takes `context_of(rule)` implicitly, then its blanks, then its premises h1, h2 and so on."""
+    context = {
+        "α": "{α : Type} [Space α] [Euclidean α]",
+        "ρ": "{ρ : Type} [Inhabited ρ]",
+        "m": "{m : Nat} [NeZero m]",
+    }
+    binders = [context[name] for name in context_of(rule)]
+    return " ".join([f"theorem Rule.{rule.name}", *binders, _signature(rule)])
+
+
+def context_of(rule: Rule) -> list[str]:
+    """Which of the space, the type of rows and the number of features the rule speaks of."""
+    words = _signature(rule).replace("(", " ").replace(")", " ").replace(",", " ").split()
+    return [name for name in ("α", "ρ", "m") if name in words]
+
+
+def _signature(rule: Rule) -> str:
+    blanks = [f"({name} : {_type(blank)})" for name, blank in rule.blanks.items()]
+    premises = [f"(h{k} : {_premise(each)})" for k, each in enumerate(rule.premises, 1)]
+    return " ".join([*blanks, *premises, ":", str(_pattern(rule.conclusion))])
