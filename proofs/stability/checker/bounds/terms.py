@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
+from zlib import crc32
 
 _LANGUAGE = tomllib.loads(Path(__file__).with_name("language.toml").read_text("utf-8"))
 VARIABLES = {name: sort for sort, names in _LANGUAGE["variables"].items() for name in names}
@@ -24,13 +25,17 @@ class Undecided(Rejected):
 
 
 class Term:
-    """`value` is a leaf's whole number or name. `free` has the variables that it depends on."""
+    """`value` is a leaf's whole number or name. `free` has the variables that it depends on.
 
-    __slots__ = ("__weakref__", "arguments", "depth", "free", "head", "sort", "value")
+    `digest` is the same in every process, which a hash is not, and serves to sort terms.
+    """
+
+    __slots__ = ("__weakref__", "arguments", "depth", "digest", "free", "head", "sort", "value")
 
     def __init__(self, head: str, arguments: tuple["Term", ...], value: Any, sort: str) -> None:
         self.head, self.arguments, self.value, self.sort = head, arguments, value, sort
         self.depth: int = 1 + max((each.depth for each in arguments), default=0)
+        self.digest = crc32(f"{head}{value}{[each.digest for each in arguments]}".encode())
         inner = (each.free.difference(bound) for each, bound in self.scoped)
         self.free: frozenset[str] = frozenset({head} & VARIABLES.keys()).union(*inner)
 

@@ -1,0 +1,105 @@
+"""Terms as polynomials with rational coefficients. Any part that is no polynomial is an atom."""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from functools import lru_cache
+
+from proofs.stability.checker.bounds.terms import Term, Undecided
+
+Monomial = frozenset[tuple[Term, int]]  # each atom with its exponent
+Polynomial = Mapping[Monomial, Fraction]
+UNIT: Monomial = frozenset()
+_MOST_PRODUCTS, _HIGHEST_POWER, _MOST_BITS = 100_000, 10_000, 40_000
+
+
+def total(*parts: Polynomial, signs: Iterable[int] = ()) -> Polynomial:
+    found: dict[Monomial, Fraction] = {}
+    for part, sign in zip(parts, signs or [1] * len(parts), strict=True):
+        for monomial, c in part.items():
+            found[monomial] = found.get(monomial, 0) + (c if sign > 0 else -c)
+    return {monomial: c for monomial, c in found.items() if c}
+
+
+def difference(left: Polynomial, right: Polynomial) -> Polynomial:
+    return total(left, right, signs=(1, -1))
+
+
+def product(left: Polynomial, right: Polynomial) -> Polynomial:
+    if len(left) * len(right) > _MOST_PRODUCTS:
+        raise Undecided("a polynomial has too many terms")
+    found: dict[Monomial, Fraction] = {}
+    for first, a in left.items():
+        for second, b in right.items():
+            exponents = dict(first)
+            for atom, exponent in second:
+                exponents[atom] = exponents.get(atom, 0) + exponent
+            monomial = frozenset(exponents.items())
+            found[monomial] = found[monomial] + a * b if monomial in found else a * b
+    if any(c.numerator.bit_length() + c.denominator.bit_length() > _MOST_BITS for c in found.values()):
+        raise Undecided("a number is too large")
+    return {monomial: c for monomial, c in found.items() if c}
+
+
+def raised(base: Polynomial, exponent: int) -> Polynomial:
+    if exponent > _HIGHEST_POWER:
+        raise Undecided("an exponent is too large")
+    if exponent < 2:
+        return base if exponent else {UNIT: Fraction(1)}
+    half = raised(base, exponent // 2)
+    return product(product(half, half), base) if exponent % 2 else product(half, half)
+
+
+def of_atom(atom: Term, exponent: int = 1) -> Polynomial:
+    return {frozenset({(atom, exponent)}) if exponent else UNIT: Fraction(1)}
+
+
+@lru_cache(1 << 14)
+def polynomial(term: Term) -> Polynomial:
+    match term.head, term.arguments:
+        case "number", _:
+            return {UNIT: Fraction(term.value)} if term.value else {}
+        case "add" | "sub" | "mul", (left, right):
+            combine = {"add": total, "sub": difference, "mul": product}[term.head]
+            return combine(polynomial(left), polynomial(right))  # type: ignore[no-any-return,operator]
+        case "neg", (inner,):
+            return difference({}, polynomial(inner))
+        case "pow", (base, exponent):
+            return raised(polynomial(base), exponent.value)
+        case "div", (above, below) if divisor := rational(below):
+            return product(polynomial(above), {UNIT: 1 / divisor})
+    return of_atom(term)
+
+
+@lru_cache(1 << 14)
+def rational(term: Term) -> Fraction | None:
+    """The value of a term that is made of numerals alone."""
+    if term.head not in ("number", "add", "sub", "mul", "neg", "pow", "div"):
+        return None
+    inner = [rational(each) for each in term.arguments if each.sort == "real"]
+    if None in inner or (term.head == "div" and inner[1] == 0):
+        return None
+    return polynomial(term).get(UNIT, Fraction(0))
+
+
+def is_atom(term: Term) -> bool:
+    if term.head == "div":
+        return not rational(term.arguments[1])
+    return term.head not in ("number", "add", "sub", "mul", "neg", "pow")
+
+
+def degrees(whole: Polynomial) -> dict[Term, int]:
+    """Of each atom, with the outermost first, and in the same order in every process."""
+    found: dict[Term, int] = {}
+    for monomial in whole:
+        for atom, exponent in monomial:
+            found[atom] = max(found.get(atom, 0), exponent)
+    return dict(sorted(found.items(), key=lambda each: (-each[0].depth, each[0].digest)))
+
+
+def by_power(whole: Polynomial, atom: Term) -> dict[int, Polynomial]:
+    """The coefficient of each power of the atom."""
+    found: dict[int, dict[Monomial, Fraction]] = {}
+    for monomial, c in whole.items():
+        exponent = next((k for each, k in monomial if each is atom), 0)
+        found.setdefault(exponent, {})[monomial - {(atom, exponent)}] = c
+    return dict(found)

@@ -1,0 +1,258 @@
+"""Builds a derivation step by step. It keeps what may be assumed, and fills in a rule's blanks."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from orders.support.budget import Budget
+from proofs.stability.checker.bounds.arithmetic import signs_in
+from proofs.stability.checker.bounds.certificate import ARITHMETIC, Z3
+from proofs.stability.checker.bounds.derivation import ASSUMPTION, Step, derive, filled
+from proofs.stability.checker.bounds.setting import J, R, Setting
+from proofs.stability.checker.bounds.table import Pattern, Rule, is_blank, rules
+from proofs.stability.checker.bounds.terms import Operand, Rejected, Term, make, of_sort
+from proofs.stability.checker.numbers import NotShown
+from proofs.stability.search.bounds.sampling import Sampler
+
+Premise = Step | Callable[[], Step] | None
+_UNCHECKED = dict.fromkeys((ARITHMETIC, Z3), lambda *_: None)  # The checker has its turn later.
+_FEE_A_STEP = 1e-4  # in units of the budget
+Result, More = TypeVar("Result"), ParamSpec("More")
+
+
+class Context:
+    """The hypotheses in force, and facts that rest on no others."""
+
+    def __init__(self, hypotheses: frozenset[Term], facts: tuple[Step, ...]) -> None:
+        self.hypotheses, self.facts = hypotheses, facts
+        self.inner: dict[Hashable, Context] = {}
+        self.answers: dict[Hashable, Any] = {}
+
+    @cached_property
+    def known(self) -> dict[Term, Step]:
+        return {each.claim: each for each in reversed(self.facts)}
+
+    @cached_property
+    def signs(self) -> dict[tuple[Term, str], Step]:
+        return {key: each for each in reversed(self.facts) for key in signs_in(each.claim)}
+
+
+class Prover:
+    """`decide` proves a claim of plain logic and arithmetic, or raises `NotShown`."""
+
+    def __init__(
+        self, setting: Setting, budget: Budget, decide: Callable[["Prover", Term], Step]
+    ) -> None:
+        self.setting, self.budget, self._decide = setting, budget, decide
+        self.sampler, self.context = Sampler(setting), Context(frozenset(), ())
+        self._outermost = self.context
+        self._steps: dict[Term, list[Step]] = {}
+        self._consequences: dict[Step, list[Step]] = {}
+        self.results: dict[Hashable, list[Any]] = {}
+
+    def show(self, claim: Term) -> Step:
+        return self.recall(claim) or self._decide(self, claim)
+
+    def recall(self, claim: Term) -> Step | None:
+        return next((each for each in self._steps.get(claim, ()) if self.holds(each)), None)
+
+    def holds(self, step: Step) -> bool:
+        return step.hypotheses <= self.context.hypotheses
+
+    def _step(self, name: str, blanks: dict[str, Term], premises: Sequence[Step]) -> Step:
+        self.budget.spend(_FEE_A_STEP)
+        if self.budget.is_spent:
+            raise NotShown("the search for a derivation was cut short")
+        step = derive(name, blanks, premises, _UNCHECKED)  # type: ignore[arg-type]
+        listed = self._steps.setdefault(step.claim, [])
+        if earlier := next((e for e in listed if e.hypotheses <= step.hypotheses), None):
+            return earlier
+        listed.append(step)
+        return step
+
+    def leaf(self, name: str, facts: Iterable[Step], **blanks: Term) -> Step:
+        return self._step(name, blanks, list(dict.fromkeys(facts)))
+
+    def by(self, name: str, *given: Premise, goal: Term | None = None, **blanks: Operand) -> Step:
+        """A premise that is left out is shown, and one that is a function is called, in its context.
+
+        Blanks that are not given are read off the goal and the premises.
+        """
+        rule = rules()[name]
+        values = {key: of_sort(value, rule.blanks[key].sort) for key, value in blanks.items()}
+        steps = [*given, *[None] * (len(rule.premises) - len(given))]
+        if goal is not None:
+            _match(rule, rule.conclusion, goal, values)
+        for premise, step in zip(rule.premises, steps, strict=True):
+            if isinstance(step, Step):
+                _match(rule, premise.claim, step.claim, values)
+        try:
+            found = [self._premise(rule, k, step, values) for k, step in enumerate(steps)]
+            return self._step(name, values, found)
+        except Rejected as fault:
+            raise NotShown(f"the rule {name} does not apply, as {fault}") from None
+
+    def _premise(self, rule: Rule, place: int, given: Premise, values: dict[str, Term]) -> Step:
+        if isinstance(given, Step):
+            return given
+        variables, hypotheses, claim = rule.premises[place]
+        with self.fixing(variables, *(filled(rule, each, values) for each in hypotheses)):
+            step = given() if given else self.show(filled(rule, claim, values))
+        _match(rule, claim, step.claim, values)
+        return step
+
+    @contextmanager
+    def _within(self, key: Hashable, build: Callable[[], Context]) -> Iterator[None]:
+        outer = self.context
+        if key not in outer.inner:
+            outer.inner[key] = build()
+        self.context = outer.inner[key]
+        try:
+            yield
+        finally:
+            self.context = outer
+
+    def fixing(self, variables: Sequence[str], *hypotheses: Term) -> Any:
+        """For any values of the variables that meet the hypotheses. Others about them are hidden."""
+
+        def build() -> Context:
+            kept = frozenset(h for h in self.context.hypotheses if h.free.isdisjoint(variables))
+            new = [each for each in hypotheses if each.head != "true"]
+            if kept | {*new} == self.context.hypotheses:
+                return self.context
+            facts = (each for each in self.context.facts if each.hypotheses <= kept)
+            assumed = (self.leaf(ASSUMPTION, (), claim=each) for each in new)
+            return Context(kept | {*new}, (*facts, *self._spelled_out(assumed)))
+
+        return self._within((tuple(variables), hypotheses), build)
+
+    def supposing(self, *hypotheses: Term) -> Any:
+        return self.fixing((), *hypotheses)
+
+    def for_any_row(self) -> Any:
+        return self.fixing(["r"], self.setting.allowed)
+
+    @contextmanager
+    def given_only(self, givens: Iterable[Term]) -> Iterator[None]:
+        outer, self.context = self.context, self._outermost
+        try:
+            with self.supposing(*givens):
+                yield
+        finally:
+            self.context = outer
+
+    def knowing(self, *steps: Step) -> Any:
+        def build() -> Context:
+            facts = (*self._spelled_out(steps), *self.context.facts)
+            return Context(self.context.hypotheses, facts)
+
+        return self._within(steps, build)
+
+    def _spelled_out(self, steps: Iterable[Step]) -> Iterator[Step]:
+        for step in steps:
+            if step not in self._consequences:
+                self._consequences[step] = [step, *self._spelled_out(self._parts(step))]
+            yield from self._consequences[step]
+
+    def _parts(self, step: Step) -> list[Step]:
+        match step.claim.head, [each.head for each in step.claim.arguments]:
+            case "and", _:
+                return [self.by("first", step), self.by("second", step)]
+            case "each", _:
+                return [self.by("at_feature", step, i=J)]
+            case "at_most", ["abs", _]:
+                return [self.by("between_size", step)]
+            case "not", ["less" | "at_most" as relation]:
+                return [self.by(f"not_{relation}", step)]
+        return []
+
+    def rows_of(self, data: Term) -> Step:
+        """What every row of the data meets."""
+        for each in self.context.facts:
+            if each.claim.head == "every" and each.claim.arguments[0] is data:
+                return each
+        if data.head == "batch":
+            return self.by("every_row", S=data)
+        raise NotShown("nothing is known of the rows")
+
+    def count_of(self, data: Term) -> Step:
+        """The equation for the number of rows."""
+        count = make("rows", data)
+        return next(each for each in self.context.facts if each.claim.arguments[:1] == (count,))
+
+    def inside(self, binder: Term) -> Any:
+        """The context of the entry of a sum, a maximum or the like."""
+        if binder.head != "total":
+            return self.fixing([J.head])
+        return self.fixing([R.head], self.rows_of(binder.arguments[0]).claim.arguments[1])
+
+
+def _match(rule: Rule, pattern: Pattern, term: Term, values: dict[str, Term]) -> None:
+    if is_blank(pattern):
+        head = str(pattern.head)
+        if tuple(each.head for each in pattern.arguments) == rule.blanks[head].parameters:
+            values.setdefault(head, term)
+    elif pattern.head == term.head:
+        for inner, part in zip(pattern.arguments, term.arguments, strict=True):
+            _match(rule, inner, part, values)
+
+
+def remembered(
+    search: Callable[Concatenate[Prover, More], Result],
+) -> Callable[Concatenate[Prover, More], Result]:
+    """Its answer, or its failure, within one context. A search that needs itself fails."""
+
+    @wraps(search)
+    def recalled(prover: Prover, /, *arguments: More.args, **options: More.kwargs) -> Result:
+        answers, key = prover.context.answers, (search, arguments, tuple(options.items()))
+        if key not in answers:
+            answers[key] = NotShown("a step would rest on itself")
+            try:
+                answers[key] = search(prover, *arguments, **options)
+            except NotShown as failure:
+                answers[key] = NotShown(*failure.args)
+        if isinstance(answers[key], NotShown):
+            raise NotShown(*answers[key].args)
+        return answers[key]  # type: ignore[no-any-return]
+
+    return recalled
+
+
+def lemma(
+    search: Callable[Concatenate[Prover, More], Step],
+) -> Callable[Concatenate[Prover, More], Step]:
+    """For a search whose step serves in any context in which it holds."""
+    within_context = remembered(search)
+
+    @wraps(search)
+    def recalled(prover: Prover, /, *arguments: More.args, **options: More.kwargs) -> Step:
+        found = prover.results.setdefault((search, arguments, tuple(options.items())), [])
+        if (step := next(filter(prover.holds, found), None)) is None:
+            found.append(step := within_context(prover, *arguments, **options))
+        return step
+
+    return recalled
+
+
+def attempt(search: Callable[..., Result], *arguments: Any, **options: Any) -> Result | None:
+    try:
+        return search(*arguments, **options)
+    except NotShown:
+        return None
+
+
+def first_of(searches: Iterable[Callable[[], Result]], failure: str) -> Result:
+    for search in searches:
+        if (found := attempt(search)) is not None:
+            return found
+    raise NotShown(failure)
+
+
+def left_of(step: Step) -> Term:
+    return step.claim.arguments[0]
+
+
+def right_of(step: Step) -> Term:
+    """The last argument: the bound of an inequality, or the function that a judgement is about."""
+    return step.claim.arguments[-1]
