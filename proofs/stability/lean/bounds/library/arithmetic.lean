@@ -140,3 +140,76 @@ theorem minus_fourth (a : ℝ) : (-a) ^ 4 = a ^ 4 := by grind
 theorem abs_minus (a : ℝ) : abs (-a) = abs a := by unfold abs; grind
 theorem huber_minus (a δ : ℝ) : huber (-a) δ = huber a δ := by
   simp only [huber, abs_minus, minus_square]
+
+/-! More on order, absolute values and roots. -/
+section
+variable {a b c d : ℝ}
+theorem le_of_not_lt (h : ¬a < b) : b ≤ a := by grind
+theorem lt_of_not_le (h : ¬a ≤ b) : b < a := by grind
+theorem lt_then_le (h : a < b) (k : b ≤ c) : a < c := by grind
+theorem le_then_lt (h : a ≤ b) (k : b < c) : a < c := by grind
+theorem le_or_gt (a b : ℝ) : a ≤ b ∨ b < a := by grind
+theorem eq_or_gt (h : a ≤ b) : b = a ∨ a < b := by grind
+theorem one_pos : (0 : ℝ) < 1 := by grind
+theorem two_pos : (0 : ℝ) < 2 := by grind
+theorem add_le_add (h : a ≤ b) (k : c ≤ d) : a + c ≤ b + d := by grind
+theorem times_lt (h : 0 < c) (k : a < b) : c * a < c * b :=
+  (Field.IsOrdered.mul_lt_mul_iff_of_pos_left h).2 k
+theorem mul_le_mul (h : a ≤ b) (k : c ≤ d) (ha : 0 ≤ a) (hc : 0 ≤ c) : a * c ≤ b * d :=
+  le_chain (times_le ha k) (OrderedRing.mul_le_mul_of_nonneg_right h (le_chain hc k))
+theorem times_quotient (a : ℝ) (h : 0 < b) : b * (a / b) = a := by grind
+theorem div_le_of (h : 0 < b) (k : a ≤ b * c) : a / b ≤ c :=
+  le_of_times h (le_of_eqs (times_quotient a h) rfl k)
+theorem le_div_of (h : 0 < b) (k : b * c ≤ a) : c ≤ a / b :=
+  le_of_times h (le_of_eqs rfl (times_quotient a h) k)
+theorem div_le_div (h : a ≤ b) (k : d ≤ c) (ha : 0 ≤ a) (hd : 0 < d) : a / c ≤ b / d := by
+  have := mul_le_mul k (same_le (a / c)) (weakly hd) (div_nonneg ha (weakly (pos_of_le hd k)))
+  rw [times_quotient a (pos_of_le hd k)] at this
+  exact le_div_of hd (le_chain this h)
+theorem pow_le_pow (h : 0 ≤ a) (k : a ≤ b) : ∀ n : Nat, a ^ n ≤ b ^ n
+  | 0 => le_of_eqs (Semiring.pow_zero a) (Semiring.pow_zero b) (same_le 1)
+  | n + 1 => le_of_eqs (Semiring.pow_succ a n) (Semiring.pow_succ b n)
+    (mul_le_mul (pow_le_pow h k n) k (pow_nonneg h n) h)
+/-- An inequality holds if it holds up to every positive multiple of c. -/
+theorem le_of_slack (c : ℝ) (h : ∀ ε, 0 < ε → a ≤ b + ε * c) : a ≤ b := le_of_not_lt fun gap => by
+  have size := le_abs c
+  have ⟨ε, low, share⟩ := exists_pos_quotient (gap_pos gap) (b := abs c + 1) (by clear h; grind)
+  have := h ε low
+  have := times_le (weakly low) size.1
+  clear h
+  grind
+
+theorem abs_of_nonneg (h : 0 ≤ a) : abs a = a := if_pos h
+theorem abs_of_nonpos (h : a ≤ 0) : abs a = -a := by unfold abs; grind
+theorem abs_between (h : abs a ≤ b) : a ≤ b ∧ -b ≤ a := by have := le_abs a; grind
+theorem abs_pos (h : a ≠ 0) : 0 < abs a := by unfold abs; grind
+theorem abs_add (a b : ℝ) : abs (a + b) ≤ abs a + abs b := by unfold abs; grind
+theorem abs_mul (a b : ℝ) : abs (a * b) = abs a * abs b := by
+  have same : abs (a * b) ^ 2 = (abs a * abs b) ^ 2 := by
+    simp only [CommSemiring.mul_pow, abs_square]
+  exact Std.le_antisymm
+    (le_of_square (mul_nonneg (abs_nonneg a) (abs_nonneg b)) (same ▸ same_le _))
+    (le_of_square (abs_nonneg _) (same ▸ same_le _))
+theorem abs_mul_le (h : abs a ≤ c) (k : abs b ≤ d) : abs (a * b) ≤ c * d :=
+  abs_mul a b ▸ mul_le_mul h k (abs_nonneg a) (abs_nonneg b)
+theorem abs_div (a : ℝ) (h : b ≠ 0) : abs (a / b) = abs a / abs b := by
+  have product := abs_mul b (a / b)
+  rw [show b * (a / b) = a by clear product; grind] at product
+  have := nonzero_of_pos (abs_pos h)
+  grind
+theorem abs_pow (a : ℝ) : ∀ k : Nat, abs (a ^ k) = abs a ^ k
+  | 0 => by rw [Semiring.pow_zero, Semiring.pow_zero, abs_of_nonneg (weakly one_pos)]
+  | k + 1 => by rw [Semiring.pow_succ, Semiring.pow_succ, abs_mul, abs_pow a k]
+
+theorem sqrt_le_sqrt (h : a ≤ b) : sqrt a ≤ sqrt b := by
+  by_cases root : ∃ s, 0 ≤ s ∧ s ^ 2 = a
+  · have ⟨s, _, square⟩ := root
+    have sign : 0 ≤ a := square ▸ square_nonneg s
+    exact le_of_square (sqrt_nonneg b)
+      (le_of_eqs (sqrt_square sign) (sqrt_square (le_chain sign h)) h)
+  · exact le_of_eqs (dif_neg root) rfl (sqrt_nonneg b)
+theorem sqrt_of_square (h : 0 ≤ b) (k : b ^ 2 = a) : sqrt a = b := by
+  have same := (sqrt_square (k ▸ square_nonneg b)).trans k.symm
+  exact Std.le_antisymm (le_of_square h (same ▸ same_le _))
+    (le_of_square (sqrt_nonneg a) (same ▸ same_le _))
+end
