@@ -214,6 +214,7 @@ theorem root_subadditive (h : 0 ≤ a) (k : 0 ≤ b) (low : 0 < e) (high : e ≤
     ((CommSemiring.mul_comm _ _).trans inverse)).symm (power_le this (weakly low))
 
 /-! Whole numbers. -/
+
 /-- Otherwise the whole numbers have a least upper bound s, and s − 1 is one too. -/
 theorem exists_whole_above (a : ℝ) : ∃ k, a < real k := byContradiction fun none => by
   have ⟨s, upper, least⟩ := LeastUpperBounds.has_least (fun x => ∃ k, x = real k) ⟨_, 0, rfl⟩

@@ -218,7 +218,8 @@ rule total_one_more := by
   rw [total_perm same, total, h2 r meets, Semiring.add_comm]
 rule total_without := by
   obtain ⟨kept, removed, added, hS, hT, rfl, _⟩ := h1
-  have := total_le_const fun r member => h3 r (h2 r (hS.symm.subset (List.mem_append_right _ member)))
+  have := total_le_const fun r member =>
+    h3 r (h2 r (hS.symm.subset (List.mem_append_right _ member)))
   have := total_nonneg (S := added) fun r _ => h4 r
   rw [total_perm hS, total_perm hT, total_append, total_append]
   clear h2 h3 h4 hS hT
