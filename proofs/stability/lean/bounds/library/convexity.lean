@@ -126,13 +126,16 @@ rule convex_of_size := fun u v t low high => by
   simpa only [even] using le_chain (rises (abs_nonneg _) (h2 u v t low high))
     (modulus_below_chord h1 h4 low high trivial trivial)
 
+theorem exp_below_chord (p q : ℝ) {t : ℝ} (low : 0 ≤ t) (high : t ≤ 1) :
+    exp (p + t * (q - p)) ≤ exp p + t * (exp q - exp p) := by
+  have := mixed_le low high (exp_tangent (p + t * (q - p)) p) (exp_tangent (p + t * (q - p)) q)
+  grind
 /-- A log-convex f is below a chord of f/F, times the exponential of the chord of log F. -/
 theorem log_convex_share {a b c A B t : ℝ} (low : 0 ≤ t) (high : t ≤ 1) (ha : 0 < a) (hb : 0 < b)
     (hc : 0 < c) (hA : 0 < A) (hB : 0 < B) (h : log c ≤ log a + t * (log b - log a)) :
     c ≤ exp (log A + t * (log B - log A)) * (a / A + t * (b / B - a / A)) := by
   have chord := times_le (weakly (exp_pos (log A + t * (log B - log A))))
-    (modulus_below_chord (p := log (a / A)) (q := log (b / B)) Rule.modulus_exp (same_le 0) low high
-      trivial trivial)
+    (exp_below_chord (log (a / A)) (log (b / B)) low high)
   rw [exp_log (div_pos ha hA), exp_log (div_pos hb hB),
     ← exp_add] at chord
   refine le_chain (exp_log hc ▸ Rule.larger_exp _ _ ?_) chord
