@@ -60,7 +60,11 @@ def to_term(value: Expression, term_for: Callable[[Expression], Term]) -> Term:
     for head, function in _FUNCTIONS.items():
         if value.func is function:
             first, *others = (to_term(each, term_for) for each in value.args)
-            return reduce(lambda a, b: make(head, a, b), others, first) if others else make(head, first)  # noqa: B023
+            return (
+                reduce(lambda a, b: make(head, a, b), others, first)
+                if others
+                else make(head, first)
+            )
     raise NotShown(f"the number {value} is beyond the rules")
 
 

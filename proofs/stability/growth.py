@@ -1,11 +1,14 @@
-"""How a bound behaves as n grows, whatever its other symbols are."""
+"""A sentence on how a proved bound grows with the number of steps. No verdict rests on it."""
 
 from collections import defaultdict
 from typing import Any
 
 import sympy
 
+from proofs.stability.checker.bounds.claims import BOUND
 from proofs.stability.checker.numbers import Expression, N, NotShown
+from proofs.stability.proved import Proved
+from proofs.stability.symbols import STEPS
 
 _BEYOND_LIMITS = (sympy.Max, sympy.Min, sympy.exp, sympy.ceiling)  # sympy's, that is
 
@@ -18,6 +21,25 @@ def vanishes(bound: Expression) -> bool:
         return bound == 0 or _limit(majorant(bound)) == 0
     except NotShown:
         return False
+
+
+def growth(proved: Proved) -> str | None:
+    """A fixed number of steps would hide this."""
+    stated = proved.checked.stated
+    if proved.scope.steps is None:
+        return None
+    bound = proved.symbols.expression(stated.get(BOUND) or stated["weights remove"])
+    other = sympy.Dummy(positive=True)
+    in_steps, in_rows = degree(bound.xreplace({N: other, STEPS: N})), degree(bound)
+    if in_steps is None or in_rows is None:
+        return "With T steps, the bound was not shown to grow as slowly as a power of T."
+    if in_steps == 0:
+        return "The bound stays below one limit for any number T of steps, so T may grow freely."
+    start = f"With T steps, the bound grows as {sympy.Symbol('T') ** in_steps}."
+    limit = N ** (-in_rows / in_steps)
+    if in_rows >= 0 or not vanishes(bound.xreplace({STEPS: limit ** sympy.Rational(99, 100)})):
+        return f"{start} It was not shown to vanish for a T that grows with n."
+    return f"{start} It still vanishes if T grows as any power of n below {limit}."
 
 
 def is_bounded(number: Expression) -> bool:

@@ -5,7 +5,7 @@ import copy
 import keyword
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import sympy
@@ -19,11 +19,15 @@ from orders.formula.syntax import Source, names_in
 from orders.objective import Objective, problem_of
 from orders.support.errors import InputError, shorten, suggestion
 from orders.support.rationals import rational
-from proofs.stability.checker.numbers import Expression, Numbers, to_rational
+from proofs.stability.checker.bounds.setting import Setting
+from proofs.stability.checker.bounds.terms import Term, leaf, make
+from proofs.stability.checker.numbers import Expression, M, N, Numbers, to_rational
+from proofs.stability.expressions import to_sympy, to_term
 from proofs.stability.scope import TOLERANCES, Scope
 
 # No parameter can have a name with brackets.
 KAPPA, B = sympy.symbols("[kappa] [B]", positive=True)
+STEPS = sympy.Dummy("T", positive=True)  # A bound is proved for any number of steps.
 # What sympy prints in a bound for a number or a function
 _SYMPYS_OWN = ("E", "I", "pi", "oo", "zoo", "nan", "Abs", "Max", "Min", "ceiling")
 _OF_THE_PROBLEM = ("m", "B", "X", "y", "w", "j", "p", "intercept")
@@ -50,7 +54,8 @@ class Symbols:
             self.notes.append("In a bound, n is the number of rows, and m that of features.")
         self.own_names = _new_names(objective, scope)
         self._values = read_parameters(objective.params)
-        self.problem = _with_positive(problem_of(objective), [KAPPA.name, B.name, *self.own_names])
+        self._scope, self._plain = scope, problem_of(objective)
+        self.problem = _with_positive(self._plain, [KAPPA.name, B.name, *self.own_names])
         self.text: Callable[[Expression], str] = cache(self._text)
         self._taken |= set(self.own_names)
         self.kappa = self._free("kappa", "R", "the bound on ‖x‖₂")
@@ -68,13 +73,23 @@ class Symbols:
         self._spellings = {**self.respelled, KAPPA.name: self.kappa, B.name: self.label}
         self.name_of_steps = scope.steps and self.spelling_of(scope.steps)
         self.by_name = {self.name_of(each): each for each in Numbers(self.problem).leaves}
+        self._by_term = {make("steps"): STEPS, make("n"): N, make("m"): M}
+        self._by_term |= {
+            leaf("symbol", s.name): s for s in self.by_name.values() if s not in (N, M)
+        }
 
-    @classmethod
-    def of_problem(cls, problem: Problem) -> "Symbols":
-        """For one whose parameters all have one value."""
-        symbols = cls(Objective("0"), Scope())
-        symbols.problem = problem
-        return symbols
+    @cached_property
+    def setting(self) -> Setting:
+        """Raises `Rejected` for a formula that the language of terms cannot say."""
+        terms = {symbol: term for term, symbol in self._by_term.items()}
+        formulas = {
+            name: to_term(self.read(text, name.replace("_", " ")), terms.__getitem__)
+            for name, text in self._scope.formulas.items()
+        }
+        return Setting(self._plain, formulas, self.own_names)
+
+    def expression(self, term: Term) -> Expression:
+        return to_sympy(term, self._by_term.get)
 
     def _free(self, usual: str, other: str, meaning: str) -> str:
         if usual not in self._taken:

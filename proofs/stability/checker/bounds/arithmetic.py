@@ -98,7 +98,9 @@ class Signs:
         if sign == NONZERO and (reason := self(term, POSITIVE)):
             return Reason(term, sign, "positive", parts=(reason,))
         for needed in SHAPES.get((term.head, sign), ()):
-            parts = tuple(self(t, s) if s else None for t, s in zip(term.arguments, needed, strict=False))
+            parts = tuple(
+                self(t, s) if s else None for t, s in zip(term.arguments, needed, strict=False)
+            )
             if all(part or not wanted for part, wanted in zip(parts, needed, strict=True)):
                 return Reason(term, sign, "shape", parts=parts)
         return None
@@ -126,7 +128,9 @@ def remainder(
     pairs = (each.arguments for each in equations if each.head == "equal")
     given = {
         left: Law(left, ONE, 1, right, fact)
-        for fact, (left, right) in zip((e for e in equations if e.head == "equal"), pairs, strict=True)
+        for fact, (left, right) in zip(
+            (e for e in equations if e.head == "equal"), pairs, strict=True
+        )
         if polynomials.is_atom(left) and left not in polynomials.degrees(polynomial(right))
     }
     rest, divisions = polynomial(term), list[Division]()
@@ -150,7 +154,9 @@ def _divided(whole: Polynomial, law: Law) -> tuple[Polynomial, Polynomial]:
     return cofactor, polynomials.difference(scaled, polynomials.product(cofactor, zero))
 
 
-def check(blanks: Mapping[str, Term], facts: Sequence[Term]) -> tuple[Reason | None, list[Division]]:
+def check(
+    blanks: Mapping[str, Term], facts: Sequence[Term]
+) -> tuple[Reason | None, list[Division]]:
     """For an inequality, the blank `gap` is the larger side less the smaller, in a plainer form."""
     claim, signs = blanks["claim"], Signs(facts)
     if claim.head not in ("equal", "less", "at_most"):

@@ -59,7 +59,9 @@ class Conditions(msgspec.Struct, forbid_unknown_fields=True):
 class Derivation(msgspec.Struct, forbid_unknown_fields=True):
     """A term is a head and the places of its arguments, or a kind of leaf and its value."""
 
-    terms: Annotated[list[Annotated[str, msgspec.Meta(max_length=20_000)]], msgspec.Meta(max_length=500_000)]
+    terms: Annotated[
+        list[Annotated[str, msgspec.Meta(max_length=20_000)]], msgspec.Meta(max_length=500_000)
+    ]
     steps: Annotated[list[SavedStep], msgspec.Meta(max_length=100_000)]
     goals: dict[str, int]
     stated: dict[str, Place]
@@ -146,7 +148,9 @@ def goals_of(
         found |= {VANISHES: claims.vanishes(bound)} if is_stable else {}
     for measure, name in product(MEASURES, CHANGES):
         if bound := left.pop(f"{measure} {name}", None):
-            found[f"{measure} {name}"] = claims.moves(measure, Change.of(name, rows), bound, several)
+            found[f"{measure} {name}"] = claims.moves(
+                measure, Change.of(name, rows), bound, several
+            )
             changes.setdefault(Change.of(name, rows), several)
     if bound := left.pop(LARGEST_LOSS, None):
         found[LARGEST_LOSS] = claims.largest_loss(bound, rows, several)
@@ -224,7 +228,9 @@ def read_terms(setting: Setting, saved: Derivation) -> list[Term]:
         elif all(word.isascii() and word.isdigit() and len(word) < 4000 for word in rest.split()):
             numbers = list(map(int, rest.split()))
             is_leaf = head in LEAVES and len(numbers) == 1
-            term = leaf(head, *numbers) if is_leaf else make(head, *(_at(terms, k) for k in numbers))
+            term = (
+                leaf(head, *numbers) if is_leaf else make(head, *(_at(terms, k) for k in numbers))
+            )
         else:
             raise Rejected(f"its term {len(terms)} cannot be read")
         is_beyond = term.head in counts and term.arguments[0].value >= counts[term.head]
@@ -241,7 +247,9 @@ def replay(
 ) -> tuple[list[Step], dict[str, tuple[Goal, Step]]]:
     """Every step follows from earlier ones and is used, and every goal is met from its givens."""
     if saved.goals.keys() != goals.keys():
-        raise Rejected(f"it lacks a goal, or has a stray one: {min(saved.goals.keys() ^ goals.keys())}")
+        raise Rejected(
+            f"it lacks a goal, or has a stray one: {min(saved.goals.keys() ^ goals.keys())}"
+        )
     cited = {*saved.goals.values(), *(k for each in saved.steps for k in each.premises)}
     if sorted(cited) != sorted(each.step for each in saved.steps):
         raise Rejected("its certificate lacks a step, or has one that the proof does not use")

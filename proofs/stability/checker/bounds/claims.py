@@ -20,7 +20,14 @@ from proofs.stability.checker.bounds.setting import (
     joined,
     less,
 )
-from proofs.stability.checker.bounds.terms import Rejected, Term, Undecided, make, number, substitute
+from proofs.stability.checker.bounds.terms import (
+    Rejected,
+    Term,
+    Undecided,
+    make,
+    number,
+    substitute,
+)
 
 OTHER, FIT, REFIT = map(make, ("other", "fit", "refit"))
 BOUND, LARGEST_LOSS, LOWER = "bound", "largest loss", "lower bound"
@@ -81,7 +88,11 @@ class Claims:
 
     def on_both(self, change: Change, conditions: Sequence[Term]) -> tuple[Term, ...]:
         differ = make("differ", DATA, OTHER, *change)
-        return (*self.on_data(change.removed, conditions), differ, *self._sample(OTHER, change.rows))
+        return (
+            *self.on_data(change.removed, conditions),
+            differ,
+            *self._sample(OTHER, change.rows),
+        )
 
     def output(self, objective: Term, point: Term) -> Term:
         """Both fits have the tolerance's value at n."""
@@ -95,14 +106,19 @@ class Claims:
         loss, penalty = (change.after(e) if change else e for e in parts_of(self.setting.objective))
         draws = make("batch") if self.row_loss is None else OTHER if change else DATA
         size = self.formulas["step_size"]
-        return make("run", draws, self.row_loss or loss, self.setting.feasible, penalty, size, STEPS)
+        return make(
+            "run", draws, self.row_loss or loss, self.setting.feasible, penalty, size, STEPS
+        )
 
     def moves(self, measure: str, change: Change, bound: Term, conditions: Sequence[Term]) -> Goal:
         """The test loss at any allowed row r, or the weights, move by at most the bound."""
         givens, loss = self.on_both(change, conditions), self.setting.loss
         gap = make("norm", make("minus", FIT, REFIT))
         if measure == "loss":
-            givens, gap = (*givens, self.setting.allowed), make("abs", at(loss, FIT) - at(loss, REFIT))
+            givens, gap = (
+                (*givens, self.setting.allowed),
+                make("abs", at(loss, FIT) - at(loss, REFIT)),
+            )
         if self.is_stopped:
             return Goal(givens, make("apart", self.run(), self.run(change), gap, bound))
         objective = self.setting.objective
@@ -161,8 +177,8 @@ class Claims:
         )
         objectives = setting.objective, change.after(setting.objective)
         givens = (
-            *(*setting.ranges, equal(M, 1), at_most(2, N), *given, test),
-            *(equal(make("rows", OTHER), change.rows), make("every", OTHER, copy)),
+            *(*self.on_both(change, given), equal(M, 1), setting.allowed, test),
+            make("every", OTHER, copy),
             *(make("one_more", DATA, OTHER, lone), *map(self.output, objectives, (FIT, REFIT))),
         )
         return Goal(givens, at_most(bound, at(setting.loss, FIT) - at(setting.loss, REFIT)))
@@ -180,7 +196,9 @@ class Claims:
         """
         floor = self.formulas.get("min_eigenvalue")
         claim = joined("and", [*conditions, *([at_most(floor, KAPPA**2)] if floor else [])])
-        givens = (at_most(v, N) if symbol is N else equal(symbol, v) for symbol, v in example.items())
+        givens = (
+            at_most(v, N) if symbol is N else equal(symbol, v) for symbol, v in example.items()
+        )
         return Goal(tuple(givens), claim)
 
 
@@ -197,8 +215,13 @@ def _without_rows(term: Term) -> Term:
     if term.head == "total" or "u" not in term.free:
         return number(0)
     varying = ["u" in each.free for each in term.arguments]
-    is_scaled = (term.head == "mul" and not all(varying)) or (term.head, varying) == ("div", [True, False])
-    if is_scaled and all("data" not in each.free for each in term.arguments if "u" not in each.free):
+    is_scaled = (term.head == "mul" and not all(varying)) or (term.head, varying) == (
+        "div",
+        [True, False],
+    )
+    if is_scaled and all(
+        "data" not in each.free for each in term.arguments if "u" not in each.free
+    ):
         return make(term.head, *(_without_rows(each) for each in term.arguments))
     if term.head in ("add", "sub", "neg"):
         return make(term.head, *map(_without_rows, term.arguments))

@@ -35,7 +35,9 @@ def product(left: Polynomial, right: Polynomial) -> Polynomial:
                 exponents[atom] = exponents.get(atom, 0) + exponent
             monomial = frozenset(exponents.items())
             found[monomial] = found[monomial] + a * b if monomial in found else a * b
-    if any(c.numerator.bit_length() + c.denominator.bit_length() > _MOST_BITS for c in found.values()):
+    if any(
+        c.numerator.bit_length() + c.denominator.bit_length() > _MOST_BITS for c in found.values()
+    ):
         raise Undecided("a number is too large")
     return {monomial: c for monomial, c in found.items() if c}
 

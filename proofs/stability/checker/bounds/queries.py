@@ -49,7 +49,9 @@ class Query:
 
     def outcome(self, budget: Budget, effort: float, *, of_laws: bool = False) -> str:
         engines = FOR_ROOTS if self.calculus.has_roots else FOR_POLYNOMIALS
-        return solve_reals(self.laws if of_laws else self.assertions, effort, budget, engines).outcome
+        return solve_reals(
+            self.laws if of_laws else self.assertions, effort, budget, engines
+        ).outcome
 
     def _value(self, term: Term) -> Any:
         if (exact := rational(term)) is not None:
@@ -66,7 +68,9 @@ class Query:
 
     def _function(self, term: Term) -> Any:
         match term.head, term.arguments:
-            case "exp" | "log" | "softplus" | "log_ndtr", (inner,):
+            case "softplus", (inner,):
+                return self.value(make("log", make("exp", inner) + 1))
+            case "exp" | "log" | "log_ndtr", (inner,):
                 return self.calculus.apply(Function(term.head), simplified(self.value(inner)))
             case "entr", (inner,):
                 return self.value(-(inner * make("log", inner)))

@@ -40,7 +40,9 @@ def joined(head: str, claims: Iterable[Term]) -> Term:
     parts = list(claims)
     if len(parts) < 2:
         return parts[0] if parts else TRUE
-    return make(head, joined(head, parts[: len(parts) // 2]), joined(head, parts[len(parts) // 2 :]))
+    return make(
+        head, joined(head, parts[: len(parts) // 2]), joined(head, parts[len(parts) // 2 :])
+    )
 
 
 def power(base: Term, exponent: Fraction) -> Term:

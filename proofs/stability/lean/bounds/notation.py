@@ -15,7 +15,12 @@ _OPERATORS = {
     **{"and": "∧", "or": "∨", "implies": "→", "less": "<", "at_most": "≤", "equal": "="},
     **{"not": "Not", "where": "when", "run": "Run.mk", "true": "True"},
 }
-_WITH_M = {"sum": "sum", "largest": "greatest", "following": "following", "descending": "descending"}
+_WITH_M = {
+    "sum": "sum",
+    "largest": "greatest",
+    "following": "following",
+    "descending": "descending",
+}
 _TYPED = {"m": "(real m)", "origin": "(origin : α)", "batch": "(batch : List ρ)"}
 
 

@@ -120,7 +120,11 @@ def replaced(term: Term, changes: Mapping[Term, Term]) -> Term:
 
 def slots(term: Term) -> list[Term]:
     """Its arguments that are numbers, and the sides of the comparisons in its conditions."""
-    nested = ([each] if each.sort == "real" else slots(each) for each in term.arguments if each.sort in ("real", "truth"))
+    nested = (
+        [each] if each.sort == "real" else slots(each)
+        for each in term.arguments
+        if each.sort in ("real", "truth")
+    )
     return [each for listed in nested for each in listed]
 
 
@@ -128,7 +132,13 @@ def with_slots(term: Term, values: Sequence[Term] | Iterator[Term]) -> Term:
     stream = iter(values)
 
     def filled(each: Term) -> Term:
-        return next(stream) if each.sort == "real" else with_slots(each, stream) if each.sort == "truth" else each
+        return (
+            next(stream)
+            if each.sort == "real"
+            else with_slots(each, stream)
+            if each.sort == "truth"
+            else each
+        )
 
     return make(term.head, *[filled(each) for each in term.arguments])
 
@@ -160,7 +170,9 @@ def combination(term: Term, variable: str = "u", whole: Iterable[Term] = ()) -> 
     kept = set(whole)
 
     def visit(each: Term, factor: Term) -> None:
-        inner = None if variable not in each.free or each in kept else _summands(each, variable, factor)
+        inner = (
+            None if variable not in each.free or each in kept else _summands(each, variable, factor)
+        )
         if inner:
             for part, share in inner:
                 visit(part, share)
@@ -232,5 +244,7 @@ def atoms_of(term: Term, stop: Callable[[Term], bool] = is_atom) -> list[Term]:
     """The outermost ones, in order."""
     if stop(term):
         return [term]
-    inner = (atom for each in term.arguments if each.sort == "real" for atom in atoms_of(each, stop))
+    inner = (
+        atom for each in term.arguments if each.sort == "real" for atom in atoms_of(each, stop)
+    )
     return list(dict.fromkeys(inner))

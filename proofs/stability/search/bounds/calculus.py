@@ -11,8 +11,8 @@ from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds import guesses
 from proofs.stability.search.bounds.building import (
     ONE,
-    T,
     ZERO,
+    T,
     as_power,
     combination,
     folded,
@@ -44,13 +44,17 @@ def derivative(prover: Prover, function: Term, domain: Term = TRUE) -> Step:
 def _by_cases(function: Term, splits: int = _MOST_CASES) -> Term:
     """A comparison that serves as a number jumps, where the whole function may not."""
     forks = (each for each in subterms(function) if each.head == "where" and "p" in each.free)
-    indicator = next((e for e in forks if e.arguments[1:] == (ONE, ZERO) and e is not function), None)
+    indicator = next(
+        (e for e in forks if e.arguments[1:] == (ONE, ZERO) and e is not function), None
+    )
     if indicator is None or not splits:
         return function
     condition = indicator.arguments[0]
     opposite = {"less": "at_most", "at_most": "less"}.get(condition.head)
     other = make("where", make(opposite, *condition.arguments[::-1]), 1, 0) if opposite else ZERO
-    branches = (replaced(function, {other: ONE - each, ZERO: ZERO, indicator: each}) for each in (ONE, ZERO))
+    branches = (
+        replaced(function, {other: ONE - each, ZERO: ZERO, indicator: each}) for each in (ONE, ZERO)
+    )
     return make("where", condition, *(_by_cases(folded(each), splits - 1) for each in branches))
 
 
@@ -86,14 +90,20 @@ def _derivative(prover: Prover, function: Term, domain: Term) -> Step:
         case "neg", (part,):
             return as_equal(times(-1) * part)
         case "div", (above, below):
-            return prover.by("derivative_inverse", inner(below)) if above is ONE else as_equal(above * (ONE / below))
+            return (
+                prover.by("derivative_inverse", inner(below))
+                if above is ONE
+                else as_equal(above * (ONE / below))
+            )
         case "huber", (part, width) if "p" not in width.free:
             return prover.by("derivative_huber", inner(part), d=width)
         case "pow" | "power", _:
             return _of_power(prover, function, inner)
         case "where", _:
             return _of_choice(prover, function, domain, as_equal)
-    raise NotShown("it may jump" if function.head == "sign" else f"{function.head} has no derivative here")
+    raise NotShown(
+        "it may jump" if function.head == "sign" else f"{function.head} has no derivative here"
+    )
 
 
 def _of_power(prover: Prover, function: Term, inner: Callable[[Term], Step]) -> Step:
@@ -109,7 +119,9 @@ def _of_power(prover: Prover, function: Term, inner: Callable[[Term], Step]) -> 
     return prover.by("derivative_same", step, F=function, G=slope)
 
 
-def _of_choice(prover: Prover, function: Term, domain: Term, as_equal: Callable[[Term], Step]) -> Step:
+def _of_choice(
+    prover: Prover, function: Term, domain: Term, as_equal: Callable[[Term], Step]
+) -> Step:
     condition, taken, other = function.arguments
     if "p" not in condition.free:
         branches = (lambda each=each: _derivative(prover, each, domain) for each in (taken, other))
@@ -123,14 +135,18 @@ def _of_choice(prover: Prover, function: Term, domain: Term, as_equal: Callable[
     inside, outside = (make("and", domain, each) for each in (at_most(a, b), at_most(b, a)))
     branches = _derivative(prover, taken, inside), _derivative(prover, other, outside)
     try:
-        return prover.by("derivative_pasted", *branches, continuous(prover, b - a, domain), C=condition)
+        return prover.by(
+            "derivative_pasted", *branches, continuous(prover, b - a, domain), C=condition
+        )
     except NotShown:
         raise NotShown("it may jump") from None
 
 
 @lemma
 def continuous(prover: Prover, function: Term, domain: Term = TRUE) -> Step:
-    if step := attempt(_derivative, prover, function, domain) or attempt(derivative, prover, function, domain):
+    if step := attempt(_derivative, prover, function, domain) or attempt(
+        derivative, prover, function, domain
+    ):
         return prover.by("continuous_by_derivative", step)
 
     def inner(term: Term) -> Step:
@@ -282,7 +298,9 @@ def convex_atom(prover: Prover, outer: Term) -> Step:
             return prover.by("first", prover.by("modulus_log_ndtr"))
         case ("log", -1) | ("div", 1):
             slope = derivative(prover, outer, BEYOND_ZERO)
-            return prover.by("modulus_by_derivative", slope, rising(prover, right_of(slope), ZERO, BEYOND_ZERO))
+            return prover.by(
+                "modulus_by_derivative", slope, rising(prover, right_of(slope), ZERO, BEYOND_ZERO)
+            )
     raise NotShown("a function is not convex")
 
 

@@ -23,7 +23,13 @@ from proofs.stability.search.bounds.building import (
     times,
     varying,
 )
-from proofs.stability.search.bounds.convexity import affine, as_function, leaves_of, parts_of, squares
+from proofs.stability.search.bounds.convexity import (
+    affine,
+    as_function,
+    leaves_of,
+    parts_of,
+    squares,
+)
 from proofs.stability.search.bounds.identities import identity, tidy
 from proofs.stability.search.bounds.lengths import by_squares, coordinate_at_most, length_of
 from proofs.stability.search.bounds.logic import larger
@@ -76,24 +82,34 @@ def restated(
         with prover.knowing(*(facts() if old is not TRUE else ())):
             return prover.show(old)
 
-    return prover.by("changes_same", step, None, because, is_inside, g=term, H=bound, C=condition or old)
+    return prover.by(
+        "changes_same", step, None, because, is_inside, g=term, H=bound, C=condition or old
+    )
 
 
-def in_length(prover: Prover, step: Step, shorter: Step, condition: Term, facts: Callable[[], Sequence[Step]]) -> Step:
+def in_length(
+    prover: Prover, step: Step, shorter: Step, condition: Term, facts: Callable[[], Sequence[Step]]
+) -> Step:
     """With `shorter`, which bounds the step's length by a multiple of another."""
     slope, (factor, length) = slope_of(step), right_of(shorter).arguments
     bound = tidy(prover, times(slope, factor)) * length
 
     def because() -> Step:
         same = identity(prover, times(slope, factor), bound.arguments[0])
-        return by_gap(prover, at_most(step.claim.arguments[1], bound), (slope, shorter), (length, same))
+        return by_gap(
+            prover, at_most(step.claim.arguments[1], bound), (slope, shorter), (length, same)
+        )
 
     return restated(prover, step, right_of(step), bound, condition, because, facts)
 
 
-def summed(prover: Prover, term: Term, parts: Sequence[tuple[Step, Step]], condition: Term, length: Term) -> Step:
+def summed(
+    prover: Prover, term: Term, parts: Sequence[tuple[Step, Step]], condition: Term, length: Term
+) -> Step:
     """Each part is a change, with a bound on the size of its coefficient in the term."""
-    offset = parts_of(prover, term - plus(*(left_of(c).arguments[0] * right_of(s) for s, c in parts)))
+    offset = parts_of(
+        prover, term - plus(*(left_of(c).arguments[0] * right_of(s) for s, c in parts))
+    )
     step = prover.by("changes_constant", D=condition, c=offset.get(ONE, ZERO))
     for own, coefficient in parts:
         step = prover.by("changes_step", step, own, coefficient)
@@ -124,13 +140,20 @@ def _changes(prover: Prover, term: Term, region: Region) -> tuple[Step, Term]:
         except NotShown:
             if term.head != "sqrt" and term in parts_of(prover, term):
                 raise
-    if step := classes.is_joint(prover, term) and attempt(classes.by_growth, prover, term, region.condition):
+    if step := classes.is_joint(prover, term) and attempt(
+        classes.by_growth, prover, term, region.condition
+    ):
         return step, slope_of(step)
     if term not in (parts := parts_of(prover, term)):
-        own = [(changes(prover, part, region), size(prover, c)) for part, c in _by_leaf(prover, varying(parts)).items()]
+        own = [
+            (changes(prover, part, region), size(prover, c))
+            for part, c in _by_leaf(prover, varying(parts)).items()
+        ]
         step = summed(prover, term, own, region.condition, region.length)
         return step, slope_of(step)
-    return _of_binder(prover, term, region) if term.head in BINDERS else _of_atom(prover, term, region)
+    return (
+        _of_binder(prover, term, region) if term.head in BINDERS else _of_atom(prover, term, region)
+    )
 
 
 def _by_leaf(prover: Prover, parts: dict[Term, Term]) -> dict[Term, Term]:
@@ -170,7 +193,9 @@ def slope_of_bound(bound: Term) -> Term:
     return bound.arguments[0]
 
 
-def _of_separable(prover: Prover, entry: Term, leaves: list[Term], region: Region) -> tuple[Step, Term]:
+def _of_separable(
+    prover: Prover, entry: Term, leaves: list[Term], region: Region
+) -> tuple[Step, Term]:
     """By Cauchy and Schwarz, the m entries change by at most √m times the length."""
     length = length_of(leaves)
     with prover.fixing(["j"]):
@@ -184,14 +209,22 @@ def _of_separable(prover: Prover, entry: Term, leaves: list[Term], region: Regio
         pieces = [(ONE, each**2) for each in leaves]
         using = [spread(prover, make("sum", inner**2), pieces)] if len(leaves) > 1 else []
         root = right_of(sizes).arguments[1]
-        shorter = prover.by("at_most_by_square", by_gap(prover, at_most(root**2, region.length**2), using=using))
+        shorter = prover.by(
+            "at_most_by_square", by_gap(prover, at_most(root**2, region.length**2), using=using)
+        )
         claim = at_most(left_of(scaled), wanted)
-        return by_gap(prover, claim, (slope, sizes), (times(slope, sqrt(M)), shorter), using=[scaled])
+        return by_gap(
+            prover, claim, (slope, sizes), (times(slope, sqrt(M)), shorter), using=[scaled]
+        )
 
-    return restated(prover, prover.by("changes_sum", own), make("sum", entry), wanted, because=because), slope_of_bound(wanted)
+    return restated(
+        prover, prover.by("changes_sum", own), make("sum", entry), wanted, because=because
+    ), slope_of_bound(wanted)
 
 
-def spread(prover: Prover, whole: Term, parts: Sequence[tuple[Term, Term]], rest: Term = ZERO) -> Step:
+def spread(
+    prover: Prover, whole: Term, parts: Sequence[tuple[Term, Term]], rest: Term = ZERO
+) -> Step:
     """A sum whose entry is rest + Σ c·part, as the rest's sum plus each c times its part's."""
     rows = [prover.rows_of(whole.arguments[0])] if whole.head == "total" else []
     entry, equations = whole.arguments[-1], []
@@ -200,13 +233,18 @@ def spread(prover: Prover, whole: Term, parts: Sequence[tuple[Term, Term]], rest
         if remaining is ZERO:
             equations.append(prover.by(f"{whole.head}_scaled", *rows, f=entry, c=factor, g=part))
         else:
-            equations.append(prover.by(f"{whole.head}_split", *rows, f=entry, g=remaining, c=factor, h=part))
+            equations.append(
+                prover.by(f"{whole.head}_split", *rows, f=entry, g=remaining, c=factor, h=part)
+            )
         entry = remaining
 
     def summed_up(body: Term) -> Term:
         return make(whole.head, *whole.arguments[:-1], body)
 
-    result = plus(*(times(factor, summed_up(part)) for factor, part in parts), ZERO if rest is ZERO else summed_up(rest))
+    result = plus(
+        *(times(factor, summed_up(part)) for factor, part in parts),
+        ZERO if rest is ZERO else summed_up(rest),
+    )
     return equations[0] if len(equations) == 1 else identity(prover, whole, result, *equations)
 
 
@@ -214,11 +252,21 @@ def _of_atom(prover: Prover, term: Term, region: Region) -> tuple[Step, Term]:
     first, *others = slots(term)
     if term.head == "sqrt" and (step := attempt(squares, prover, first)):
         return _of_length(prover, step, region)
-    if term.head == "log" and first.head in ("sum", "add") and (found := attempt(_of_soft_maximum, prover, first, region)):
+    if (
+        term.head == "log"
+        and first.head in ("sum", "add")
+        and (found := attempt(_of_soft_maximum, prover, first, region))
+    ):
         return found
     if term.head == "maximum" or (term.head == "where" and "u" not in term.arguments[0].free):
-        steps, slope = _in_common(prover, [changes(prover, e, region) for e in term.arguments[-2:]], region)
-        return prover.by(f"changes_{term.head}", *steps, **{"C": term.arguments[0]} if term.head == "where" else {}), slope  # type: ignore[arg-type]
+        steps, slope = _in_common(
+            prover, [changes(prover, e, region) for e in term.arguments[-2:]], region
+        )
+        return prover.by(
+            f"changes_{term.head}",
+            *steps,
+            **{"C": term.arguments[0]} if term.head == "where" else {},
+        ), slope  # type: ignore[arg-type]
     inner = [each for each in (first, *others) if "u" in each.free]
     if term.head == "div" and len(inner) == 2:
         return _changes(prover, first * (ONE / others[0]), region)
@@ -226,7 +274,9 @@ def _of_atom(prover: Prover, term: Term, region: Region) -> tuple[Step, Term]:
         own = [changes(prover, each, region) for each in inner]
         with prover.fixing(["u"], region.condition):
             sizes = [tidy_size(prover, each) for each in inner]
-        slope = plus(*(times(slope_of(a), right_of(b)) for a, b in zip(own, sizes[::-1], strict=True)))
+        slope = plus(
+            *(times(slope_of(a), right_of(b)) for a, b in zip(own, sizes[::-1], strict=True))
+        )
         return prover.by("changes_product", *own, *sizes), slope
     if len(inner) != 1 or term.head == "where":
         raise NotShown("it may jump")
@@ -234,12 +284,18 @@ def _of_atom(prover: Prover, term: Term, region: Region) -> tuple[Step, Term]:
 
 
 def _composed(prover: Prover, function: Term, argument: Term, region: Region) -> tuple[Step, Term]:
-    inner, outer, within = changes(prover, argument, region), attempt(calculus.lipschitz, prover, function, None), None
+    inner, outer, within = (
+        changes(prover, argument, region),
+        attempt(calculus.lipschitz, prover, function, None),
+        None,
+    )
     if outer is None:
         with prover.fixing(["u"], region.condition):
             within = tidy_size(prover, argument)
         outer = calculus.lipschitz(prover, function, right_of(within))
-    return prover.by("changes_compose", outer, inner, within), times(calculus.constant_of(outer), slope_of(inner))
+    return prover.by("changes_compose", outer, inner, within), times(
+        calculus.constant_of(outer), slope_of(inner)
+    )
 
 
 def _in_common(prover: Prover, steps: list[Step], region: Region) -> tuple[list[Step], Term]:
@@ -255,12 +311,20 @@ def _of_soft_maximum(prover: Prover, inner: Term, region: Region) -> tuple[Step,
         return prover.by("changes_log_sum", own), slope_of(own)
     if inner.head == "exp":
         own = changes(prover, inner.arguments[0], region)
-        return prover.by("changes_same", own, prover.by("log_of_exp", a=inner.arguments[0], b=inner), H=own.claim.arguments[1], C=region.condition), slope_of(own)
+        return prover.by(
+            "changes_same",
+            own,
+            prover.by("log_of_exp", a=inner.arguments[0], b=inner),
+            H=own.claim.arguments[1],
+            C=region.condition,
+        ), slope_of(own)
     if "u" not in inner.free:
         return changes(prover, make("log", inner), region), ZERO
     if inner.head != "add":
         raise NotShown("a logarithm is not of exponentials")
-    steps, slope = _in_common(prover, [_of_soft_maximum(prover, e, region)[0] for e in inner.arguments], region)
+    steps, slope = _in_common(
+        prover, [_of_soft_maximum(prover, e, region)[0] for e in inner.arguments], region
+    )
     return prover.by("changes_log_add", *steps), slope
 
 
@@ -271,17 +335,23 @@ def _of_length(prover: Prover, step: Step, region: Region) -> tuple[Step, Term]:
         most, parts = _squares_at_most(prover, linear, region.length)
         slope = tidy(prover, sqrt(most))
         shorter = by_squares(prover, sqrt(linear), slope * region.length, *parts)
-    return restated(prover, own, right_of(own), slope * region.length, because=lambda: shorter), slope
+    return restated(
+        prover, own, right_of(own), slope * region.length, because=lambda: shorter
+    ), slope
 
 
-def _squares_at_most(prover: Prover, linear: Term, length: Term) -> tuple[Term, list[tuple[Term, Step]]]:
+def _squares_at_most(
+    prover: Prover, linear: Term, length: Term
+) -> tuple[Term, list[tuple[Term, Step]]]:
     """A c for which the sum is at most c·length², with the inequalities that show it."""
     parts = varying(parts_of(prover, linear))
     own = polynomial(length.arguments[0] if length.head == "sqrt" else length.arguments[0] ** 2)
     scales = []
     for part, factor in parts.items():
         (monomial, c), *others = polynomial(part).items() or [(frozenset(), 0)]
-        scales.append(times(c, right_of(size(prover, factor))) if monomial in own and not others else None)
+        scales.append(
+            times(c, right_of(size(prover, factor))) if monomial in own and not others else None
+        )
     if None not in scales:
         return larger(prover, ZERO, *(each for each in scales if each)), []
     steps = [(factor, _square_at_most(prover, part, length)) for part, factor in parts.items()]
@@ -293,11 +363,22 @@ def _square_at_most(prover: Prover, term: Term, length: Term) -> Step:
         with prover.fixing(["j"]):
             most, parts = _squares_at_most(prover, term.arguments[0], length)
             each = by_gap(prover, at_most(term.arguments[0], most * length**2), *parts)
-        step, constant = prover.by("sum_at_most", each), prover.by("sum_constant", f=length**2, c=length**2)
-        return by_gap(prover, at_most(term, times(M, most) * length**2), (1, step), using=[constant])
+        step, constant = (
+            prover.by("sum_at_most", each),
+            prover.by("sum_constant", f=length**2, c=length**2),
+        )
+        return by_gap(
+            prover, at_most(term, times(M, most) * length**2), (1, step), using=[constant]
+        )
     parts = varying(parts_of(prover, as_power(term)[0]))
-    if len(parts) != 1 or len(factors_of(leaf := next(iter(parts)))) != 1 or leaves_of(prover, leaf) != [leaf]:
+    if (
+        len(parts) != 1
+        or len(factors_of(leaf := next(iter(parts)))) != 1
+        or leaves_of(prover, leaf) != [leaf]
+    ):
         raise NotShown("no Lipschitz constant is known of this root")
-    within = prover.by("size_mul", size(prover, parts[leaf]), coordinate_at_most(prover, leaf, length))
+    within = prover.by(
+        "size_mul", size(prover, parts[leaf]), coordinate_at_most(prover, leaf, length)
+    )
     most = right_of(within).arguments[0] ** 2
     return by_gap(prover, at_most(term, most * length**2), (1, prover.by("square_by_size", within)))

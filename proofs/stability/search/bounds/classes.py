@@ -50,10 +50,14 @@ class Growth(NamedTuple):
 def is_joint(prover: Prover, term: Term) -> bool:
     """Whether it is a loss with classes that is no sum of functions of one prediction each."""
     setting = prover.setting
-    if not setting.problem.classes or not {*(leaves_of(prover, term) or [ONE])} <= {*setting.predictions}:
+    if not setting.problem.classes or not {*(leaves_of(prover, term) or [ONE])} <= {
+        *setting.predictions
+    }:
         return False
     parts = varying(parts_of(prover, term))
-    return parts.keys() <= {*setting.predictions} or any(len(leaves_of(prover, e) or ()) > 1 for e in parts)
+    return parts.keys() <= {*setting.predictions} or any(
+        len(leaves_of(prover, e) or ()) > 1 for e in parts
+    )
 
 
 @remembered
@@ -101,10 +105,14 @@ def _growth(prover: Prover, term: Term) -> Growth:
     for part, factor in varying(parts).items():
         for sign, share in _signed_shares(prover, factor):
             pieces.append((share, _of_part(prover, part, sign)))
-    offset, above, below = (plus(*(times(share, own[k]) for share, own in pieces)) for k in range(3))  # type: ignore[arg-type]
+    offset, above, below = (
+        plus(*(times(share, own[k]) for share, own in pieces)) for k in range(3)
+    )  # type: ignore[arg-type]
     offset = plus(offset, parts.get(ONE, ZERO))
     claim = at_most(term, _limit(prover, offset, above, below))
-    return Growth(offset, above, below, by_gap(prover, claim, *((share, own.step) for share, own in pieces)))
+    return Growth(
+        offset, above, below, by_gap(prover, claim, *((share, own.step) for share, own in pieces))
+    )
 
 
 def _signed_shares(prover: Prover, factor: Term) -> list[tuple[int, Term]]:
@@ -131,11 +139,19 @@ def _of_part(prover: Prover, part: Term, sign: int) -> Growth:
 
 def _in_constants(prover: Prover, found: list[Growth]) -> list[Growth]:
     """With one limit for all, which is free of the label."""
-    sizes = [[prover.by("first", prover.by("between_size", size(prover, e))) for e in each[:3]] for each in found]
+    sizes = [
+        [prover.by("first", prover.by("between_size", size(prover, e))) for e in each[:3]]
+        for each in found
+    ]
     most = [larger(prover, *(tidy(prover, right_of(each[k])) for each in sizes)) for k in range(3)]
     limit, ends = _limit(prover, *most), _extremes(prover)
     steps = (
-        by_gap(prover, at_most(left_of(each.step), limit), (1, each.step), *zip((ONE, *ends[:2]), own, strict=True))
+        by_gap(
+            prover,
+            at_most(left_of(each.step), limit),
+            (1, each.step),
+            *zip((ONE, *ends[:2]), own, strict=True),
+        )
         for each, own in zip(found, sizes, strict=True)
     )
     return [Growth(most[0], most[1], most[2], step) for step in steps]
@@ -145,7 +161,10 @@ def nonnegative_by_class(prover: Prover, loss: Term) -> Step:
     """A loss that is affine in the label is the sum of each label's entry times that class's loss."""
     labels, parts = prover.setting.labels, []
     if loss.head == "mul":
-        factors = [attempt(signed, prover, each) or nonnegative_by_class(prover, each) for each in loss.arguments]
+        factors = [
+            attempt(signed, prover, each) or nonnegative_by_class(prover, each)
+            for each in loss.arguments
+        ]
         with prover.knowing(*factors):
             return signed(prover, loss)
     for own in labels:
@@ -158,5 +177,8 @@ def nonnegative_by_class(prover: Prover, loss: Term) -> Step:
 def _first_label(prover: Prover, one_hot: Step) -> Step:
     first, *others = prover.setting.labels
     rest = ONE - added(others)
-    sides = (by_gap(prover, make("at_most", *pair), (sign, one_hot)) for pair, sign in (((first, rest), 1), ((rest, first), -1)))
+    sides = (
+        by_gap(prover, make("at_most", *pair), (sign, one_hot))
+        for pair, sign in (((first, rest), 1), ((rest, first), -1))
+    )
     return prover.by("antisymmetry", *sides)

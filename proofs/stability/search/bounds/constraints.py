@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 from proofs.stability.checker.bounds.claims import at
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import ORIGIN, POSITION, TRUE, J, M, added, at_most, equal
+from proofs.stability.checker.bounds.setting import (
+    ORIGIN,
+    POSITION,
+    TRUE,
+    J,
+    M,
+    added,
+    at_most,
+    equal,
+)
 from proofs.stability.checker.bounds.terms import Term, make
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds import guesses
@@ -23,7 +32,14 @@ from proofs.stability.search.bounds.building import (
     unknowns,
 )
 from proofs.stability.search.bounds.identities import rewritten, tidy
-from proofs.stability.search.bounds.prover import Prover, attempt, first_of, lemma, remembered, right_of
+from proofs.stability.search.bounds.prover import (
+    Prover,
+    attempt,
+    first_of,
+    lemma,
+    remembered,
+    right_of,
+)
 from proofs.stability.search.bounds.signs import by_gap, is_positive
 from proofs.stability.search.bounds.sizes import size
 
@@ -43,12 +59,18 @@ def start_of(prover: Prover) -> Start:
     feasible = prover.setting.feasible
     if step := attempt(at_known_point, prover, at(feasible, ORIGIN)):
         return Start(ORIGIN, ZERO, step)
-    values = (each for number in guesses.numbers_in(feasible) for each in (over(number, M), number, times(-1, number)))
+    values = (
+        each
+        for number in guesses.numbers_in(feasible)
+        for each in (over(number, M), number, times(-1, number))
+    )
     for value, is_alone in product(values, (False, True)):
         point = make("uniform", make("where", _IS_FIRST, value, 0) if is_alone else value)
         if step := attempt(at_known_point, prover, at(feasible, point)):
             places = times(ONE if is_alone else M, len(prover.setting.weights))
-            return Start(point, tidy(prover, times(right_of(size(prover, value)), sqrt(places))), step)
+            return Start(
+                point, tidy(prover, times(right_of(size(prover, value)), sqrt(places))), step
+            )
     raise NotShown("no point was found that meets the constraints at every m")
 
 
@@ -58,9 +80,15 @@ def at_known_point(prover: Prover, claim: Term) -> Step:
     if claim.head in ("and", "each", "implies"):
         rule = {"and": "both", "each": "for_each", "implies": "supposing"}[claim.head]
         parts = claim.arguments[claim.head == "implies" :]
-        return prover.by(rule, *(lambda each=each: at_known_point(prover, each) for each in parts), goal=claim)
-    sums = sorted((each for each in unknowns(claim) if each.head in BINDERS), key=lambda each: each.digest)
-    steps = (rewritten(prover, each, lambda term: attempt(_evaluated, prover, term)) for each in sums)
+        return prover.by(
+            rule, *(lambda each=each: at_known_point(prover, each) for each in parts), goal=claim
+        )
+    sums = sorted(
+        (each for each in unknowns(claim) if each.head in BINDERS), key=lambda each: each.digest
+    )
+    steps = (
+        rewritten(prover, each, lambda term: attempt(_evaluated, prover, term)) for each in sums
+    )
     with prover.knowing(*filter(None, steps)):
         return prover.show(claim)
 
@@ -77,7 +105,9 @@ def _evaluated(prover: Prover, term: Term) -> Step | None:
         return step
     if term.head != "sum":
         return None
-    first = folded(replaced(entry, {each: each.arguments[1] for each in _choices(entry)} | {POSITION: ONE}))
+    first = folded(
+        replaced(entry, {each: each.arguments[1] for each in _choices(entry)} | {POSITION: ONE})
+    )
     return prover.by("sum_first", f=entry, c=first)
 
 
@@ -102,7 +132,9 @@ def confined(prover: Prover) -> Step:
         return by_gap(prover, claim, *((1, each) for each in steps), using=[count])
 
     with prover.knowing(*facts):
-        ways = [lambda c=c: prover.show(at_most(total, c)) for c in numbers if is_positive(prover, c)]  # type: ignore[misc]
+        ways = [
+            lambda c=c: prover.show(at_most(total, c)) for c in numbers if is_positive(prover, c)
+        ]  # type: ignore[misc]
         ways += [lambda c=c: by_entries(c) for c in numbers if is_positive(prover, c)]  # type: ignore[misc]
         return first_of(ways, "the constraints were not shown to confine the weights")
 

@@ -50,7 +50,9 @@ def leaves_of(prover: Prover, term: Term) -> list[Term] | None:
         if each in prover.setting.predictions or each.head in ("weight", "offset"):
             found[each] = None
             return True
-        return "u" not in each.free or (each.head not in BINDERS and all(map(visit, each.arguments)))
+        return "u" not in each.free or (
+            each.head not in BINDERS and all(map(visit, each.arguments))
+        )
 
     return list(found) if visit(term) else None
 
@@ -67,8 +69,12 @@ def is_affine(term: Term) -> bool:
     if term.head == "where":
         return "u" not in term.arguments[0].free and all(map(is_affine, term.arguments[1:]))
     varies = ["u" in each.free for each in term.arguments]
-    is_linear = term.head in ("add", "sub", "neg", "sum", "following") or (term.head == "mul" and not all(varies))
-    return (is_linear or (term.head == "div" and not varies[1])) and all(map(is_affine, term.arguments))
+    is_linear = term.head in ("add", "sub", "neg", "sum", "following") or (
+        term.head == "mul" and not all(varies)
+    )
+    return (is_linear or (term.head == "div" and not varies[1])) and all(
+        map(is_affine, term.arguments)
+    )
 
 
 @lemma
@@ -81,7 +87,9 @@ def affine(prover: Prover, term: Term) -> Step:
         place = {"i": term.arguments[1]} if term.head == "following" else {}
         step = prover.by(f"affine_{term.head}", lambda: affine(prover, term.arguments[0]), **place)  # type: ignore[arg-type]
     elif term.head == "where":
-        step = prover.by("affine_where", *(affine(prover, e) for e in term.arguments[1:]), C=term.arguments[0])
+        step = prover.by(
+            "affine_where", *(affine(prover, e) for e in term.arguments[1:]), C=term.arguments[0]
+        )
     elif term.head == "add":
         step = prover.by("affine_add", *(affine(prover, each) for each in term.arguments))
     else:
@@ -107,7 +115,9 @@ def same(prover: Prover, rule: str, step: Step, term: Term, *using: Step, **more
     """The judgement, of an equal function."""
     if right_of(step) is term and not more:
         return step
-    return prover.by(rule, step, lambda: identity(prover, term, right_of(step), *using), g=term, **more)
+    return prover.by(
+        rule, step, lambda: identity(prover, term, right_of(step), *using), g=term, **more
+    )
 
 
 @lemma
@@ -142,7 +152,11 @@ def _by_composition(prover: Prover, term: Term) -> Step:
                 raise NotShown(_NOT_CONVEX)
             own, size = _of_atom(prover, part, sign), times(sign, factor)
             is_alone = step is None and size is ONE
-            step = own if is_alone else prover.by("convex_step", step or convex(prover, ZERO), own, c=size)
+            step = (
+                own
+                if is_alone
+                else prover.by("convex_step", step or convex(prover, ZERO), own, c=size)
+            )
     return same(prover, "convex_same", step or convex(prover, ZERO), term)
 
 
@@ -175,11 +189,19 @@ def _of_function(prover: Prover, atom: Term, sign: int) -> Step:
         raise NotShown(_NOT_CONVEX)
     (argument,) = inner
     outer = make(atom.head, *(P if each is argument else each for each in atom.arguments))
-    if sign > 0 and atom.head in ("pow", "power") and (atom.head == "power" or as_power(atom)[1] % 2):
+    if (
+        sign > 0
+        and atom.head in ("pow", "power")
+        and (atom.head == "power" or as_power(atom)[1] % 2)
+    ):
         unsigned = prover.by("abs_of_nonnegative", signed(prover, argument))
-        step = _composed(prover, calculus.convex_atom(prover, replaced(outer, {P: size_of(P)})), argument)
+        step = _composed(
+            prover, calculus.convex_atom(prover, replaced(outer, {P: size_of(P)})), argument
+        )
         using = [prover.by("congruence", unsigned, f=replaced(outer, {P: make("hole")}))]
-        return same(prover, "convex_same", step, atom, *using if atom.head == "power" else [unsigned])
+        return same(
+            prover, "convex_same", step, atom, *using if atom.head == "power" else [unsigned]
+        )
     return _composed(prover, calculus.convex_atom(prover, outer if sign > 0 else -outer), argument)
 
 
@@ -192,7 +214,9 @@ def _composed(prover: Prover, curved: Step, argument: Term) -> Step:
             return _convex_in_size(prover, argument)
         return prover.by("convex_of_size", curved, _convex_in_size(prover, argument))
     if outer.head in ("exp", "softplus"):
-        return prover.by("convex_of_convex", curved, calculus.rising(prover, outer), convex(prover, argument))
+        return prover.by(
+            "convex_of_convex", curved, calculus.rising(prover, outer), convex(prover, argument)
+        )
     falls = prover.by("rising_directly", D=domain, c=0, f=-outer)
     return prover.by("convex_of_concave", curved, falls, convex(prover, -argument), g=argument)
 
@@ -203,7 +227,9 @@ def _convex_in_size(prover: Prover, term: Term) -> Step:
     if not (sign := sign_of(prover, term)):
         raise NotShown(_NOT_CONVEX)
     plain = times(sign, term)
-    return same(prover, "convex_same", convex(prover, plain), size_of(term), unsigned(prover, term, plain))
+    return same(
+        prover, "convex_same", convex(prover, plain), size_of(term), unsigned(prover, term, plain)
+    )
 
 
 def unsigned(prover: Prover, term: Term, plain: Term) -> Step:
@@ -211,7 +237,9 @@ def unsigned(prover: Prover, term: Term, plain: Term) -> Step:
     direct = prover.by("abs_of_nonnegative", signed(prover, plain))
     if plain is term:
         return direct
-    return identity(prover, size_of(term), plain, prover.by("abs_scaled", c=1, b=term, a=plain), direct)
+    return identity(
+        prover, size_of(term), plain, prover.by("abs_scaled", c=1, b=term, a=plain), direct
+    )
 
 
 @lemma
@@ -222,22 +250,41 @@ def _log_convex(prover: Prover, term: Term) -> Step:
         return convex(prover, whole)
     match term.head, term.arguments:
         case "exp", (inner,):
-            return prover.by("convex_same", convex(prover, inner), prover.by("log_of_exp", a=inner, b=term))
+            return prover.by(
+                "convex_same", convex(prover, inner), prover.by("log_of_exp", a=inner, b=term)
+            )
         case "add", parts:
-            return prover.by("convex_log_add", *(_log_convex(prover, each) for each in parts), f=parts[0], g=parts[1])
+            return prover.by(
+                "convex_log_add",
+                *(_log_convex(prover, each) for each in parts),
+                f=parts[0],
+                g=parts[1],
+            )
         case "sum", (body,):
             return prover.by("convex_log_sum", lambda: _log_convex(prover, body), f=body)
         case "mul" | "div", (left, right) if term.head == "mul" or "u" not in right.free:
             right = right if term.head == "mul" else ONE / right
-            step = prover.by("convex_step", _log_convex(prover, left), _log_convex(prover, right), c=1)
-            return same(prover, "convex_same", step, whole, prover.by("log_of_product", a=left, b=right, c=term))
+            step = prover.by(
+                "convex_step", _log_convex(prover, left), _log_convex(prover, right), c=1
+            )
+            return same(
+                prover,
+                "convex_same",
+                step,
+                whole,
+                prover.by("log_of_product", a=left, b=right, c=term),
+            )
     raise NotShown(_NOT_CONVEX)
 
 
 def _of_norm(prover: Prover, atom: Term) -> Step:
     """A power of a sum of powers, all of one order."""
     base, outer = as_power(atom)
-    orders = (as_power(each)[1] for each in reversed(subterms(base)) if each.head in ("pow", "power") and "u" in each.free)
+    orders = (
+        as_power(each)[1]
+        for each in reversed(subterms(base))
+        if each.head in ("pow", "power") and "u" in each.free
+    )
     order = next(orders, Fraction(0))
     if order * outer < 1:
         raise NotShown(_NOT_CONVEX)
@@ -254,7 +301,9 @@ def _norm_like(prover: Prover, term: Term, order: Fraction) -> Step:
         return same(prover, "norm_like_same", step, term)
     if term.head in ("sum", "total"):
         rows = [prover.rows_of(term.arguments[0])] if term.head == "total" else []
-        return prover.by(f"norm_like_{term.head}", *rows, lambda: _norm_like(prover, term.arguments[-1], order))
+        return prover.by(
+            f"norm_like_{term.head}", *rows, lambda: _norm_like(prover, term.arguments[-1], order)
+        )
     if term.head == "where" and term.arguments[2] is ZERO and "u" not in term.arguments[0].free:
         step = _norm_like(prover, make("where", term.arguments[0], 1, 0) * term.arguments[1], order)
         return prover.by("norm_like_same", step, g=term)
@@ -262,7 +311,12 @@ def _norm_like(prover: Prover, term: Term, order: Fraction) -> Step:
     if own != order:
         raise NotShown(_NOT_CONVEX)
     base = base.arguments[0] if base.head == "abs" else base
-    return same(prover, "norm_like_same", prover.by("norm_like_power", _convex_in_size(prover, base), e=order), term)
+    return same(
+        prover,
+        "norm_like_same",
+        prover.by("norm_like_power", _convex_in_size(prover, base), e=order),
+        term,
+    )
 
 
 def _sorted_sum(prover: Prover, body: Term, sign: int) -> Step | None:
@@ -274,7 +328,10 @@ def _sorted_sum(prover: Prover, body: Term, sign: int) -> Step | None:
     weight = replaced(times(sign, factor), {POSITION: P})
     places = make("and", at_most(1, P), at_most(P, M))
     falls = first_of(
-        [lambda: calculus.rising(prover, -weight, ZERO, places), lambda: prover.by("rising_directly", D=places, c=0, f=-weight)],
+        [
+            lambda: calculus.rising(prover, -weight, ZERO, places),
+            lambda: prover.by("rising_directly", D=places, c=0, f=-weight),
+        ],
         _NOT_CONVEX,
     )
     if is_affine(entry):

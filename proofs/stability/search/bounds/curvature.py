@@ -30,7 +30,13 @@ from proofs.stability.search.bounds.building import (
 )
 from proofs.stability.search.bounds.changes import spread
 from proofs.stability.search.bounds.constraints import weight_confined
-from proofs.stability.search.bounds.convexity import affine, as_function, convex, plainly_convex, squares
+from proofs.stability.search.bounds.convexity import (
+    affine,
+    as_function,
+    convex,
+    plainly_convex,
+    squares,
+)
 from proofs.stability.search.bounds.identities import identity, tidy
 from proofs.stability.search.bounds.lengths import coordinate_at_most
 from proofs.stability.search.bounds.logic import smaller
@@ -69,26 +75,48 @@ def rate_of(step: Step) -> Term:
     return step.claim.arguments[2]
 
 
-def recurved(prover: Prover, step: Step, term: Term, rate: Term, *using: Step, domain: Term | None = None, because: Callable[[], Step] | None = None) -> Step:
+def recurved(
+    prover: Prover,
+    step: Step,
+    term: Term,
+    rate: Term,
+    *using: Step,
+    domain: Term | None = None,
+    because: Callable[[], Step] | None = None,
+) -> Step:
     """Of an equal function, with a Q that is no larger."""
     old, _, old_rate, function = step.claim.arguments
     if (function, old_rate, domain or old) == (term, rate, old):
         return step
 
     def is_smaller() -> Step:
-        return by_gap(prover, at_most(rate, old_rate), using=using) if using else prover.show(at_most(rate, old_rate))
+        return (
+            by_gap(prover, at_most(rate, old_rate), using=using)
+            if using
+            else prover.show(at_most(rate, old_rate))
+        )
 
     same = lambda: identity(prover, term, function, *using)  # noqa: E731
-    return prover.by("curved_same", step, same, because or is_smaller, g=term, P=rate, C=domain or old)
+    return prover.by(
+        "curved_same", step, same, because or is_smaller, g=term, P=rate, C=domain or old
+    )
 
 
-def added_up(prover: Prover, term: Term, parts: list[tuple[Term, Step]], domain: Term, order: Fraction | int = 2) -> Step:
+def added_up(
+    prover: Prover,
+    term: Term,
+    parts: list[tuple[Term, Step]],
+    domain: Term,
+    order: Fraction | int = 2,
+) -> Step:
     """Of a sum of multiples of curved functions."""
     step = prover.by("curved_convex", convex(prover, ZERO), D=domain, e=order)
     for factor, own in parts:
         own = recurved(prover, own, right_of(own), rate_of(own), domain=domain)
         step = prover.by("curved_step", step, own, c=factor)
-    return recurved(prover, step, term, plus(*(times(factor, rate_of(own)) for factor, own in parts)))
+    return recurved(
+        prover, step, term, plus(*(times(factor, rate_of(own)) for factor, own in parts))
+    )
 
 
 def curvature(prover: Prover, terms: Combination, is_strong: bool = True) -> Curvature:
@@ -96,8 +124,15 @@ def curvature(prover: Prover, terms: Combination, is_strong: bool = True) -> Cur
     by_leaf: dict[Term, list[Part]] = {}
     steps, moduli, rest = list[Step](), dict[Term, Term](), {ONE: terms.get(ONE, ZERO)}
     for term, factor in varying(terms).items():
-        found = as_function(prover, term.arguments[0] if term.head == "sum" and term not in prover.setting.predictions else term)
-        if found is None or (found[1].head == "weight") != (term.head == "sum" and term not in prover.setting.predictions):
+        found = as_function(
+            prover,
+            term.arguments[0]
+            if term.head == "sum" and term not in prover.setting.predictions
+            else term,
+        )
+        if found is None or (found[1].head == "weight") != (
+            term.head == "sum" and term not in prover.setting.predictions
+        ):
             rest[term] = factor
         elif has(term, "entr"):
             step, modulus = _of_entropy(prover, Part(factor, term, found[0]), found[1])
@@ -127,7 +162,11 @@ def convex_sum(prover: Prover, terms: Combination) -> Step:
 def _modulus(prover: Prover, parts: list[Part], is_strong: bool) -> tuple[list[Part], Step | None]:
     """Some parts, with their modulus. The others are convex by composition."""
     bent = [each for each in parts if not plainly_convex(prover, times(each.factor, each.term))]
-    square = [e for e in parts if e not in bent and calculus.quadratic_modulus(e.function) not in (None, ZERO)]
+    square = [
+        e
+        for e in parts
+        if e not in bent and calculus.quadratic_modulus(e.function) not in (None, ZERO)
+    ]
     if not bent and not is_strong:
         return [], None
     weak: tuple[list[Part], Step | None] | None = None if bent else ([], None)
@@ -141,7 +180,9 @@ def _modulus(prover: Prover, parts: list[Part], is_strong: bool) -> tuple[list[P
     return weak
 
 
-def _choices(prover: Prover, parts: list[Part], square: list[Part], bent: list[Part], is_strong: bool) -> Iterator[tuple[list[Part], Callable[[], Step]]]:
+def _choices(
+    prover: Prover, parts: list[Part], square: list[Part], bent: list[Part], is_strong: bool
+) -> Iterator[tuple[list[Part], Callable[[], Step]]]:
     """Moduli add. Term by term, or failing that together, or of one term if the others are convex."""
 
     def function(chosen: list[Part]) -> Term:
@@ -151,11 +192,18 @@ def _choices(prover: Prover, parts: list[Part], square: list[Part], bent: list[P
         return lambda: calculus.modulus(prover, function(chosen))
 
     def by_terms() -> Step:
-        step, *others = (calculus.modulus(prover, function(e)) for e in filter(None, [square, *([p] for p in bent)]))
+        step, *others = (
+            calculus.modulus(prover, function(e))
+            for e in filter(None, [square, *([p] for p in bent)])
+        )
         for each in others:
             step = prover.by("modulus_step", step, each, c=1)
         total = tidy(prover, calculus.constant_of(step))
-        return prover.by("modulus_same", step, g=function([*square, *bent]), d=total) if others else step
+        return (
+            prover.by("modulus_same", step, g=function([*square, *bent]), d=total)
+            if others
+            else step
+        )
 
     if bent and not calculus.may_be_convex(prover, function(parts)):
         return
@@ -168,15 +216,26 @@ def _choices(prover: Prover, parts: list[Part], square: list[Part], bent: list[P
 
 def _of_leaf(prover: Prover, leaf: Term, parts: list[Part], scalar: Step) -> Step:
     step = prover.by("curved_of_affine", scalar, affine(prover, leaf), D=TRUE)
-    term, rate = plus(*(times(each.factor, each.term) for each in parts)), calculus.constant_of(scalar) * square_of(leaf)
+    term, rate = (
+        plus(*(times(each.factor, each.term) for each in parts)),
+        calculus.constant_of(scalar) * square_of(leaf),
+    )
     if leaf.head != "weight":
         return recurved(prover, step, term, rate)
-    return _over_features(prover, step, term, rate, [(each.factor, each.term.arguments[0]) for each in parts])
+    return _over_features(
+        prover, step, term, rate, [(each.factor, each.term.arguments[0]) for each in parts]
+    )
 
 
-def _over_features(prover: Prover, entry: Step, term: Term, rate: Term, pieces: list[tuple[Term, Term]]) -> Step:
+def _over_features(
+    prover: Prover, entry: Step, term: Term, rate: Term, pieces: list[tuple[Term, Term]]
+) -> Step:
     step = prover.by("curved_sum", entry)
-    laws = [prover.by("sum_scaled", f=rate_of(entry), c=rate.arguments[0], g=rate.arguments[1].arguments[0])]
+    laws = [
+        prover.by(
+            "sum_scaled", f=rate_of(entry), c=rate.arguments[0], g=rate.arguments[1].arguments[0]
+        )
+    ]
     laws += [] if right_of(step) is term else [spread(prover, right_of(step), pieces)]
     return recurved(prover, step, term, rate, *laws)
 
@@ -190,13 +249,23 @@ def _of_entropy(prover: Prover, part: Part, leaf: Term) -> tuple[Step, Term]:
     share = times(-1, part.factor, shares[entropy])
     with prover.fixing(["u"], feasible):
         most = attempt(weight_confined, prover, leaf) if is_constant(share) else None
-        scalar = prover.by("modulus_bounded_entropy", R=right_of(most)) if most else prover.by("modulus_entropy")
+        scalar = (
+            prover.by("modulus_bounded_entropy", R=right_of(most))
+            if most
+            else prover.by("modulus_entropy")
+        )
         with prover.knowing(*[most] if most else []):
             is_inside = prover.show(of_p(scalar.claim.arguments[0], leaf))
     own = prover.by("curved_of_affine", scalar, affine(prover, leaf), is_inside, D=feasible)
     modulus = tidy(prover, times(share, calculus.constant_of(scalar))) if most else ZERO
     entry = added_up(prover, times(part.factor, part.term.arguments[0]), [(share, own)], feasible)
-    return _over_features(prover, entry, times(part.factor, part.term), modulus * square_of(leaf), [(part.factor, part.term.arguments[0])]), modulus
+    return _over_features(
+        prover,
+        entry,
+        times(part.factor, part.term),
+        modulus * square_of(leaf),
+        [(part.factor, part.term.arguments[0])],
+    ), modulus
 
 
 class Power(NamedTuple):
@@ -238,8 +307,15 @@ def with_squared_norm(prover: Prover, terms: Combination) -> Curvature | None:
         inner, outer = _orders(prover, term, factor) or (Fraction(0), Fraction(0))
         if inner * outer == 2 and 1 < inner < 2:
             rest = curvature(prover, {k: c for k, c in terms.items() if k is not term})
-            own = prover.by("curved_norm_squared", lambda: affine(prover, w), D=TRUE, e=inner, k=outer)
-            step = added_up(prover, joined_terms(terms), [(ONE, rest.step), (factor, own)], rest.step.claim.arguments[0])
+            own = prover.by(
+                "curved_norm_squared", lambda: affine(prover, w), D=TRUE, e=inner, k=outer
+            )
+            step = added_up(
+                prover,
+                joined_terms(terms),
+                [(ONE, rest.step), (factor, own)],
+                rest.step.claim.arguments[0],
+            )
             return Curvature(step, rest.moduli | {w: times(2 * (inner - 1), factor)})
     return None
 
@@ -247,7 +323,9 @@ def with_squared_norm(prover: Prover, terms: Combination) -> Curvature | None:
 def above_length(prover: Prover, power: Power) -> Step:
     """growth·‖w‖^order ≤ factor·term."""
     (w,) = prover.setting.weights
-    claim = at_most(power.growth * make("power", sqrt(square_of(w)), power.order), power.factor * power.term)
+    claim = at_most(
+        power.growth * make("power", sqrt(square_of(w)), power.order), power.factor * power.term
+    )
     if not power.by_entry:
         return prover.show(claim)
     step = prover.by("high_powers" if power.order > 2 else "low_powers", f=w, e=power.order)
@@ -263,14 +341,19 @@ def of_power(prover: Prover, power: Power, ball: Term | None) -> tuple[Step, Ter
     own = prover.by("squares_same", squares(prover, base), g=base, P=base)
     if ball is None:
         step = prover.by("curved_high_power", own, D=TRUE, e=e)
-        scale, wanted = folded(over(e, root(number(2), e - 2))), make("power", sqrt(square_of(w)), e)
+        scale, wanted = (
+            folded(over(e, root(number(2), e - 2))),
+            make("power", sqrt(square_of(w)), e),
+        )
     else:
         radius = ball.arguments[1].arguments[0]
 
         def is_inside() -> Step:
             if not power.by_entry:
                 return by_gap(prover, at_most(base, radius**2), (1, prover.show(ball)))
-            return prover.by("square_by_size", coordinate_at_most(prover, w, radius, (1, prover.show(ball))))
+            return prover.by(
+                "square_by_size", coordinate_at_most(prover, w, radius, (1, prover.show(ball)))
+            )
 
         step = prover.by("curved_low_power", own, is_inside, D=ball, e=e, R=radius)
         scale, wanted = over(times(e * (e - 1)), root(radius, 2 - e)), square_of(w)
@@ -280,12 +363,19 @@ def of_power(prover: Prover, power: Power, ball: Term | None) -> tuple[Step, Ter
         step = _over_features(prover, entry, power.term, scale * measure, [])
     else:
         step = recurved(prover, step, power.term, scale * measure)
-    step = added_up(prover, times(power.factor, power.term), [(power.factor, step)], domain, 2 if ball else e)
+    step = added_up(
+        prover, times(power.factor, power.term), [(power.factor, step)], domain, 2 if ball else e
+    )
     raw = times(scale, power.factor if ball else power.growth)
     modulus = tidy(prover, raw)
 
     def because() -> Step:
         parts = [] if ball else [(scale, above_length(prover, power))]
-        return by_gap(prover, at_most(modulus * wanted, rate_of(step)), (-wanted, identity(prover, raw, modulus)), *parts)
+        return by_gap(
+            prover,
+            at_most(modulus * wanted, rate_of(step)),
+            (-wanted, identity(prover, raw, modulus)),
+            *parts,
+        )
 
     return recurved(prover, step, right_of(step), modulus * wanted, because=because), modulus

@@ -28,7 +28,7 @@ from proofs.stability.search.bounds.building import (
     with_slots,
 )
 from proofs.stability.search.bounds.changes import spread
-from proofs.stability.search.bounds.convexity import leaves_of, parts_of
+from proofs.stability.search.bounds.convexity import parts_of
 from proofs.stability.search.bounds.identities import chained, identity, tidy
 from proofs.stability.search.bounds.prover import Prover, attempt, right_of
 from proofs.stability.search.bounds.signs import is_positive
@@ -97,28 +97,51 @@ def _split(prover: Prover, step: Step) -> Form:
     penalties, more, offset = _penalties(prover, others)
     form = Form(weight, loss, exponent, penalties, plus(constant, offset), step)
     whole = plus(times(weight, form.of_rows), *(times(*each) for each in penalties), form.constant)
-    return replace(form, equation=chained(prover, step, identity(prover, right_of(step), whole, *laws, *more)))
+    return replace(
+        form, equation=chained(prover, step, identity(prover, right_of(step), whole, *laws, *more))
+    )
 
 
-def _weight_and_loss(prover: Prover, of_rows: Combination, keeps_constant: bool = False) -> tuple[Term, Term, Term, Term]:
+def _weight_and_loss(
+    prover: Prover, of_rows: Combination, keeps_constant: bool = False
+) -> tuple[Term, Term, Term, Term]:
     """A row adds weight·loss, a function of the intercept alone, and a constant."""
     if any(each.head != "total" or "data" in each.arguments[1].free for each in of_rows):
         raise NotShown(NO_SUM)
     with prover.for_any_row():
-        row = _in_predictions(prover, plus(*(times(c, each.arguments[1]) for each, c in of_rows.items())))
+        row = in_predictions(
+            prover, plus(*(times(c, each.arguments[1]) for each, c in of_rows.items()))
+        )
         parts = parts_of(prover, row)
-        moved = {k: c for k, c in varying(parts).items() if "r" not in k.free | c.free and not has(k, "weight")}
-        own = {k: growth_of(prover, c) for k, c in parts.items() if k not in moved and (k is not ONE or keeps_constant)}
+        moved = {
+            k: c
+            for k, c in varying(parts).items()
+            if "r" not in k.free | c.free and not has(k, "weight")
+        }
+        own = {
+            k: growth_of(prover, c)
+            for k, c in parts.items()
+            if k not in moved and (k is not ONE or keeps_constant)
+        }
     weights = {growth for _, growth in own.values()} or {ZERO}
     if len(weights) > 1 or (own and not is_positive(prover, *weights)):
         raise NotShown("the terms of the loss do not share one positive factor in n")
-    loss = _without_intercept(prover, joined_terms({part: factor for part, (factor, _) in own.items()}))
-    if "n" in loss.free or has(replaced(loss, dict.fromkeys(prover.setting.predictions, P)), "x", "weight", "sum"):
+    loss = _without_intercept(
+        prover, joined_terms({part: factor for part, (factor, _) in own.items()})
+    )
+    if "n" in loss.free or has(
+        replaced(loss, dict.fromkeys(prover.setting.predictions, P)), "x", "weight", "sum"
+    ):
         raise NotShown("a row's loss depends on more than its label and its prediction")
-    return weights.pop(), loss, joined_terms(moved), ZERO if keeps_constant else parts.get(ONE, ZERO)
+    return (
+        weights.pop(),
+        loss,
+        joined_terms(moved),
+        ZERO if keeps_constant else parts.get(ONE, ZERO),
+    )
 
 
-def _in_predictions(prover: Prover, row: Term) -> Term:
+def in_predictions(prover: Prover, row: Term) -> Term:
     """X@w is the whole prediction less the intercept."""
     setting, changes = prover.setting, {}
     for task, prediction in enumerate(setting.predictions):
@@ -126,10 +149,12 @@ def _in_predictions(prover: Prover, row: Term) -> Term:
         changes |= {first: prediction - plus(*others), prediction: prediction}
 
     def collected(term: Term) -> Term:
-        if {*(leaves_of(prover, term) or [ONE])} <= {*setting.predictions} or "u" not in term.free:
+        if term in setting.predictions or "u" not in term.free:
             return term
         if term not in (parts := parts_of(prover, term)):
-            return joined_terms(parts_of(prover, joined_terms({collected(k): c for k, c in parts.items()})))
+            return joined_terms(
+                parts_of(prover, joined_terms({collected(k): c for k, c in parts.items()}))
+            )
         return term if term.head in OPAQUE else with_slots(term, list(map(collected, slots(term))))
 
     return collected(replaced(row, changes))
@@ -141,11 +166,15 @@ def _without_intercept(prover: Prover, loss: Term) -> Term:
     plain = replaced(loss, kept | dict.fromkeys(setting.offsets, ZERO))
     with prover.for_any_row():
         if plain is not loss and not attempt(prover.show, equal(loss, plain)):
-            raise NotShown("a row's loss depends on the intercept other than through the prediction")
+            raise NotShown(
+                "a row's loss depends on the intercept other than through the prediction"
+            )
     return plain
 
 
-def _merged(prover: Prover, of_rows: Combination, weight: Term, loss: Term, moved: Term, rest: Term) -> list[Step]:
+def _merged(
+    prover: Prover, of_rows: Combination, weight: Term, loss: Term, moved: Term, rest: Term
+) -> list[Step]:
     """Equations that take the first sum over the rows to the loss's, less the others."""
     if not of_rows:
         return []
@@ -157,7 +186,10 @@ def _merged(prover: Prover, of_rows: Combination, weight: Term, loss: Term, move
     pieces += [(ONE, rest)] if rest is not ZERO else []
     laws = [spread(prover, first, [(over(c, factor), body) for c, body in pieces])]
     if moved is not ZERO:
-        laws += [prover.by("total_constant", prover.rows_of(DATA), f=ONE, c=ONE), prover.count_of(DATA)]
+        laws += [
+            prover.by("total_constant", prover.rows_of(DATA), f=ONE, c=ONE),
+            prover.count_of(DATA),
+        ]
     return laws
 
 
@@ -170,9 +202,13 @@ def _with_root(prover: Prover, term: Term, factor: Term) -> tuple[Term, Term, Fr
     weight, loss, moved, rest = _weight_and_loss(prover, parts, keeps_constant=True)
     scale = tidy(prover, root(times(weight, N), exponent))
     mean = make("total", DATA, loss) / N
-    inner = identity(prover, base, times(weight, N) * mean, *_merged(prover, parts, weight, loss, moved, rest))
+    inner = identity(
+        prover, base, times(weight, N) * mean, *_merged(prover, parts, weight, loss, moved, rest)
+    )
     outer = prover.by("congruence", inner, f=root(make("hole"), exponent))
-    law = chained(prover, outer, identity(prover, right_of(outer), times(scale, root(mean, exponent))))
+    law = chained(
+        prover, outer, identity(prover, right_of(outer), times(scale, root(mean, exponent)))
+    )
     return tidy(prover, times(factor, scale)), loss, exponent, law
 
 
@@ -180,8 +216,12 @@ def _penalties(prover: Prover, terms: Combination) -> tuple[list[Penalty], list[
     """A sum over the features is taken apart. With the equations for that, and what is constant."""
     found, laws, constant = list[Term](), list[Step](), ZERO
     for term, factor in terms.items():
-        if term.head == "sum" and term.arguments[0] not in (parts := combination(term.arguments[0])):
-            pieces = [piece for part, c in varying(parts).items() for piece in _by_place(prover, part, c)]
+        if term.head == "sum" and term.arguments[0] not in (
+            parts := combination(term.arguments[0])
+        ):
+            pieces = [
+                piece for part, c in varying(parts).items() for piece in _by_place(prover, part, c)
+            ]
             if pieces != [(ONE, term.arguments[0])]:
                 laws.append(spread(prover, term, pieces, parts.get(ONE, ZERO)))
                 term = right_of(laws[-1])
@@ -189,7 +229,11 @@ def _penalties(prover: Prover, terms: Combination) -> tuple[list[Penalty], list[
     parts = combination(plus(*found))
     if any("n" in term.free for term in parts):
         raise NotShown("a penalty depends on n other than through a factor")
-    penalties = [Penalty(*pair, term) for term, c in varying(parts).items() for pair in factor_and_growth(prover, c)]
+    penalties = [
+        Penalty(*pair, term)
+        for term, c in varying(parts).items()
+        for pair in factor_and_growth(prover, c)
+    ]
     return penalties, laws, parts.get(ONE, constant)
 
 
@@ -234,9 +278,14 @@ class Divided:
 def divided(prover: Prover, form: Form, divisor: Term) -> Divided:
     if not is_positive(prover, divisor):
         raise NotShown("the penalty's factor is not above 0 for every n")
-    shares = [(tidy(prover, times(p.factor, tidy(prover, over(p.growth, divisor)))), p.term) for p in form.penalties]
+    shares = [
+        (tidy(prover, times(p.factor, tidy(prover, over(p.growth, divisor)))), p.term)
+        for p in form.penalties
+    ]
     main, drifting = (
-        varying(combination(plus(*(times(c, term) for c, term in shares if ("n" in c.free) == has_n))))
+        varying(
+            combination(plus(*(times(c, term) for c, term in shares if ("n" in c.free) == has_n)))
+        )
         for has_n in (False, True)
     )
     return Divided(form, divisor, tidy(prover, over(form.weight, divisor)), main, drifting, {})
@@ -245,7 +294,11 @@ def divided(prover: Prover, form: Form, divisor: Term) -> Divided:
 def scaling(prover: Prover, parts: Divided) -> Step:
     """That the objective, without any outer function, is the divisor times the whole, and a constant."""
     equation = parts.form.equation
-    return chained(prover, equation, identity(prover, right_of(equation), parts.divisor * parts.whole + parts.form.constant))
+    return chained(
+        prover,
+        equation,
+        identity(prover, right_of(equation), parts.divisor * parts.whole + parts.form.constant),
+    )
 
 
 def same_order(prover: Prover, parts: Divided) -> Step:

@@ -26,7 +26,9 @@ from proofs.stability.search.bounds.building import (
 from proofs.stability.search.bounds.identities import Shields
 from proofs.stability.search.bounds.prover import Prover
 
-_HALF_GRID = np.concatenate([np.geomspace(1e-4, 0.05, 12), np.linspace(0.06, 8, 200), [16, 99, 300]])
+_HALF_GRID = np.concatenate(
+    [np.geomspace(1e-4, 0.05, 12), np.linspace(0.06, 8, 200), [16, 99, 300]]
+)
 _GRID = np.concatenate([-_HALF_GRID[::-1], _HALF_GRID])
 _MOST_GUESSES, _MOST_PIECES = 3, 32
 _FORKS = ("where", "sign", "abs", "maximum", "minimum")
@@ -39,7 +41,9 @@ def _sampled(prover: Prover, term: Term, stretch: float = 1.0) -> np.ndarray:
     examples = np.array(problem.label_examples(), dtype=float)
     examples *= stretch if problem.largest_label is None else 1
     columns = np.eye(problem.tasks) if problem.classes else [examples] * problem.tasks
-    values: dict[Term, Any] = {y: each[:, None] for y, each in zip(setting.labels, columns, strict=True)}
+    values: dict[Term, Any] = {
+        y: each[:, None] for y, each in zip(setting.labels, columns, strict=True)
+    }
     values |= {P: stretch * _GRID[:, None, None], POSITION: np.arange(1.0, 4)}
     for entry in (each for each in unknowns(term) if each.head == "entry"):
         values[entry] = np.linspace(*map(sampler.fixed, _ends(entry)), 3)
@@ -58,7 +62,9 @@ def _branches(fork: Term) -> list[Term]:
 
 
 def _smooth_pieces(term: Term) -> Iterator[Term]:
-    fork = next((e for e in reversed(subterms(term)) if e.head in _FORKS and not is_constant(e)), None)
+    fork = next(
+        (e for e in reversed(subterms(term)) if e.head in _FORKS and not is_constant(e)), None
+    )
     if fork is None:
         yield term
     for branch in _branches(fork) if fork else ():
@@ -78,7 +84,9 @@ def _values_at_zero(prover: Prover, term: Term, order: int) -> Iterator[Term]:
             return p if atom is P else None if "p" in atom.free else shields.symbol(atom)  # noqa: B023
 
         with suppress(NotShown):
-            yield shields.term(sympy.factor_terms(to_sympy(piece, symbol).diff(p, order).xreplace({p: 0})))
+            yield shields.term(
+                sympy.factor_terms(to_sympy(piece, symbol).diff(p, order).xreplace({p: 0}))
+            )
 
 
 def _ranked(prover: Prover, guesses: list[Term], target: float, side: int) -> list[Term]:
@@ -94,7 +102,15 @@ def _ranked(prover: Prover, guesses: list[Term], target: float, side: int) -> li
 def _near(value: float) -> list[Term]:
     simple = Fraction(value).limit_denominator(20)
     exact = Fraction(value).limit_denominator(10_000)
-    return [number(each) for each in (simple, simple / 2, simple * 2, *([exact] if abs(exact - value) < 1e-12 else []))]
+    return [
+        number(each)
+        for each in (
+            simple,
+            simple / 2,
+            simple * 2,
+            *([exact] if abs(exact - value) < 1e-12 else []),
+        )
+    ]
 
 
 def _largest(samples: np.ndarray) -> float:
@@ -107,15 +123,21 @@ def _largest(samples: np.ndarray) -> float:
 
 def ceilings(prover: Prover, term: Term) -> Iterator[Term]:
     """Constants that may bound the size of a function of p everywhere."""
-    if is_constant(term) or any(e.head not in ("p", "y", "position", "entry") and not is_constant(e) for e in unknowns(term)):
+    if is_constant(term) or any(
+        e.head not in ("p", "y", "position", "entry") and not is_constant(e) for e in unknowns(term)
+    ):
         return
     near, far = (_largest(_sampled(prover, term, stretch)) for stretch in (1, 50))
     if not 0 < near < 1e12 or far > 1.05 * near:
         return
-    symbols = sorted((e for e in unknowns(term) if is_constant(e) and e is not B), key=lambda e: e.digest)
+    symbols = sorted(
+        (e for e in unknowns(term) if is_constant(e) and e is not B), key=lambda e: e.digest
+    )
     guesses = [times(factor, symbol) for symbol in symbols for factor in (1, 2)]
     if symbols or "j" in term.free:
-        guesses += [times(sign, each) for each in _values_at_zero(prover, term, 0) for sign in (1, -1)]
+        guesses += [
+            times(sign, each) for each in _values_at_zero(prover, term, 0) for sign in (1, -1)
+        ]
     yield from _ranked(prover, [*guesses, *_near(max(near, far))], max(near, far), 1)
 
 
@@ -133,7 +155,9 @@ def moduli(prover: Prover, slope: Term) -> list[Term]:
         return []
     guesses = [*_values_at_zero(prover, slope, 1), ZERO, *_near(least)]
     # A guess from one value of the parameters may fail at another, where 0 still holds.
-    return list(dict.fromkeys([*_ranked(prover, guesses, least, -1), *([ZERO] if least > 0 else [])]))
+    return list(
+        dict.fromkeys([*_ranked(prover, guesses, least, -1), *([ZERO] if least > 0 else [])])
+    )
 
 
 def may_rise(prover: Prover, slope: Term) -> bool:
@@ -147,4 +171,8 @@ def numbers_in(constraint: Term) -> list[Term]:
     parts = subterms(constraint)
     named = [each for each in parts if each.head == "symbol"]
     sides = (side for each in parts if each.head in ("at_most", "equal") for side in each.arguments)
-    return list(dict.fromkeys([*named, *(folded(e) for e in sides if is_constant(e) and e not in (ZERO, M)), ONE]))[:6]
+    return list(
+        dict.fromkeys(
+            [*named, *(folded(e) for e in sides if is_constant(e) and e not in (ZERO, M)), ONE]
+        )
+    )[:6]

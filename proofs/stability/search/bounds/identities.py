@@ -12,7 +12,7 @@ from proofs.stability.checker.bounds.certificate import ARITHMETIC
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.polynomials import degrees, is_atom, polynomial, rational
 from proofs.stability.checker.bounds.setting import equal, power
-from proofs.stability.checker.bounds.terms import Term, make, number
+from proofs.stability.checker.bounds.terms import Term, make, number, subterms
 from proofs.stability.checker.numbers import Expression, NotShown, has_few_symbols
 from proofs.stability.expressions import to_sympy, to_term
 from proofs.stability.search.bounds.building import (
@@ -51,7 +51,9 @@ def _identity(prover: Prover, left: Term, right: Term, using: tuple[Step, ...]) 
         if not using and not prover.sampler.may_be_equal(left, right):
             break
         atoms = list(degrees(rest))
-        if not (found := list(_relations(prover, atoms)) or list(_roots_in_common(prover, atoms))):
+        replaced = {each.claim.arguments[0] for each in equations}
+        found = list(_relations(prover, atoms)) or list(_roots_in_common(prover, atoms))
+        if not (found := [each for each in found if replaced.isdisjoint(subterms(right_of(each)))]):
             break
         equations += found
     if left is right:
@@ -69,7 +71,9 @@ def _relations(prover: Prover, atoms: list[Term]) -> Iterator[Step]:
     for atom, other in combinations(atoms, 2):
         is_like = atom.head == other.head and atom not in done and bool(slots(atom))
         ratio = prover.sampler.ratio(atom, other) if is_like else None
-        if ratio and (step := attempt(_multiple, prover, atom, other, Fraction(ratio).limit_denominator(1000))):
+        if ratio and (
+            step := attempt(_multiple, prover, atom, other, Fraction(ratio).limit_denominator(1000))
+        ):
             done.add(atom)
             yield step
 
@@ -97,7 +101,11 @@ def _multiple(prover: Prover, atom: Term, other: Term, ratio: Fraction) -> Step:
         case "huber" if atom.arguments[1] is other.arguments[1]:
             return prover.by("huber_even", goal=equal(atom, other))
         case "sum" | "following" if atom.arguments[1:] == other.arguments[1:]:
-            return prover.by(f"{atom.head}_scaled", lambda: identity(prover, inner, number(ratio) * second), goal=goal)
+            return prover.by(
+                f"{atom.head}_scaled",
+                lambda: identity(prover, inner, number(ratio) * second),
+                goal=goal,
+            )
     raise NotShown("two atoms were not shown to be equal")
 
 
@@ -122,7 +130,13 @@ def _same_entries(prover: Prover, left: Term, right: Term, known: Step | None) -
     with prover.inside(left):
         same = known or identity(prover, old, new)
         if left.head == "following":
-            step = prover.by("following_scaled", identity(prover, old, ONE * new, same) if is_atom(old) else chained(prover, same, identity(prover, new, ONE * new)), i=left.arguments[1])
+            step = prover.by(
+                "following_scaled",
+                identity(prover, old, ONE * new, same)
+                if is_atom(old)
+                else chained(prover, same, identity(prover, new, ONE * new)),
+                i=left.arguments[1],
+            )
             return identity(prover, left, right, step)
     rows = [prover.rows_of(left.arguments[0])] if left.head == "total" else []
     return prover.by(f"{left.head}_same", *rows, same, goal=goal)
@@ -149,7 +163,8 @@ def rewritten(prover: Prover, term: Term, rewrite: Rewrite) -> Step | None:
         if key not in done:
             inner = _with_parts(prover, each, visit)
             outer = rewrite(right_of(inner) if inner else each)
-            done[key] = chained(prover, inner, outer) if inner and outer else inner or outer
+            step = chained(prover, inner, outer) if inner and outer else inner or outer
+            done[key] = step if step and right_of(step) is not each else None
         return done[key]
 
     return visit(term)
@@ -165,7 +180,9 @@ def _with_parts(prover: Prover, term: Term, visit: Rewrite) -> Step | None:
         steps = [visit(each) for each in slots(term)]
     if not any(steps):
         return None
-    parts = [right_of(step) if step else each for step, each in zip(steps, slots(term), strict=True)]
+    parts = [
+        right_of(step) if step else each for step, each in zip(steps, slots(term), strict=True)
+    ]
     return congruent(prover, term, with_slots(term, parts), steps)
 
 
@@ -208,7 +225,8 @@ def _tidy(prover: Prover, term: Term) -> Term:
     shields = Shields(prover)
 
     def symbol(atom: Term) -> Expression:
-        if atom.arguments and atom.head not in OPAQUE:
+        shows_order = atom.head == "abs" and "n" in atom.free  # as f(n) − f(n − 1) does
+        if atom.arguments and atom.head not in OPAQUE and not shows_order:
             atom = with_slots(atom, [_tidy(prover, each) for each in slots(atom)])
         if (atom.head, atom.arguments) in (("exp", (ZERO,)), ("log", (ONE,))):
             return sympy.Integer(atom.head == "exp")
@@ -219,7 +237,11 @@ def _tidy(prover: Prover, term: Term) -> Term:
 
 def _roots_in_common(prover: Prover, atoms: list[Term]) -> Iterator[Step]:
     """Each root as a product of powers of one root for each factor, as √6 = √2·√3."""
-    roots = {a: found for a in atoms if a.head in ("sqrt", "power") and (found := attempt(_factors, prover, a)) is not None}
+    roots = {
+        a: found
+        for a in atoms
+        if a.head in ("sqrt", "power") and (found := attempt(_factors, prover, a)) is not None
+    }
     degree: dict[Term, int] = {}
     for factor, exponent in (pair for each in roots.values() for pair in each.items()):
         degree[factor] = math.lcm(degree.get(factor, 1), exponent.denominator)
@@ -250,7 +272,9 @@ def _factors(prover: Prover, term: Term, is_factored: bool = False) -> dict[Term
 
     base, exponent = as_power(term)
     if (value := rational(term)) is not None:
-        primes = sympy.factorrat(sympy.Rational(abs(value.numerator), value.denominator), limit=1000)
+        primes = sympy.factorrat(
+            sympy.Rational(abs(value.numerator), value.denominator), limit=1000
+        )
         return {number(int(prime)): Fraction(int(count)) for prime, count in primes.items()}
     if base is not term or term.head in ("neg", "abs"):
         include(term.arguments[0], exponent)

@@ -10,7 +10,7 @@ from proofs.stability.search.bounds.building import ONE, size_of, sqrt, times
 from proofs.stability.search.bounds.convexity import squares
 from proofs.stability.search.bounds.identities import identity
 from proofs.stability.search.bounds.prover import Prover, left_of, lemma, right_of
-from proofs.stability.search.bounds.signs import by_gap, signed
+from proofs.stability.search.bounds.signs import by_gap
 
 
 def minus(left: Term, right: Term) -> Term:
@@ -51,7 +51,9 @@ def norm_squared(prover: Prover, point: Term = U) -> Step:
 def by_squares(prover: Prover, small: Term, large: Term, *parts: tuple[Operand, Step]) -> Step:
     """small ≤ large, for a `large` that is at least 0."""
     if small.head == "abs":
-        return prover.by("size_by_square", by_gap(prover, at_most(small.arguments[0] ** 2, large**2), *parts))
+        return prover.by(
+            "size_by_square", by_gap(prover, at_most(small.arguments[0] ** 2, large**2), *parts)
+        )
     return prover.by("at_most_by_square", by_gap(prover, at_most(small**2, large**2), *parts))
 
 
@@ -69,7 +71,9 @@ def squared(prover: Prover, step: Step) -> Step:
     return by_gap(prover, at_most(length.arguments[0], most**2), (most + length, step))
 
 
-def coordinate_at_most(prover: Prover, coordinate: Term, most: Term, *parts: tuple[Operand, Step]) -> Step:
+def coordinate_at_most(
+    prover: Prover, coordinate: Term, most: Term, *parts: tuple[Operand, Step]
+) -> Step:
     """Its size, where the parts bound a sum of squares that has it."""
     if most is size_of(coordinate):
         return prover.show(at_most(most, most))
@@ -83,7 +87,10 @@ def coordinate_at_most(prover: Prover, coordinate: Term, most: Term, *parts: tup
 def _cauchy(prover: Prover, task: int, with_intercept: bool) -> Step:
     """The square of a prediction is at most the row's squares times the weights'."""
     setting = prover.setting
-    steps = [prover.by("cauchy", f=each.arguments[0].arguments[0], g=each.arguments[0].arguments[1]) for each in setting.products(task)]
+    steps = [
+        prover.by("cauchy", f=each.arguments[0].arguments[0], g=each.arguments[0].arguments[1])
+        for each in setting.products(task)
+    ]
     if with_intercept:
         square = setting.offsets[task] ** 2
         steps.append(prover.show(at_most(square, ONE * square)))
@@ -123,7 +130,10 @@ def products_within(prover: Prover, point: Term, ball: Step, with_intercept: boo
     most = times(row_norm(setting) if with_intercept else KAPPA, radius)
     tasks = range(len(setting.predictions))
     parts = setting.predictions if with_intercept else [added(setting.products(k)) for k in tasks]
-    return [by_squares(prover, size_of(at(each, point)), most, (1, step), (scale, ball)) for each in parts]
+    return [
+        by_squares(prover, size_of(at(each, point)), most, (1, step), (scale, ball))
+        for each in parts
+    ]
 
 
 def triangle(prover: Prover, square: Term, first: Term, second: Term, gap: Term) -> Step:
@@ -134,5 +144,7 @@ def triangle(prover: Prover, square: Term, first: Term, second: Term, gap: Term)
         same = identity(prover, lengths[0], lengths[1 if gap is ORIGIN else 2])
         return by_gap(prover, claim, (1, same))
     changes = prover.by("changes_length", squares(prover, square), D=make("true"))
-    apart = prover.by("first", prover.by("between_size", prover.by("changes_between", changes, U=first, V=second)))
+    apart = prover.by(
+        "first", prover.by("between_size", prover.by("changes_between", changes, U=first, V=second))
+    )
     return by_gap(prover, claim, (1, apart), (1, identity(prover, right_of(apart), lengths[2])))

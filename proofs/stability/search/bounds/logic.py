@@ -8,7 +8,7 @@ from proofs.stability.checker.bounds.certificate import ARITHMETIC, Z3
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.polynomials import is_atom, rational
 from proofs.stability.checker.bounds.queries import Query
-from proofs.stability.checker.bounds.setting import Setting, at_most
+from proofs.stability.checker.bounds.setting import Setting, at_most, equal
 from proofs.stability.checker.bounds.terms import Term, make
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds import signs
@@ -28,7 +28,9 @@ def new_prover(setting: Setting, budget: Budget) -> Prover:
 def _decide(prover: Prover, claim: Term) -> Step:
     if claim.head == "interval":
         return _interval(prover, claim)
-    if rule := {"true": "trivially", "and": "both", "each": "for_each", "implies": "supposing"}.get(claim.head):
+    if rule := {"true": "trivially", "and": "both", "each": "for_each", "implies": "supposing"}.get(
+        claim.head
+    ):
         return prover.by(rule, goal=claim)
     if claim.head == "every":
         return prover.by("every_weaker", prover.rows_of(claim.arguments[0]), goal=claim)
@@ -48,7 +50,10 @@ def exactly(prover: Prover, claim: Term) -> Step:
             return prover.by("both", *(exactly(prover, each) for each in parts))
         case "or", (left, right):
             sides = (("or_left", left), ("or_right", right))
-            ways = (lambda r=r, side=side: prover.by(r, exactly(prover, side), goal=claim) for r, side in sides)
+            ways = (
+                lambda r=r, side=side: prover.by(r, exactly(prover, side), goal=claim)
+                for r, side in sides
+            )
             return first_of(ways, "neither case was shown")
         case "not", (inner,) if inner.head == "equal" and inner.arguments[1] is ZERO:
             positive = signs.signed(prover, inner.arguments[0], POSITIVE)
@@ -58,26 +63,42 @@ def exactly(prover: Prover, claim: Term) -> Step:
 
 def _inequality(prover: Prover, claim: Term) -> Step:
     low, high = claim.arguments
-    if low is ZERO and (step := attempt(signs.signed, prover, high, POSITIVE if claim.head == "less" else NONNEGATIVE)):
+    if claim.head == "at_most" and low is not high and (same := prover.recall(equal(low, high))):
+        return prover.leaf(ARITHMETIC, [same], claim=claim, gap=high - low)
+    if low is ZERO and (
+        step := attempt(
+            signs.signed, prover, high, POSITIVE if claim.head == "less" else NONNEGATIVE
+        )
+    ):
         return step
     if step := attempt(signs.by_gap, prover, claim):
         return step
     if claim.head == "at_most" and (same := attempt(identity, prover, low, high)):
         return prover.leaf(ARITHMETIC, [same], claim=claim, gap=high - low)
-    if claim.head == "at_most" and (rule := _BY_PARTS.get((low.head, 0)) or _BY_PARTS.get((high.head, 1))):
+    if claim.head == "at_most" and (
+        rule := _BY_PARTS.get((low.head, 0)) or _BY_PARTS.get((high.head, 1))
+    ):
         parts = (low if (low.head, 0) in _BY_PARTS else high).arguments
         if rule == "size_between":
             claims = [at_most(parts[0], high), at_most(-high, parts[0])]
         else:
-            claims = [at_most(e, high) if rule == "maximum_at_most" else at_most(low, e) for e in parts]
+            claims = [
+                at_most(e, high) if rule == "maximum_at_most" else at_most(low, e) for e in parts
+            ]
         return prover.by(rule, *(exactly(prover, each) for each in claims))
-    equations = [e for e in prover.context.facts if e.claim.head == "equal" and is_atom(e.claim.arguments[0])]
+    equations = [
+        e for e in prover.context.facts if e.claim.head == "equal" and is_atom(e.claim.arguments[0])
+    ]
     if any(each.claim.arguments[0] in unknowns(claim) for each in equations):
         return signs.by_gap(prover, claim, using=equations)
     raise NotShown("an inequality was not shown")
 
 
-_BY_PARTS = {("abs", 0): "size_between", ("maximum", 0): "maximum_at_most", ("minimum", 1): "minimum_at_least"}
+_BY_PARTS = {
+    ("abs", 0): "size_between",
+    ("maximum", 0): "maximum_at_most",
+    ("minimum", 1): "minimum_at_least",
+}
 
 
 def _interval(prover: Prover, claim: Term) -> Step:
@@ -85,12 +106,16 @@ def _interval(prover: Prover, claim: Term) -> Step:
     rules = {"true": "interval_all", "and": "interval_and", "less": "interval_beyond"}
     if domain.head == "at_most":
         low = domain.arguments[0].head
-        return prover.by({"abs": "interval_within", "p": "interval_up_to"}.get(low, "interval_from"), goal=claim)
+        return prover.by(
+            {"abs": "interval_within", "p": "interval_up_to"}.get(low, "interval_from"), goal=claim
+        )
     return prover.by(rules[domain.head], goal=claim)
 
 
 def by_z3(prover: Prover, claim: Term) -> Step:
-    if not _is_arithmetic(claim) or (claim.head in _RELATIONS and None not in map(rational, claim.arguments)):
+    if not _is_arithmetic(claim) or (
+        claim.head in _RELATIONS and None not in map(rational, claim.arguments)
+    ):
         raise NotShown("a claim was not shown")
     facts = list(_relevant(prover, claim))
     if Query(claim, [each.claim for each in facts]).outcome(prover.budget, _EFFORT) != "unsat":
@@ -107,10 +132,16 @@ def _is_arithmetic(claim: Term) -> bool:
 def _relevant(prover: Prover, claim: Term) -> Iterator[Step]:
     """A fact about more than constants counts only if it shares more than constants."""
     wanted = set(unknowns(claim))
-    left = [e for e in dict.fromkeys(prover.context.facts) if e.claim.head != "and" and _is_arithmetic(e.claim)]
+    left = [
+        e
+        for e in dict.fromkeys(prover.context.facts)
+        if e.claim.head != "and" and _is_arithmetic(e.claim)
+    ]
     for atom in sorted(wanted, key=lambda each: each.digest):
         left += [each.fact for each in signs.limits(prover, atom) if each.fact not in left]
-        for sign in (POSITIVE, NONNEGATIVE) if atom.head in ("sum", "total", "norm", "descending") else ():
+        for sign in (
+            (POSITIVE, NONNEGATIVE) if atom.head in ("sum", "total", "norm", "descending") else ()
+        ):
             left += [step] if (step := attempt(signs.signed, prover, atom, sign)) else []
     while found := [each for each in left if _bears_on(each.claim, wanted)]:
         for each in found:
@@ -121,7 +152,11 @@ def _relevant(prover: Prover, claim: Term) -> Iterator[Step]:
 
 def _bears_on(fact: Term, wanted: set[Term]) -> bool:
     shared = unknowns(fact) & wanted
-    return bool(shared) and (is_constant(fact) or not all(map(is_constant, shared))) or not unknowns(fact)
+    return (
+        (bool(shared)
+        and (is_constant(fact) or not all(map(is_constant, shared))))
+        or not unknowns(fact)
+    )
 
 
 def is_at_most(prover: Prover, left: Term, right: Term) -> bool:

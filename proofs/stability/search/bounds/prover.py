@@ -18,6 +18,7 @@ from proofs.stability.search.bounds.sampling import Sampler
 Premise = Step | Callable[[], Step] | None
 _UNCHECKED = dict.fromkeys((ARITHMETIC, Z3), lambda *_: None)  # The checker has its turn later.
 _FEE_A_STEP = 1e-4  # in units of the budget
+_CIRCULAR = NotShown("a step would rest on itself")
 Result, More = TypeVar("Result"), ParamSpec("More")
 
 
@@ -207,7 +208,7 @@ def remembered(
     def recalled(prover: Prover, /, *arguments: More.args, **options: More.kwargs) -> Result:
         answers, key = prover.context.answers, (search, arguments, tuple(options.items()))
         if key not in answers:
-            answers[key] = NotShown("a step would rest on itself")
+            answers[key] = _CIRCULAR
             try:
                 answers[key] = search(prover, *arguments, **options)
             except NotShown as failure:
@@ -233,6 +234,28 @@ def lemma(
         return step
 
     return recalled
+
+
+def kept(method: Callable[..., Result]) -> Callable[..., Result]:
+    """For a method of something with a prover. Its result serves wherever all its steps hold."""
+
+    @wraps(method)
+    def recalled(self: Any, *arguments: Hashable) -> Result:
+        found = self.prover.results.setdefault((method, self, arguments), [])
+        for result in found:
+            if all(map(self.prover.holds, _steps_in(result))):
+                return result  # type: ignore[no-any-return]
+        found.append(result := method(self, *arguments))
+        return result  # type: ignore[no-any-return]
+
+    return recalled
+
+
+def _steps_in(result: object) -> Iterator[Step]:
+    if isinstance(result, Step):
+        yield result
+    for each in result if isinstance(result, tuple | list) else ():
+        yield from _steps_in(each)
 
 
 def attempt(search: Callable[..., Result], *arguments: Any, **options: Any) -> Result | None:

@@ -25,7 +25,9 @@ def order_of(step: Step) -> Order:
 
 def vanishes(prover: Prover, bound: Term) -> Step:
     constant = tidy(prover, times(bound, N)) if "n" in bound.free else bound
-    if "n" not in constant.free and (step := attempt(prover.by, "vanishes_as_inverse", f=bound, c=constant)):
+    if "n" not in constant.free and (
+        step := attempt(prover.by, "vanishes_as_inverse", f=bound, c=constant)
+    ):
         return step
     return prover.by("vanishes_by_order", at_most_order(prover, bound))
 
@@ -58,13 +60,17 @@ def _at_most(prover: Prover, term: Term) -> Step:
     first, *others = term.arguments
     match term.head:
         case "add" | "sub":
-            return attempt(_of_difference, prover, term) or _of_sum(prover, first, others[0] if term.head == "add" else -others[0])
+            return attempt(_of_difference, prover, term) or _of_sum(
+                prover, first, others[0] if term.head == "add" else -others[0]
+            )
         case "neg":
             return at_most_order(prover, first)
         case "mul":
             return prover.by("order_mul", *(at_most_order(prover, each) for each in term.arguments))
         case "div":
-            return prover.by("order_div", at_most_order(prover, first), at_least_order(prover, *others))
+            return prover.by(
+                "order_div", at_most_order(prover, first), at_least_order(prover, *others)
+            )
         case "pow" if not _is_nonnegative(prover, first):
             return at_most_order(prover, times(*[first] * others[0].value))
         case "pow" | "power" | "sqrt":
@@ -82,7 +88,9 @@ def _is_nonnegative(prover: Prover, term: Term) -> bool:
 def _of_sum(prover: Prover, *parts: Term) -> Step:
     steps = [at_most_order(prover, each) for each in parts]
     highest = max(map(order_of, steps))
-    return prover.by("order_add", *(_weaker(prover, "order_weaker", each, highest) for each in steps))
+    return prover.by(
+        "order_add", *(_weaker(prover, "order_weaker", each, highest) for each in steps)
+    )
 
 
 def _of_difference(prover: Prover, term: Term) -> Step | None:
@@ -91,7 +99,9 @@ def _of_difference(prover: Prover, term: Term) -> Step | None:
     if term.head != "sub" or now is N or substitute(now, {"n": N - 1}) is not before:
         return None
     slope = calculus.derivative(prover, substitute(now, {"n": P}), at_most(_FROM, P))
-    return prover.by("order_difference", slope, at_most_order(prover, replaced(right_of(slope), {P: N})), a=-1)
+    return prover.by(
+        "order_difference", slope, at_most_order(prover, replaced(right_of(slope), {P: N})), a=-1
+    )
 
 
 def _of_function(prover: Prover, term: Term) -> Step:
@@ -104,7 +114,11 @@ def _of_function(prover: Prover, term: Term) -> Step:
             is_level = all(order_of(each) == (0, 0) for each in steps)
             return prover.by("order_bounded_log" if is_level else "order_log", *steps)
         case "minimum":
-            larger = min(filter(None, (attempt(at_most_order, prover, e) for e in term.arguments)), key=order_of, default=None)
+            larger = min(
+                filter(None, (attempt(at_most_order, prover, e) for e in term.arguments)),
+                key=order_of,
+                default=None,
+            )
         case "maximum":
             larger = at_most_order(prover, size_of(first) + size_of(*others))
         case "ceil":
@@ -117,7 +131,10 @@ def _of_function(prover: Prover, term: Term) -> Step:
 
 
 def _of_exponential(prover: Prover, inner: Term) -> Step:
-    return prover.by("order_exp", _weaker(prover, "order_weaker", at_most_order(prover, inner), (Fraction(0), Fraction(0))))
+    return prover.by(
+        "order_exp",
+        _weaker(prover, "order_weaker", at_most_order(prover, inner), (Fraction(0), Fraction(0))),
+    )
 
 
 @lemma
@@ -137,13 +154,24 @@ def _at_least(prover: Prover, term: Term) -> Step:
     first, *others = term.arguments
     match term.head:
         case "add" | "sub" | "maximum":
-            return _of_leading(prover, term, [first, others[0] if term.head != "sub" else -others[0]])
+            return _of_leading(
+                prover, term, [first, others[0] if term.head != "sub" else -others[0]]
+            )
         case "mul":
-            return prover.by("least_order_mul", *(at_least_order(prover, each) for each in term.arguments))
+            return prover.by(
+                "least_order_mul", *(at_least_order(prover, each) for each in term.arguments)
+            )
         case "div":
-            return prover.by("least_order_div", at_least_order(prover, first), at_most_order(prover, *others), N=_FROM)
+            return prover.by(
+                "least_order_div",
+                at_least_order(prover, first),
+                at_most_order(prover, *others),
+                N=_FROM,
+            )
         case "pow" | "power" | "sqrt":
-            return prover.by("least_order_power", at_least_order(prover, first), e=as_power(term)[1])
+            return prover.by(
+                "least_order_power", at_least_order(prover, first), e=as_power(term)[1]
+            )
         case "abs" | "ceil":
             return at_least_order(prover, first)
         case "exp":
@@ -153,12 +181,19 @@ def _at_least(prover: Prover, term: Term) -> Step:
         case "minimum":
             steps = [at_least_order(prover, each) for each in term.arguments]
             lowest = min(map(order_of, steps))
-            return prover.by("least_order_minimum", *(_weaker(prover, "least_order_weaker", e, lowest) for e in steps))
+            return prover.by(
+                "least_order_minimum",
+                *(_weaker(prover, "least_order_weaker", e, lowest) for e in steps),
+            )
     raise NotShown("a divisor was not shown to stay away from 0 as n grows")
 
 
 def _of_leading(prover: Prover, term: Term, parts: list[Term]) -> Step:
-    found = [(step, parts[1 - k]) for k, each in enumerate(parts) if (step := attempt(at_least_order, prover, each))]
+    found = [
+        (step, parts[1 - k])
+        for k, each in enumerate(parts)
+        if (step := attempt(at_least_order, prover, each))
+    ]
     if not found:
         raise NotShown("a divisor was not shown to stay away from 0 as n grows")
     step, rest = max(found, key=lambda each: order_of(each[0]))

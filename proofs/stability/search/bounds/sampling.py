@@ -22,7 +22,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "huber": lambda a, d: np.where(np.abs(a) <= d, a * a, 2 * d * np.abs(a) - d * d),
     "entr": lambda a: -a * np.log(np.abs(a)),
     # Stand-ins of the same shape
-    "log_ndtr": lambda a: -np.logaddexp(0, -a) ** 2,
+    "log_ndtr": lambda a: -(np.logaddexp(0, -a) ** 2),
     "inverse_mills": lambda a: np.logaddexp(0, -a),
 }
 _TURNS = np.arange(3.0)
@@ -86,9 +86,9 @@ class Sampler:
         is_usable = np.isfinite(a) & np.isfinite(b) & ((abs(a) > 1e-200) | (abs(b) > 1e-200))
         with np.errstate(all="ignore"):
             ratios = a[is_usable] / b[is_usable]
-        if not len(ratios):
-            return 1.0
-        return float(ratios[0]) if np.ptp(ratios) <= 1e-7 * abs(ratios[0]) < math.inf else None
+        if not len(ratios) or not np.isfinite(ratios).all():
+            return None if len(ratios) else 1.0
+        return float(ratios[0]) if np.ptp(ratios) <= 1e-7 * abs(ratios[0]) else None
 
     def may_be_equal(self, left: Term, right: Term) -> bool:
         a, b = self.fingerprint(left), self.fingerprint(right)

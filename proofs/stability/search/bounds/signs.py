@@ -20,7 +20,15 @@ from proofs.stability.checker.bounds.certificate import ARITHMETIC
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.polynomials import Polynomial, is_atom, polynomial, rational
 from proofs.stability.checker.bounds.setting import J, at_most, equal, less
-from proofs.stability.checker.bounds.terms import Operand, Term, Undecided, leaf, make, of_sort
+from proofs.stability.checker.bounds.terms import (
+    Operand,
+    Term,
+    Undecided,
+    leaf,
+    make,
+    of_sort,
+    subterms,
+)
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds.building import (
     ONE,
@@ -68,10 +76,14 @@ def grounds(prover: Prover, term: Term, sign: str) -> Grounds:
 def _by_shape(prover: Prover, term: Term, sign: str) -> Grounds | None:
     if sign == NONNEGATIVE and is_square(term):
         return ()
-    ways = [list(zip(term.arguments, each, strict=False)) for each in SHAPES.get((term.head, sign), ())]
+    ways = [
+        list(zip(term.arguments, each, strict=False)) for each in SHAPES.get((term.head, sign), ())
+    ]
     for way in [[(term, POSITIVE)], *ways] if sign == NONZERO else ways:
         try:
-            return tuple(step for part, wanted in way if wanted for step in grounds(prover, part, wanted))
+            return tuple(
+                step for part, wanted in way if wanted for step in grounds(prover, part, wanted)
+            )
         except NotShown:
             continue
     return None
@@ -92,7 +104,9 @@ def _of_atom(prover: Prover, term: Term, sign: str) -> Step | None:
         case _ if is_strict:
             return None
         case "total":
-            return prover.by("total_nonnegative", prover.rows_of(term.arguments[0]), inner, goal=goal)
+            return prover.by(
+                "total_nonnegative", prover.rows_of(term.arguments[0]), inner, goal=goal
+            )
         case "descending":
             return prover.by("descending_at_least", inner, goal=goal)
         case "huber" | "norm":
@@ -164,7 +178,9 @@ def by_gap(
         gaps.append(gap if factor is ONE else factor * gap)
     is_met = any(step.claim.head == "less" and factor == 1 for factor, step in parts)
     sign = POSITIVE if claim.head == "less" and not is_met else NONNEGATIVE
-    rest, more = _plain_form(prover, slack(claim) - _total(gaps) if gaps else slack(claim), sign, using)
+    rest, more = _plain_form(
+        prover, slack(claim) - _total(gaps) if gaps else slack(claim), sign, using
+    )
     gap = _total([*gaps, rest] if rest is not ZERO else gaps)
     return prover.leaf(ARITHMETIC, [*cited, *more], claim=claim, gap=gap)
 
@@ -182,18 +198,39 @@ class Limit(NamedTuple):
     fact: Step
 
 
-def _plain_form(prover: Prover, term: Term, sign: str, using: Sequence[Step]) -> tuple[Term, Grounds]:
+def _plain_form(
+    prover: Prover, term: Term, sign: str, using: Sequence[Step]
+) -> tuple[Term, Grounds]:
     """An equal term whose sign shows in its shape."""
     rest, divisions, used = reduced(prover, term, using)
     if not rest and sign == NONNEGATIVE:
         return ZERO, used
     scales = [each.law.scale for each in divisions if each.law.scale is not ONE]
     used += tuple(step for each in scales for step in grounds(prover, each, POSITIVE))
+    rest, bases = _in_squares(rest, term)
     for form, slacks in islice(_substituted(prover, rest, {}, frozenset()), _MOST_SUBSTITUTIONS):
         if (found := _signs_of_terms(prover, form, slacks, sign)) is not None:
-            above = _sum_of_products(form, {k: slack(v.claim) for k, v in slacks.items()})
+            above = _sum_of_products(form, bases | {k: slack(v.claim) for k, v in slacks.items()})
             return above / times(*scales) if scales else above, (*used, *found)
     raise NotShown("an inequality was not shown")
+
+
+def _in_squares(form: Polynomial, term: Term) -> tuple[Polynomial, dict[Term, Term]]:
+    """With a symbol for each b − b′ or x·w + b that the term squares, where it is then even in that."""
+    bases: dict[Term, Term] = {}
+    for base in (each.arguments[0] for each in subterms(term) if each.head == "pow" and form):
+        if base.head in ("add", "sub") and (atom := base.arguments[0]).head in ("sum", "offset"):
+            symbol = leaf("symbol", f"[base {len(bases)}]")
+            powers = polynomials.by_power(form, atom).items()
+            new = polynomials.total(
+                *(
+                    polynomials.product(c, polynomial((symbol - base + atom) ** k))
+                    for k, c in powers
+                )
+            )
+            if not any(k % 2 for k in polynomials.by_power(new, symbol)):
+                form, bases[symbol] = new, base
+    return form, bases
 
 
 def _sum_of_products(form: Polynomial, slacks: dict[Term, Term]) -> Term:
@@ -207,14 +244,19 @@ def _signs_of_terms(
     def of_factor(atom: Term, wanted: str) -> Grounds | None:
         if atom not in slacks:
             return attempt(_of_factor, prover, atom, wanted)
-        return (slacks[atom],) if wanted == NONNEGATIVE or slacks[atom].claim.head == "less" else None
+        return (
+            (slacks[atom],) if wanted == NONNEGATIVE or slacks[atom].claim.head == "less" else None
+        )
 
     if any(c < 0 for c in form.values()):
         return None
     odd = {atom for monomial in form for atom, exponent in monomial if exponent % 2}
     found = [of_factor(atom, NONNEGATIVE) for atom in sorted(odd, key=lambda each: each.digest)]
     if sign == POSITIVE:
-        monomials = sorted((sorted((a for a, _ in m), key=lambda a: a.digest) for m in form), key=lambda m: [a.digest for a in m])
+        monomials = sorted(
+            (sorted((a for a, _ in m), key=lambda a: a.digest) for m in form),
+            key=lambda m: [a.digest for a in m],
+        )
         options = ([of_factor(atom, POSITIVE) for atom in each] for each in monomials)
         found += next((each for each in options if None not in each), [None])
     return None if None in found else tuple(step for each in found for step in each or ())
@@ -248,7 +290,8 @@ def _substituted(
         useful = [
             each
             for each in limits(prover, atom)
-            if (each.value is not ZERO or each.direction < 0) and (each.direction > 0 or atom in negative)
+            if (each.value is not ZERO or each.direction < 0)
+            and (each.direction > 0 or atom in negative)
         ]
         for new, more in _replacements(form, atom, useful, limits(prover, atom), len(slacks)):
             yield from _substituted(prover, new, slacks | more, kept | {*atoms[: place + 1]})
@@ -271,7 +314,10 @@ def _replacements(
     if useful and len(ends) == 2 and (width := rational(ends[-1].value - ends[1].value)):
         # In Bernstein's basis on the interval
         value = (ends[1].value * second + ends[-1].value * first) / Fraction(width)
-        yield with_value(value, (first + second) / width), {first: ends[1].fact, second: ends[-1].fact}
+        yield (
+            with_value(value, (first + second) / width),
+            {first: ends[1].fact, second: ends[-1].fact},
+        )
         useful = [each for each in useful if each not in ends.values()]
     for each in useful:
         yield with_value(plus(each.value, times(each.direction, first))), {first: each.fact}
@@ -284,7 +330,9 @@ def limits(prover: Prover, atom: Term) -> list[Limit]:
         if fact.claim.head in ("at_most", "less") and atom in fact.claim.arguments:
             low, high = fact.claim.arguments
             value, direction = (low, 1) if high is atom else (high, -1)
-            if atom not in atoms_of(value) and (not is_atom(value) or value.head != "abs" or direction < 0):
+            if atom not in atoms_of(value) and (
+                not is_atom(value) or value.head != "abs" or direction < 0
+            ):
                 found.append(Limit(value, direction, fact))
     # Of two numbers on one side, the nearer serves for both.
     found.sort(key=lambda each: -each.direction * (rational(each.value) or 0))
@@ -302,7 +350,9 @@ def _laws(prover: Prover, atom: Term) -> list[Step]:
     match atom.head:
         case "maximum" | "minimum" | "abs":
             rule = {"maximum": "below_maximum", "minimum": "above_minimum", "abs": "between_size"}
-            found = both(prover.by(rule[atom.head], prover.leaf(ARITHMETIC, (), claim=itself, gap=ZERO)))
+            found = both(
+                prover.by(rule[atom.head], prover.leaf(ARITHMETIC, (), claim=itself, gap=ZERO))
+            )
             if atom.head != "abs":
                 return found
             return [found[0], by_gap(prover, at_most(-atom.arguments[0], atom), (1, found[1]))]
@@ -317,7 +367,9 @@ def _laws(prover: Prover, atom: Term) -> list[Step]:
         case "log_ndtr":
             return [prover.by("log_ndtr_negative", a=atom.arguments[0])]
         case "log" if has(atom, "exp"):
-            return [_below_log(prover, e, atom) for e in atoms_of(*atom.arguments) if e.head == "exp"]
+            return [
+                _below_log(prover, e, atom) for e in atoms_of(*atom.arguments) if e.head == "exp"
+            ]
     return []
 
 

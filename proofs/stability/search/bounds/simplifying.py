@@ -82,6 +82,15 @@ def _simpler(prover: Prover, term: Term) -> Step | None:
             return _of_power(prover, term)
         case "abs" | "sum" | "total":
             return _with_factor_outside(prover, term)
+        case "div" if term.arguments[1].head == "exp":
+            (inner,) = term.arguments[1].arguments
+            law = prover.by("exp_of_negative", a=inner, b=times(-1, inner))
+            plain = identity(prover, term, term.arguments[0] * law.claim.arguments[0])
+            return chained(
+                prover,
+                plain,
+                identity(prover, right_of(plain), times(term.arguments[0], right_of(law)), law),
+            )
         case "log":
             return _of_logarithm(prover, term)
         case "where":
@@ -97,7 +106,9 @@ def _with_powers(product: Term) -> Term:
     fixed, counts = [each for each in factors if "u" not in each.free], Counter[Term]()
     for base, exponent in (as_power(each) for each in factors if "u" in each.free):
         for known in counts:
-            if exponent.denominator == 1 and (not polynomial(known + base) or not polynomial(known - base)):
+            if exponent.denominator == 1 and (
+                not polynomial(known + base) or not polynomial(known - base)
+            ):
                 fixed += [times(-1)] if exponent % 2 and not polynomial(known + base) else []
                 base = known
         counts[base] += exponent  # type: ignore[assignment]
@@ -115,27 +126,38 @@ def _common_factor(prover: Prover, term: Term) -> tuple[Term, Term]:
         return ONE, term
     growth = growth_of(prover, next(iter(varying(parts).values())))[1]
     rest = {part: tidy(prover, over(factor, growth)) for part, factor in parts.items()}
-    return (ONE, term) if any("n" in each.free for each in rest.values()) else (growth, joined_terms(rest))
+    return (
+        (ONE, term)
+        if any("n" in each.free for each in rest.values())
+        else (growth, joined_terms(rest))
+    )
 
 
 def _of_power(prover: Prover, term: Term) -> Step | None:
     base, exponent = as_power(term)
     if base.head == "exp" and exponent > 0:
-        step = prover.by("power_of_exp", a=base.arguments[0], e=exponent, b=times(exponent, *base.arguments))
+        step = prover.by(
+            "power_of_exp", a=base.arguments[0], e=exponent, b=times(exponent, *base.arguments)
+        )
         return chained(prover, identity(prover, term, step.claim.arguments[0]), step)
     factor, base = _common_factor(prover, base)
     if exponent.denominator > 1 and not is_nonnegative(prover, factor):
         return None
     inner, own = as_power(base)
     if own != 1:
-        base, exponent_of_base = size_of(inner) if own % 2 == 0 and exponent.denominator > 1 else inner, own * exponent
+        base, exponent_of_base = (
+            size_of(inner) if own % 2 == 0 and exponent.denominator > 1 else inner,
+            own * exponent,
+        )
     else:
         exponent_of_base = exponent
     if base.head == "abs" and exponent_of_base % 2 == 0:
         base = base.arguments[0]
     if exponent <= 0 or (factor is ONE and (base, exponent_of_base) == as_power(term)):
         return None
-    return identity(prover, term, times(folded(root(factor, exponent)), root(base, exponent_of_base)))
+    return identity(
+        prover, term, times(folded(root(factor, exponent)), root(base, exponent_of_base))
+    )
 
 
 def _with_factor_outside(prover: Prover, term: Term) -> Step | None:
@@ -161,7 +183,9 @@ def _as_product(prover: Prover, term: Term) -> Step | None:
             factor = from_polynomial({each - wanted: c for each, c in polynomial(body).items()})
             if "j" not in factor.free:
                 step = prover.by("sum_scaled", f=body, c=factor, g=product.arguments[0])
-                return chained(prover, step, identity(prover, right_of(step), times(factor, product)))
+                return chained(
+                    prover, step, identity(prover, right_of(step), times(factor, product))
+                )
     return None
 
 
@@ -172,7 +196,11 @@ def _of_logarithm(prover: Prover, term: Term) -> Step | None:
     if inner.head == "add" and inner.arguments[0] is ONE and inner.arguments[1].head == "exp":
         meaning = prover.by("softplus_meaning", a=inner.arguments[1].arguments[0])
         return identity(prover, term, meaning.claim.arguments[0], meaning)
-    if inner.head in ("mul", "div") and has(inner, "exp") and all(is_positive(prover, e) for e in inner.arguments):
+    if (
+        inner.head in ("mul", "div")
+        and has(inner, "exp")
+        and all(is_positive(prover, e) for e in inner.arguments)
+    ):
         first, second = inner.arguments
         if inner.head == "mul":
             return prover.by("log_of_product", a=first, b=second, c=inner)
@@ -185,23 +213,46 @@ def _without_shift(prover: Prover, term: Term) -> Step | None:
     """log Σ exp(p − max p) is log Σ exp(p) − max p."""
     if not (parts := exponentials(term)):
         return None
-    shifts = [{k: c for k, c in combination(*each.arguments).items() if not is_affine(k)} for each in parts]
+    shifts = [
+        {k: c for k, c in combination(*each.arguments).items() if not is_affine(k)}
+        for each in parts
+    ]
     if not shifts[0] or any(each != shifts[0] for each in shifts):
         return None
     shift = joined_terms(shifts[0])
     rests = [joined_terms(combination(each.arguments[0] - shift)) for each in parts]
-    laws = [prover.by("exp_of_sum", a=rest, b=shift, c=each.arguments[0]) for rest, each in zip(rests, parts, strict=True)]
+    laws = [
+        prover.by("exp_of_sum", a=rest, b=shift, c=each.arguments[0])
+        for rest, each in zip(rests, parts, strict=True)
+    ]
     plain, factor = added(make("exp", each) for each in rests), make("exp", shift)
-    product = prover.by("log_of_product", None, None, identity(prover, term.arguments[0], plain * factor, *laws))
-    return identity(prover, term, make("log", plain) + shift, product, prover.by("log_of_exp", a=shift, b=factor))
+    product = prover.by(
+        "log_of_product", None, None, identity(prover, term.arguments[0], plain * factor, *laws)
+    )
+    return identity(
+        prover,
+        term,
+        make("log", plain) + shift,
+        product,
+        prover.by("log_of_exp", a=shift, b=factor),
+    )
 
 
 def _without_guard(prover: Prover, term: Term) -> Step | None:
     """Where x is 0, so is x·f. And a choice between a term and 0 is a multiple of the term."""
     condition, taken, other = term.arguments
-    if condition.head == "equal" and rational(taken) == 0 and condition.arguments[0] in factors_of(other):
+    if (
+        condition.head == "equal"
+        and rational(taken) == 0
+        and condition.arguments[0] in factors_of(other)
+    ):
         return prover.show(equal(term, other))
-    if "u" not in condition.free and other is ZERO and not has(condition, "m") and not has(taken, "div", "log"):
+    if (
+        "u" not in condition.free
+        and other is ZERO
+        and not has(condition, "m")
+        and not has(taken, "div", "log")
+    ):
         return prover.show(equal(term, make("where", condition, 1, 0) * taken))
     return None
 

@@ -46,7 +46,11 @@ def tidy_size(prover: Prover, term: Term) -> Step:
 def tight_size(prover: Prover, term: Term) -> Step:
     """By interval arithmetic, or by a smaller constant that its values suggest."""
     plain = attempt(_by_structure, prover, term)
-    known = None if plain is None or B in unknowns(right_of(plain)) else prover.sampler.number(right_of(plain))
+    known = (
+        None
+        if plain is None or B in unknowns(right_of(plain))
+        else prover.sampler.number(right_of(plain))
+    )
     for guess in guesses.ceilings(prover, term):
         is_better = known is None or prover.sampler.number(guess) < known * (1 - 1e-6)
         if is_better and (step := attempt(prover.show, at_most(size_of(term), guess))):
@@ -68,7 +72,11 @@ def _by_structure(prover: Prover, term: Term) -> Step:
         sign = sign_of(prover, term)
         return prover.show(at_most(size_of(term), times(sign, term) if sign else size_of(term)))
     for fact in prover.context.facts:
-        if fact.claim.head == "at_most" and fact.claim.arguments[0] is size_of(term) and is_constant(right_of(fact)):
+        if (
+            fact.claim.head == "at_most"
+            and fact.claim.arguments[0] is size_of(term)
+            and is_constant(right_of(fact))
+        ):
             return fact
     if term in prover.setting.predictions or not slots(term):
         return _by_limits(prover, term)
@@ -103,7 +111,11 @@ def _of_function(prover: Prover, term: Term) -> Step:
         case "sign":
             return prover.by("size_sign", a=inner)
         case "pow" | "power":
-            return prover.by(f"size_{term.head}", size(prover, inner), **{"k" if term.head == "pow" else "e": others[0]})  # type: ignore[arg-type]
+            return prover.by(
+                f"size_{term.head}",
+                size(prover, inner),
+                **{"k" if term.head == "pow" else "e": others[0]},
+            )  # type: ignore[arg-type]
         case "div":
             return prover.by("size_div", size(prover, inner), _floor(prover, *others))
         case "log_ndtr" | "inverse_mills":
@@ -113,13 +125,17 @@ def _of_function(prover: Prover, term: Term) -> Step:
             plain = size(prover, right_of(cases))
             return prover.by("size_same", plain, cases, B=right_of(plain))
         case "log":
-            return attempt(_of_soft_maximum, prover, term) or prover.by("size_log", size(prover, inner), _floor(prover, inner))
+            return attempt(_of_soft_maximum, prover, term) or prover.by(
+                "size_log", size(prover, inner), _floor(prover, inner)
+            )
     raise NotShown(f"no bound on {term.head} is known")
 
 
 def exponentials(term: Term) -> list[Term]:
     """Those of log(exp(a) + exp(b) + …), and otherwise none."""
-    parts = atoms_of(term.arguments[0], lambda each: each.head != "add") if term.head == "log" else []
+    parts = (
+        atoms_of(term.arguments[0], lambda each: each.head != "add") if term.head == "log" else []
+    )
     return parts if len(parts) > 1 and all(each.head == "exp" for each in parts) else []
 
 
@@ -139,7 +155,11 @@ def _of_soft_maximum(prover: Prover, term: Term) -> Step | None:
     upper = soft_maximum_at_most(prover, term, most, [prover.by("first", each) for each in both])
     first = prover.by("second", both[0])
     above = exactly(prover, at_most(right_of(first), term))
-    return prover.by("size_between", upper, by_gap(prover, at_most(-right_of(upper), term), (1, first), (1, above)))
+    return prover.by(
+        "size_between",
+        upper,
+        by_gap(prover, at_most(-right_of(upper), term), (1, first), (1, above)),
+    )
 
 
 @remembered
@@ -159,13 +179,19 @@ def _floor(prover: Prover, term: Term) -> Step:
         case "power", (base, exponent):
             return prover.by("floor_power", _floor(prover, base), e=exponent)
     return first_of(
-        [*(lambda g=g: _floor_at(prover, term, g) for g in _floors(term)), lambda: _floor_of_part(prover, term)],  # type: ignore[misc]
+        [
+            *(lambda g=g: _floor_at(prover, term, g) for g in _floors(term)),
+            lambda: _floor_of_part(prover, term),
+        ],  # type: ignore[misc]
         "a divisor was not shown to stay away from 0",
     )
 
 
 def _floors(term: Term) -> list[Term]:
-    base, variable = (term.arguments[0] if term.head == "sqrt" else term), min(term.free - {"n", "t"}, default="p")
+    base, variable = (
+        (term.arguments[0] if term.head == "sqrt" else term),
+        min(term.free - {"n", "t"}, default="p"),
+    )
     offset = combination(base, "p" if "p" in term.free else variable).get(ONE, ONE)
     offset = make("sqrt", offset) if term.head == "sqrt" and rational(offset) != 1 else offset
     return list(dict.fromkeys(each for each in (offset, ONE) if is_constant(each)))
@@ -174,7 +200,11 @@ def _floors(term: Term) -> list[Term]:
 def _floor_at(prover: Prover, term: Term, least: Term) -> Step:
     signed(prover, least, POSITIVE)
     plain = attempt(exactly, prover, at_most(least, term))
-    return prover.by("floor_of_positive", plain) if plain else prover.show(at_most(least, size_of(term)))
+    return (
+        prover.by("floor_of_positive", plain)
+        if plain
+        else prover.show(at_most(least, size_of(term)))
+    )
 
 
 def _floor_of_part(prover: Prover, term: Term) -> Step:

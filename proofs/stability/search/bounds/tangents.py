@@ -9,9 +9,9 @@ from proofs.stability.checker.bounds.terms import Term
 from proofs.stability.search.bounds import calculus, changes, lengths
 from proofs.stability.search.bounds.building import (
     ONE,
-    T,
     ZERO,
     Combination,
+    T,
     has,
     joined_terms,
     plus,
@@ -33,7 +33,14 @@ def is_even(prover: Prover, term: Term) -> bool:
         return attempt(identity, prover, at(term, lengths.minus(ORIGIN, U)), term) is not None
 
 
-def of_penalty(prover: Prover, term: Term, square: Term, condition: Term, reach: Term | None, facts: Callable[[], Sequence[Step]]) -> Step:
+def of_penalty(
+    prover: Prover,
+    term: Term,
+    square: Term,
+    condition: Term,
+    reach: Term | None,
+    facts: Callable[[], Sequence[Step]],
+) -> Step:
     """Its change in the length √square, where the facts keep its coordinates within the reach."""
     setting, length = prover.setting, sqrt(square)
     leaves = tuple(each for each in (*setting.weights, *setting.offsets) if has(term, each.head))
@@ -43,11 +50,21 @@ def of_penalty(prover: Prover, term: Term, square: Term, condition: Term, reach:
 
 def coordinates_within(prover: Prover, ball: Step) -> list[Step]:
     setting, radius = prover.setting, right_of(ball).arguments[0]
-    leaves = [each for each in (*setting.weights, *setting.offsets) if has(ball.claim.arguments[0], each.head)]
+    leaves = [
+        each
+        for each in (*setting.weights, *setting.offsets)
+        if has(ball.claim.arguments[0], each.head)
+    ]
     return [lengths.coordinate_at_most(prover, each, radius, (1, ball)) for each in leaves]
 
 
-def steep(prover: Prover, point: Term, is_within: Callable[[], Step], radius: Term, change: Callable[[Term, Term | None, Ball], Step]) -> Step:
+def steep(
+    prover: Prover,
+    point: Term,
+    is_within: Callable[[], Step],
+    radius: Term,
+    change: Callable[[Term, Term | None, Ball], Step],
+) -> Step:
     """At a point of norm at most the radius. `change` gets a ball as a condition, and its radius."""
     if step := attempt(change, TRUE, None, is_within):
         return prover.by("steep_anywhere", step, U=point)
@@ -55,9 +72,17 @@ def steep(prover: Prover, point: Term, is_within: Callable[[], Step], radius: Te
 
     def ball() -> Step:
         claim = at_most(prover.setting.squared_norm, T**2)
-        return by_gap(prover, claim, (T + lengths.norm(U), prover.show(condition)), (-1, lengths.norm_squared(prover)))
+        return by_gap(
+            prover,
+            claim,
+            (T + lengths.norm(U), prover.show(condition)),
+            (-1, lengths.norm_squared(prover)),
+        )
 
-    with prover.fixing(["t"], less(radius, T)), prover.knowing(by_gap(prover, less(0, T), (1, prover.show(less(radius, T))))):
+    with (
+        prover.fixing(["t"], less(radius, T)),
+        prover.knowing(by_gap(prover, less(0, T), (1, prover.show(less(radius, T))))),
+    ):
         near = change(condition, T, ball)
     is_continuous, value = calculus.limit_at(prover, changes.slope_of(near), radius)
     return prover.by("steep_in_the_limit", near, is_continuous, is_within(), H=value)
@@ -66,12 +91,21 @@ def steep(prover: Prover, point: Term, is_within: Callable[[], Step], radius: Te
 def norm_of_start(prover: Prover, start: Start) -> Step:
     equation = lengths.norm_squared(prover, start.point)
     squares = at_known_point(prover, at_most(right_of(equation), start.norm**2))
-    return lengths.by_squares(prover, lengths.norm(start.point), start.norm, (1, equation), (1, squares))
+    return lengths.by_squares(
+        prover, lengths.norm(start.point), start.norm, (1, equation), (1, squares)
+    )
 
 
 def _steep_at_start(prover: Prover, terms: Combination, start: Start, square: Term) -> Step:
     def change(condition: Term, reach: Term | None, ball: Ball) -> Step:
-        return of_penalty(prover, joined_terms(terms), square, condition, reach, lambda: coordinates_within(prover, ball()))
+        return of_penalty(
+            prover,
+            joined_terms(terms),
+            square,
+            condition,
+            reach,
+            lambda: coordinates_within(prover, ball()),
+        )
 
     return steep(prover, start.point, lambda: norm_of_start(prover, start), start.norm, change)
 
@@ -106,10 +140,19 @@ def above_start(prover: Prover, terms: Combination, start: Start, square: Term) 
     """From the start, a convex sum falls by at most a constant times √square of the move."""
     whole, length = joined_terms(terms), sqrt(square)
     if not has(square, "offset") and start.point is not ORIGIN and has(whole, "offset"):
-        parts = [{k: c for k, c in terms.items() if has(k, "offset") == side} for side in (False, True)]
-        least = prover.by("above_least", least_at_zero(prover, parts[1]), f=joined_terms(parts[1]), U=start.point)
+        parts = [
+            {k: c for k, c in terms.items() if has(k, "offset") == side} for side in (False, True)
+        ]
+        least = prover.by(
+            "above_least", least_at_zero(prover, parts[1]), f=joined_terms(parts[1]), U=start.point
+        )
         first = above_start(prover, parts[0], start, square)
-        return prover.by("above_same", prover.by("above_step", first, least, c=1), g=whole, H=first.claim.arguments[1])
+        return prover.by(
+            "above_same",
+            prover.by("above_step", first, least, c=1),
+            g=whole,
+            H=first.claim.arguments[1],
+        )
     if not terms or (start.point is ORIGIN and (least := attempt(least_at_zero, prover, terms))):
         step = prover.by("above_least", least if terms else None, f=whole, U=start.point)
         return prover.by("above_same", step, g=whole, H=ZERO * length)
@@ -127,5 +170,8 @@ def above_all(prover: Prover, parts: Sequence[tuple[Term, Step]], whole: Term) -
     assert first is ONE
     slope, length = step.claim.arguments[1].arguments
     for factor, own in others:
-        step, slope = prover.by("above_step", step, own, c=factor), plus(slope, times(factor, changes.slope_of(own)))
+        step, slope = (
+            prover.by("above_step", step, own, c=factor),
+            plus(slope, times(factor, changes.slope_of(own))),
+        )
     return prover.by("above_same", step, g=whole, H=tidy(prover, slope) * length)
