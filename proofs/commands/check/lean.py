@@ -8,12 +8,11 @@ from orders.objective import Objective
 from orders.support.errors import InputError, give_objective, option
 from orders.support.files import LEAN, check_destination, write_atomically
 from orders.support.isolation import Deadline, Stopped
-from proofs.export.lean.program import why_not_accepted
+from proofs.export.lean.guard import LeanFile
+from proofs.export.lean.program import why_not_verified
 from proofs.smt.workers import Show, run_clean
 from proofs.stability.answer import STABILITY, Stability
 from proofs.stability.lean.terms import NotInLean
-
-_NO_STATEMENT = "a floor, steps and an inexact optimum have no statement in Lean"
 
 
 class LeanOutcome(NamedTuple):
@@ -47,29 +46,26 @@ class LeanRequest(NamedTuple):
     ) -> LeanOutcome:
         show("Writing the Lean file")
         try:
-            text = _verdict_text(objective, stability, deadline)
+            written = _verdict_file(objective, stability, deadline)
         except NotInLean as refusal:
             return LeanOutcome(None, False if self.verify else None, str(refusal))
         file = None if self.path is None else os.fspath(self.path)
         if file is not None:
-            write_atomically(file, text)
+            write_atomically(file, written.text)
         if not self.verify:
             return LeanOutcome(file)
-        show("Lean is checking the verdict")
-        reason = why_not_accepted(text, deadline)
+        reason = why_not_verified(written, deadline, show)
         return LeanOutcome(file, not reason, reason)
 
 
-def _verdict_text(objective: Objective, stability: Stability, deadline: Deadline) -> str:
+def _verdict_file(objective: Objective, stability: Stability, deadline: Deadline) -> LeanFile:
     """Raises `NotInLean`."""
 
-    def work() -> str:
+    def work() -> LeanFile:
         from proofs.stability.lean.verdict import verdict_file
 
         return verdict_file(objective, stability, stability.scope)
 
-    if not stability.scope.is_plain:
-        raise NotInLean(_NO_STATEMENT)
     try:
         return run_clean(work, deadline)
     except Stopped as stop:

@@ -1,13 +1,14 @@
 """The part of a Lean file that a person reads: the objective, and the definitions that it uses."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from orders.formula.parameters import Parameter
 from orders.objective import Objective, is_kernel_machine, problem_of
-from proofs.export.lean.guard import guarded
+from proofs.export.lean.guard import LeanFile, guarded, in_two_parts
 from proofs.export.lean.text import docstring, unused_name, wrapped
 from proofs.stability.lean.printing import Printer
 from proofs.stability.lean.terms import NotInLean, Term, call, folded, number
@@ -15,16 +16,15 @@ from proofs.stability.lean.terms import NotInLean, Term, call, folded, number
 _CONVENTIONS = """\
 `f a b` is f(a, b), and binds more tightly than any operator. `fun j => …` is a function of j.
 `P → Q` is "if P then Q". In Lean, x / 0 is 0."""
-_KERNEL = (
+KERNEL = (
     "This is stated for a kernel with any finite number m of features. The weights w are the "
     "rows' features, added up with the formula's coefficients."
 )
-_OPENING = "open Classical\nvariable [Reals]"
-_ASSUMPTIONS = ("SquareRoots", "LeastUpperBounds", "ExpAndLog")
+_OPENING = "section\nopen Classical\nvariable [Reals]"
+ASSUMPTIONS = ("SquareRoots", "LeastUpperBounds", "ExpAndLog")
 # The names that statements bind or define, beside those of definitions.lean
-_BOUND = """Allowed Feasible Fin IsLabel List Nat Optimum S T Verdict added bound i intercept j k
-    kept loss lossAt m n objective p r removed v w x y z
-    loss_remove loss_replace weights_remove weights_replace"""
+_BOUND = """Feasible Fin IsLabel List Nat Optimum S Verdict i intercept j k loss lossAt m n
+    objective p r v w x y z"""
 _DECLARED = re.compile(r"^(?:def|abbrev|structure|class) (\w+)", re.M)
 # What else calls for a definition
 _SIGNS = {"sum": r"∑ \w+ <", "total": r"∑ \w+ ∈", "ExpAndLog": r"\b(exp|log)\b"}
@@ -40,7 +40,7 @@ class Statement:
         self.objective, self.problem = objective, problem_of(objective)
         if self.problem.parts > 1:
             raise NotInLean("several tasks and groups of features have no definition in Lean")
-        self._taken = {*_BOUND.split(), *_definitions(), "exp", "log"}
+        self._taken = {*_BOUND.split(), *defined_names()}
         self.names = {name: self.new_name(name) for name in self.problem.ranges}
         self.printer = Printer({name: Term(own) for name, own in self.names.items()})
         written = self.problem.written
@@ -92,7 +92,7 @@ class Statement:
         fixed = [f"{k} = {v}" for k, v in given.params.items() if k not in self.names]
         renamed = [f"{k} is spelled {v}" for k, v in self.names.items() if k != v]
         notes = f"\nHere {', '.join(fixed + renamed)}." if fixed or renamed else ""
-        notes += f"\n{_KERNEL}" * is_kernel_machine(given)
+        notes += f"\n{KERNEL}" * is_kernel_machine(given)
         prediction = "(dot z.x w + intercept)" if self.problem.has_intercept else "(dot z.x w)"
         objective, rival = self.applied("objective"), self.candidate("'")
         least = f"{objective} S {own} ≤ {objective} S {rival}"
@@ -138,33 +138,50 @@ def _right_folded(connective: str, last_first: list[Term]) -> Term:
     return joined
 
 
+class Library(NamedTuple):
+    """The text that all files of one kind share.
+
+    `meanings` continues definitions.lean, and `stated` stands among the statements.
+    """
+
+    theorems: str
+    meanings: str = ""
+    stated: str = ""
+    assumptions: tuple[str, ...] = ()
+
+
 def lean_file(
-    statements: Sequence[str], proofs: Sequence[str], assumptions: Iterable[str] = ()
-) -> str:
+    statements: Sequence[str], shared: Library, used: str, proofs: Sequence[str]
+) -> LeanFile:
     """The statements define `Verdict : Prop`, and the proofs end in `theorem verdict : Verdict`.
 
-    `assumptions` names the classes of definitions.lean that the proofs need. Definitions that only
-    the proofs use come after the statements.
+    `used` is what the proofs need of the library's theorems. Definitions that only the proofs use
+    come after the statements.
     """
-    stated = _used([*statements, *assumptions])
-    later = [name for name in _used([*statements, *assumptions, *proofs]) if name not in stated]
-    assumed = "".join(f" [{name}]" for name in _ASSUMPTIONS if name in stated)
-    with_exp = ["section\nvariable [ExpAndLog]" if "ExpAndLog" in stated else "section"]
+    blocks = _definitions(shared.meanings)
+    stated = _used(blocks, [*statements, *shared.assumptions])
+    later = [name for name in _used(blocks, [*stated, used, *proofs]) if name not in stated]
+    assumed = "".join(f" [{name}]" for name in ASSUMPTIONS if name in stated)
+    with_exp = "section\nvariable [ExpAndLog]" if "ExpAndLog" in stated else "section"
     about = docstring("The verdict holds in every ordered field of which this much is assumed.")
     claim = f"end\nend\n\n{about}def Claim : Prop := ∀ [Reals]{assumed}, Verdict"
-    blocks = _definitions()
-    return guarded(
+    variables = f"variable{assumed}" if assumed else ""
+    ending = [*proofs, "end\n\ntheorem proof : Claim := by unfold Claim; intros; exact verdict"]
+    text = guarded(
         "check",
         _CONVENTIONS,
-        [f"section\n{_OPENING}", *(blocks[name] for name in stated), *with_exp, *statements, claim],
-        [
-            f"section\n{_OPENING}",
-            *(blocks[name] for name in later),
-            f"variable{assumed}" if assumed else "",
-            *proofs,
-            "end\n\ntheorem proof : Claim := by unfold Claim; intros; exact verdict",
-        ],
+        [_OPENING, *(blocks[name] for name in stated), with_exp, *statements, claim],
+        [_OPENING, *(blocks[name] for name in later), variables, used, *ending],
     )
+    own = [each for each in statements if each != shared.stated]
+    rest = [_OPENING, with_exp, *own, claim, _OPENING, variables, *ending]
+    return LeanFile(text, *in_two_parts(_whole(shared), rest))
+
+
+def _whole(shared: Library) -> list[str]:
+    assumed = "".join(f" [{name}]" for name in shared.assumptions)
+    definitions = [*_definitions(shared.meanings).values(), shared.stated]
+    return [_OPENING, *definitions, f"variable{assumed}" if assumed else "", shared.theorems]
 
 
 def library(name: str) -> str:
@@ -172,23 +189,26 @@ def library(name: str) -> str:
     return (Path(__file__).parent / name).read_text("utf-8")
 
 
+def defined_names(meanings: str = "") -> set[str]:
+    return {*_definitions(meanings), "exp", "log"}
+
+
 @cache
-def _definitions() -> dict[str, str]:
-    blocks = library("definitions.lean").strip().split("\n\n")
+def _definitions(meanings: str) -> dict[str, str]:
+    blocks = f"{library('definitions.lean')}\n{meanings}".strip().split("\n\n")
     return {_DECLARED.findall(block)[0]: block for block in blocks}
 
 
-def _used(texts: Sequence[str]) -> list[str]:
+def _used(blocks: Mapping[str, str], texts: Sequence[str]) -> list[str]:
     """The definitions that the texts need, directly or not, in the order of their file."""
-    needed = set(_mentioned("\n".join(texts)))
-    for name, block in reversed(_definitions().items()):
+    needed = _mentioned("\n".join(texts))
+    for name, block in reversed([*blocks.items()]):
         if name in needed:
-            needed.update(_mentioned(block))
-    return [name for name in _definitions() if name in needed]
+            needed |= _mentioned(block)
+    return [name for name in blocks if name in needed]
 
 
-def _mentioned(text: str) -> Iterator[str]:
+def _mentioned(text: str) -> set[str]:
     code = re.sub(r"/-.*?-/", "", text, flags=re.S)
-    for name in _definitions():
-        if re.search(rf"(?<![\w.]){name}\b|{_SIGNS.get(name, '(?!)')}", code):
-            yield name
+    signs = {name for name, sign in _SIGNS.items() if re.search(sign, code)}
+    return signs.union(re.findall(r"(?<![\w.])\w+", code))

@@ -1,6 +1,7 @@
 """From a verdict to its Lean file."""
 
 from orders.objective import Objective
+from proofs.export.lean.guard import LeanFile
 from proofs.stability.answer import STABLE, UNSTABLE, Stability
 from proofs.stability.lean.bounds.stable import stable_file
 from proofs.stability.lean.families.unstable import unstable_file
@@ -8,8 +9,10 @@ from proofs.stability.lean.terms import NotInLean
 from proofs.stability.scope import Scope
 
 
-def verdict_file(objective: Objective, stability: Stability, scope: Scope | None = None) -> str:
-    """About exact optima on all data, so the scope only counts rows. Raises `NotInLean`."""
+def verdict_file(
+    objective: Objective, stability: Stability, scope: Scope | None = None
+) -> LeanFile:
+    """Raises `NotInLean`."""
     if stability.status == STABLE:
         return stable_file(objective, stability, scope or Scope())
     if stability.status == UNSTABLE:

@@ -1,10 +1,11 @@
 """The checker's terms and rules in Lean's notation. meanings.lean defines the heads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from proofs.stability.checker.bounds.table import Blank, Pattern, Premise, Rule
 from proofs.stability.checker.bounds.terms import HEADS, VARIABLES
-from proofs.stability.lean.terms import Term, call
+from proofs.stability.lean.terms import NotInLean, Term, call
 
 TYPES = {
     **{"real": "ℝ", "truth": "Prop", "index": "Nat", "feature": "Fin m", "vector": "Vec m"},
@@ -22,6 +23,8 @@ _WITH_M = {
     "descending": "descending",
 }
 _TYPED = {"m": "(real m)", "origin": "(origin : α)", "batch": "(batch : List ρ)"}
+_FIELDS = {"x": "x", "y": "y", "weight": "w", "offset": "b"}
+_UNDEFINED = ("log_ndtr", "inverse_mills")
 
 
 def numeral(value: int, sort: str) -> Term:
@@ -33,13 +36,28 @@ def function(variables: Sequence[str], body: Term) -> Term:
     return call("fun", binders, body) if variables else body
 
 
-def applied(head: str, arguments: Sequence[Term]) -> Term:
+def coordinate(head: str, arguments: Sequence[Term]) -> Term | None:
+    """Of a row, of a point, or of a parameter that has an entry for each feature."""
+    if head in _FIELDS:
+        index, owner, *feature = arguments
+        return call(f"{owner.closed}.{_FIELDS[head]}", index, *feature)
+    return call(str(arguments[0]), arguments[1]) if head == "entry" else None
+
+
+def applied(
+    head: str,
+    arguments: Sequence[Term],
+    bind: Callable[[Sequence[str], Term], Term] = function,
+) -> Term:
     """A head of the language, on arguments that do not yet bind their variables."""
+    if head in _UNDEFINED:
+        raise NotInLean(f"the function {head} has no definition in Lean")
     if head in ("each", "always"):
         return call("∀", "j : Fin m" if head == "each" else "u : α", *arguments)
     if head == "every":
         return call("∀", f"r ∈ {arguments[0].closed}", arguments[1])
-    bound = [function(p[:-1], each) for each, p in zip(arguments, HEADS[head], strict=False)]
+    places = zip(arguments, HEADS[head], strict=False)
+    bound = [bind(place[:-1], each) if place[:-1] else each for each, place in places]
     if head in _WITH_M:
         return call(_WITH_M[head], "m", *bound)
     return call(_TYPED.get(head) or _OPERATORS.get(head, head), *bound)
@@ -75,6 +93,7 @@ def rule_statement(rule: Rule) -> str:
     return " ".join([f"theorem Rule.{rule.name}", *binders, _signature(rule)])
 
 
+@cache
 def context_of(rule: Rule) -> list[str]:
     """Which of the space, the type of rows and the number of features the rule speaks of."""
     words = _signature(rule).replace("(", " ").replace(")", " ").replace(",", " ").split()

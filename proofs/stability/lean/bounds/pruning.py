@@ -2,17 +2,24 @@
 
 import re
 
-# Any comment, then a line and the indented lines below it
-_BLOCK = re.compile(r"(?:/-.*?-/\n)?[^\n]*\n(?: [^\n]*\n)*", re.S)
+_COMMENT = r"/-(?:(?!-/).)*-/"
+# A docstring, an attribute or `open … in` belongs to the next declaration. Other comments do not.
+_MODIFIER = rf"(?=/--){_COMMENT}\s*|@\[[^\n]*\]\n|(?:open|set_option|omit|include) [^\n]* in\n"
+_FURTHER_LINE = r"\n*(?: |\||termination_by|decreasing_by)[^\n]*\n"
+_BLOCK = re.compile(rf"(?!/--){_COMMENT}\n?|(?:{_MODIFIER})*[^\n]*\n(?:{_FURTHER_LINE})*", re.S)
 _THEOREM = re.compile(r"^theorem (?:\S*?(\w+)\.)?(\w+)(?![\w.])", re.M)
+
+
+def _code(text: str) -> str:
+    return re.sub(rf"{_COMMENT}\s*", "\n", text, flags=re.S)
 
 
 def pruned(library: str, proof: str) -> str:
     """`h.add` may be any theorem whose name ends in `add`, so all of those are kept."""
-    spaces = {space for space, _ in _THEOREM.findall(library)}
+    spaces = {space for space, _ in _THEOREM.findall(_code(library))}
 
     def mentioned(text: str) -> set[tuple[str, str]]:
-        code = _THEOREM.sub("", re.sub(r"/-.*?-/", "", text, flags=re.S))
+        code = _THEOREM.sub("", _code(text))
         paths = [path.split(".") for path in re.findall(r"[\w.]+", code)]
         return {
             (before if before in spaces else "", name)
@@ -22,8 +29,8 @@ def pruned(library: str, proof: str) -> str:
 
     needed, kept = mentioned(proof), []
     for block in reversed(_BLOCK.findall(library)):
-        theorem = _THEOREM.search(block)
+        theorem = _THEOREM.search(_code(block))
         if not theorem or needed & {(theorem[1], theorem[2]), ("", theorem[2])}:
             needed |= mentioned(block)
             kept.append(block)
-    return "".join(reversed(kept))
+    return re.sub(r"\n{3,}", "\n\n", "".join(reversed(kept)))

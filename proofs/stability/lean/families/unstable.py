@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from orders.objective import Objective
+from proofs.export.lean.guard import LeanFile
 from proofs.stability.answer import Stability
 from proofs.stability.checker.families.certificate import EXACT
 from proofs.stability.checker.families.exact import CHEAPER, ExactSide, exact_sides, read_optimum
@@ -13,7 +14,7 @@ from proofs.stability.lean.families.claim import DATA_SETS, family_statements, r
 from proofs.stability.lean.families.data import Writer, listed
 from proofs.stability.lean.families.mirroring import Entry, Mirror, from_the_right
 from proofs.stability.lean.printing import INTERCEPT, LABEL, PRODUCT, P, Y
-from proofs.stability.lean.statement import Statement, lean_file, library
+from proofs.stability.lean.statement import Library, Statement, lean_file, library
 from proofs.stability.lean.terms import NotInLean, call, number
 from proofs.stability.replay_family import printed_family
 
@@ -23,7 +24,7 @@ _ON_A_TABLE = (
 )
 
 
-def unstable_file(objective: Objective, stability: Stability) -> str:
+def unstable_file(objective: Objective, stability: Stability) -> LeanFile:
     fixed, family = printed_family(objective, stability.family)
     statement, certificate = Statement(fixed), stability.certificate or {}
     if certificate.get("rests_on") != EXACT:
@@ -36,12 +37,13 @@ def unstable_file(objective: Objective, stability: Stability) -> str:
             "proved to be rational functions of k" + ", which sqrt can prevent" * has_root
         )
     sides = exact_sides(statement.problem, family, certificate)
-    proofs = [library(f"families/{name}.lean") for name in _LIBRARY]
-    for side, saved in sides:
-        proofs += SideProof(statement, side, saved).declarations()
+    proofs = [text for each in sides for text in SideProof(statement, *each).declarations()]
     body = ["namespace Families", *proofs, _conclusion(statement, sides[0][0]), "end Families"]
     ending = "theorem verdict : Verdict := Families.separated"
-    return lean_file(list(family_statements(statement, family)), [*body, ending])
+    parts = (library(f"families/{name}.lean") for name in _LIBRARY)
+    theorems = "\n".join(["namespace Families\n", *parts, "end Families"])
+    shared = Library(theorems, stated=library("families/definitions.lean"))
+    return lean_file(list(family_statements(statement, family)), shared, theorems, [*body, ending])
 
 
 class SideProof:

@@ -808,3 +808,5 @@ rule clipping_helps := by
   have left := h1 R (-b) (same_le R)
   simp only [minus_minus, maximum, minimum] at *
   grind
+rule derivative_within := fun p inside => (h1 p (h2 p inside)).imp fun _ near ε small =>
+  (near ε small).imp fun _ close => ⟨close.1, fun q also => close.2 q (h2 q also)⟩

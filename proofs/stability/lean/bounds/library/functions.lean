@@ -315,3 +315,5 @@ rule close_powers := by
   have := side h2 (abs_swap a b ▸ h1)
   clear side
   apply abs_le <;> grind
+rule exp_of_negative := by
+  rw [← exp_zero, ← exp_sub, h1, Ring.sub_eq_add_neg, AddCommMonoid.zero_add]

@@ -25,3 +25,6 @@ rule at_point := h1 U
 rule for_any_point := h1 U
 rule for_any_data := h1 S k h2 h3 h4
 rule every_row := fun _ _ => trivial
+rule every_weaker := fun r member => h2 r (h1 r member)
+rule for_any_number := h1 a h2
+rule positive_nonzero := nonzero_of_pos h1

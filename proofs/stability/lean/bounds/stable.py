@@ -1,0 +1,170 @@
+"""The Lean file for a `stable` verdict: its statement, and its derivation step by step."""
+
+from collections.abc import Mapping
+
+from orders.objective import Objective
+from orders.support.budget import Budget
+from proofs.export.lean.guard import LeanFile
+from proofs.stability.answer import Stability
+from proofs.stability.checker.bounds.arithmetic import ZERO
+from proofs.stability.checker.bounds.claims import OTHER
+from proofs.stability.checker.bounds.setting import DATA, STEPS, M, N, at_most, less
+from proofs.stability.checker.bounds.terms import Rejected, Term, make
+from proofs.stability.lean.bounds.claim import (
+    MEANINGS,
+    Claim,
+    Conclusion,
+    Hypothesis,
+    Outline,
+    Variable,
+    changes_data,
+    is_count,
+    is_minimum,
+)
+from proofs.stability.lean.bounds.leaves import Identities
+from proofs.stability.lean.bounds.library import whole_library
+from proofs.stability.lean.bounds.pruning import pruned
+from proofs.stability.lean.bounds.sharing import SharedTerms
+from proofs.stability.lean.bounds.steps import Steps
+from proofs.stability.lean.statement import ASSUMPTIONS, Library, lean_file
+from proofs.stability.lean.terms import NotInLean
+from proofs.stability.proved import Proved, check_bound
+from proofs.stability.scope import Scope
+
+# No step involves a search, so there is nothing for a limit to cut short.
+_OPENING = "namespace Derivation\nset_option maxHeartbeats 0\nset_option maxRecDepth 100000"
+_SCOPE = "abbrev α := Weights m\nabbrev ρ := Example m"
+
+
+def stable_file(objective: Objective, stability: Stability, scope: Scope) -> LeanFile:
+    """Raises `NotInLean`."""
+    try:
+        return translated(check_bound(objective, scope, stability.certificate, Budget()))
+    except Rejected as fault:
+        raise NotInLean(f"its derivation cannot be followed, as {fault}") from None
+
+
+def translated(proved: Proved) -> LeanFile:
+    claim = Claim(proved)
+    proofs = _Proof(claim).declarations()
+    shared = Library(whole_library(), MEANINGS, assumptions=ASSUMPTIONS)
+    used = pruned(shared.theorems, "\n".join(proofs))
+    return lean_file([*claim.definitions, claim.verdict], shared, used, proofs)
+
+
+class _Proof:
+    """The steps take m, the constants and their ranges from a class, which the last line builds."""
+
+    def __init__(self, claim: Claim) -> None:
+        self.claim, self.setting = claim, claim.setting
+        ordered = sorted(claim.constants, key=lambda each: each.head)  # as `Verdict` binds them
+        self.constants = {each: f"c{k}" for k, each in enumerate(ordered)}
+        self.ranges = {each: f"range{k}" for k, each in enumerate(self.setting.ranges)}
+        self.geometry = {each: f"geometry{k}" for k, each in enumerate(self.setting.geometry)}
+        self.terms = SharedTerms(self.constants)
+        self.identities = Identities(self.terms)
+        self.steps = Steps(self.identities, self.ranges | self.geometry)
+
+    def declarations(self) -> list[str]:
+        verdict = self._verdict()
+        facts = [*map(self._geometry, self.geometry), *self._ranges()]
+        parts = [
+            [_OPENING, *self.identities.declarations],
+            [*self._constants(), "variable [Constants]", _SCOPE],
+            self.terms.declarations,
+            facts,
+            self.steps.declarations,
+            ["end", "end Derivation", "open Derivation Derivation.Constants Derivation.Ranges in"],
+            [verdict],
+        ]
+        return ["\n".join(each) for each in parts if each]
+
+    def _constants(self) -> list[str]:
+        kinds = {"symbol": "ℝ", "vector": "Vec m"}
+        fields = [f"  {name} : {kinds[each.head]}" for each, name in self.constants.items()]
+        names = " ".join(["m", *self.constants.values()])
+        return ["class Constants where", "  m : Nat", *fields, f"section\nopen Constants ({names})"]
+
+    def _ranges(self) -> list[str]:
+        return [
+            "class Ranges : Prop where",
+            *(f"  {name} : {self.terms.spelled(each)}" for each, name in self.ranges.items()),
+            f"open Ranges ({' '.join(self.ranges.values())})",
+            "variable [Ranges]",
+            f"local instance : NeZero m := some_features {self.ranges[at_most(1, M)]}",
+        ]
+
+    def _geometry(self, fact: Term) -> str:
+        proof = "fun _ _ _ _ => rfl" if fact.head == "each" else "fun _ _ _ => rfl"
+        if fact.head == "always":
+            weights = _unrolled([make("sum", each**2) for each in self.setting.weights])
+            offsets = _unrolled([each**2 for each in self.setting.offsets])
+            same = self.identities.same(weights + offsets, self.setting.squared_norm)
+            proof = f"fun u => (norm_of_point u).trans {same}"
+        return f"theorem {self.geometry[fact]} : {self.terms.spelled(fact)} :=\n  {proof}"
+
+    def _verdict(self) -> str:
+        values = ["features", *(f"value{k}" for k in range(len(self.constants)))]
+        ranges = [f"within{k}" for k in range(len(self.setting.ranges))]
+        fields = (ranges[self.setting.ranges.index(each)] for each in self.ranges)  # each once
+        return (
+            f"theorem verdict : Verdict := fun {' '.join([*values, *ranges])} =>\n"
+            f"  let _ : Constants := ⟨{', '.join(values)}⟩\n"
+            f"  have _ : Ranges := ⟨{', '.join(fields)}⟩\n"
+            f"  {self._outlined(self.claim.outline, frozenset())}"
+        )
+
+    def _outlined(self, outline: Outline, given: frozenset[Term]) -> str:
+        if len(outline) > 1:
+            return "⟨" + ",\n    ".join(self._outlined([each], given) for each in outline) + "⟩"
+        ((part, rest),) = outline
+        if isinstance(part, Variable):
+            return f"fun {part.name} => {self._outlined(rest, given)}"
+        if isinstance(part, Hypothesis):
+            name = self.steps.hypothesis(part.claim)
+            return f"fun {name} => {self._outlined(rest, given | {part.claim})}"
+        proof = self._cited(part, given)
+        return self._recounted(part.goal.claim, proof, given, is_goal=changes_data(part.goal))
+
+    def _cited(self, conclusion: Conclusion, given: frozenset[Term]) -> str:
+        self.steps.add(conclusion.step)
+        return self.steps.cited(
+            conclusion.step,
+            lambda name: self.terms(self.claim.instance(make(name))),
+            lambda hypothesis: self._given(hypothesis, given),
+        )
+
+    def _given(self, hypothesis: Term, given: frozenset[Term]) -> str:
+        """Its proof from what the statement assumes."""
+        if hypothesis in given:
+            return self._recounted(hypothesis, self.steps.hypothesis(hypothesis), given)
+        if is_count(hypothesis):
+            return "rfl" if hypothesis.arguments[0].arguments[0] is DATA else self._count(given)
+        if is_minimum(hypothesis):
+            most = max(filter(is_minimum, given), key=lambda each: each.arguments[0].value)
+            wanted, known = hypothesis.arguments[0].value, most.arguments[0].value
+            return f"(fewer_rows {wanted} {known - wanted} {self.steps.hypothesis(most)})"
+        if hypothesis is less(0, STEPS):
+            name = "some steps"
+            return self._cited(Conclusion(name, *self.claim.proved.checked.shown[name]), given)
+        raise NotInLean("its derivation assumes something that has no statement in Lean")
+
+    def _count(self, given: frozenset[Term]) -> str:
+        """The equation for the number of rows of the changed data."""
+        (differ,) = (each for each in given if each.head == "differ")
+        change = "removed" if differ.arguments[-1] is ZERO else "replaced"
+        return f"(rows_{change} {self.steps.hypothesis(differ)})"
+
+    def _recounted(
+        self, claim: Term, proof: str, given: frozenset[Term], *, is_goal: bool = False
+    ) -> str:
+        """The statement counts the rows of the changed data, where a step has n − 1 or the like."""
+        if (general := self.claim.with_hole(claim, is_changed=is_goal)) is None:
+            return proof
+        count = f"(Eq.symm {self._count(given)})" if is_goal else self._count(given)
+        return f"(Eq.subst (motive := fun hole => {self.terms(general)}) {count} {proof})"
+
+
+def _unrolled(parts: list[Term]) -> Term:
+    """As Lean adds up a known number of entries."""
+    return parts[0] + _unrolled(parts[1:]) if parts else ZERO
