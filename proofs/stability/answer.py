@@ -1,7 +1,8 @@
 """Whether an objective is uniformly stable, as a report holds it."""
 
 import pickle
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,8 +41,8 @@ class Symbolic:
 class Stability:
     """`bound` is a sympy expression. `family` and `remedy` hold plain JSON values.
 
-    `constants` has a sentence, with {} for its value, on each constant of the bound. `limits` are
-    its symbols for the sizes of x and y, and `origins` says what its respelled symbols stand for.
+    `sentences` tell the proof's main steps, with each constant `marked`. `limits` are the bound's
+    symbols for the sizes of x and y, and `origins` says what its respelled symbols stand for.
     """
 
     status: str
@@ -50,7 +51,8 @@ class Stability:
     beta: Symbolic | None = None
     family: Mapping[str, Any] | None = None
     remedy: Mapping[str, Any] | None = None
-    constants: tuple[tuple[str, Symbolic], ...] = field(default=(), repr=False)
+    sentences: tuple[str, ...] = field(default=(), repr=False)
+    assumed_rules: tuple[str, ...] = ()
     limits: tuple[Symbolic, ...] = field(default=(), repr=False)
     origins: Mapping[str, str] = field(default_factory=dict, repr=False)
     cause: Cause | None = None
@@ -73,7 +75,7 @@ class Stability:
 
     @property
     def steps(self) -> list[str]:
-        return [text.format(value) for text, value in self.constants]
+        return with_constants(self.sentences, str)
 
     def __str__(self) -> str:
         bound = "" if self.beta is None else f" βₙ ≤ {self.beta}"
@@ -88,6 +90,7 @@ class Stability:
             "family": self.family,
             "remedy": self.remedy,
             "steps": self.steps,
+            "assumed_rules": list(self.assumed_rules),
             "sensitivity": self.sensitivity,
             "no_sensitivity": self.no_sensitivity,
             "lower": self.lower,
@@ -99,6 +102,15 @@ class Stability:
             "certificate": self.certificate,
             "cause": self.cause and self.cause.value,
         }
+
+
+def marked(constant: str) -> str:
+    return f"⟦{constant}⟧"
+
+
+def with_constants(sentences: Sequence[str], write: Callable[[str], str]) -> list[str]:
+    """`write` gets each marked constant in sympy's syntax."""
+    return [re.sub("⟦(.*?)⟧", lambda found: write(found[1]), each) for each in sentences]
 
 
 def contradiction(other: str) -> Stability:

@@ -8,16 +8,17 @@ from typing import Any
 
 import sympy
 
-from orders.formula.building import make
 from orders.formula.expressions import exact_value
 from orders.formula.parameters import read_parameters
-from orders.formula.tree import node
 from orders.support.errors import InputError, shorten
-from proofs.stability.checker.bounds.argument import Argument, Condition
-from proofs.stability.checker.bounds.certificate import Proved, is_met, is_within
-from proofs.stability.checker.bounds.facts import Rejected, Undecided
-from proofs.stability.checker.bounds.rules import at_most, both, implies
+from proofs.stability.checker.bounds.claims import BOUND
+from proofs.stability.checker.bounds.queries import Query
+from proofs.stability.checker.bounds.setting import at_most, less
+from proofs.stability.checker.bounds.terms import Rejected, Undecided
 from proofs.stability.checker.numbers import Expression, N, NotShown
+from proofs.stability.proved import Condition, Proved, is_within
+
+_EFFORT = 4.0
 
 
 def require_implied(
@@ -52,7 +53,7 @@ def require_implied(
 
 def _probes(proved: Proved) -> Iterator[dict[str, Fraction]]:
     """A few values in range, at which a stronger claim usually shows."""
-    ranges = proved.facts.problem.ranges
+    ranges = proved.symbols.problem.ranges
     for rows, turn, spread in product((2, proved.scope.rows + 1, 10, 10**10), range(9), (0, 1)):
         values = {"n": Fraction(rows), "m": Fraction(1 + turn**3)}
         for index, (name, symbol) in enumerate(proved.symbols.by_name.items()):
@@ -65,7 +66,7 @@ def _probes(proved: Proved) -> Iterator[dict[str, Fraction]]:
 
 def _exceeds(proved: Proved, excess: Expression, given: Sequence[Condition], values: Any) -> bool:
     with suppress(ArithmeticError):
-        if all(is_met(each, proved.symbols, values) for each in given):
+        if all(proved.is_met(each, values) for each in given):
             return bool(exact_value(proved.symbols.stated(excess), values) > 0)
     return False
 
@@ -77,20 +78,18 @@ def _is_at_most(
     ratio, excess = sympy.factor_terms(large) / sympy.factor_terms(small), large - small
     if (ratio.is_Rational and ratio >= 1) or sympy.expand(excess).is_nonnegative:
         return True
-    to_tree, premise = proved.facts.algebra.to_tree, at_most(2, node("n"))
+    term, queries = proved.symbols.term, proved.checked.queries
     with suppress(NotShown):
-        for left, right, is_strict in given:
-            relation = make("less" if is_strict else "at_most", to_tree(left), to_tree(right))
-            premise = both(premise, relation)
-        claim = implies(premise, at_most(to_tree(small), to_tree(large)))
-        return proved.facts.queries.is_true("a weaker bound", claim)
+        facts = [(less if is_strict else at_most)(term(a), term(b)) for a, b, is_strict in given]
+        query = Query(at_most(term(small), term(large)), [*proved.symbols.setting.ranges, *facts])
+        return query.outcome(queries.budget, _EFFORT) == "unsat"
     return False
 
 
-def conditions_of(proved: Proved, argument: Argument) -> list[Condition]:
-    """Those that are printed with the argument's bounds."""
-    enough_rows = Condition(sympy.Integer(argument.rows + 1), N)
-    return [enough_rows, *proved.conditions(argument), *proved.floor_is_possible]
+def conditions_of(proved: Proved, name: str) -> list[Condition]:
+    """Those that are printed with the bound, or with the sensitivity."""
+    enough_rows = Condition(sympy.Integer(2 if name == BOUND else proved.scope.rows + 1), N)
+    return [enough_rows, *proved.conditions(name), *proved.floor_is_possible]
 
 
 def require_assumed(printed: Any, needed: Sequence[str]) -> None:

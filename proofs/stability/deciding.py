@@ -16,7 +16,6 @@ from orders.support.isolation import Stopped
 from orders.verdicts import Verdict
 from proofs.smt.attempts import attempt, attempt_in_stages, begun
 from proofs.stability.answer import STABLE, UNKNOWN, UNSTABLE, Stability, contradiction
-from proofs.stability.checker.bounds.symbols import Symbols
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.evaluation import Evaluation, require_known_names, warnings_about
 from proofs.stability.reporting import answer_from
@@ -26,6 +25,7 @@ from proofs.stability.search.bounds.remedies import find_remedy
 from proofs.stability.search.bounds.stable import checked_bound
 from proofs.stability.search.families.unstable import unstable_answer
 from proofs.stability.step_terms import step_terms
+from proofs.stability.symbols import Symbols
 from proofs.stability.values import Values
 
 _FOR_A_BOUND, _FOR_A_FAMILY, _FOR_ALTERNATIVES, _FOR_A_CROSS_CHECK = 5.0, 10.0, 3.0, 0.3
@@ -84,8 +84,8 @@ def bound_or_why_not(
 ) -> Stability:
     """`stable`, or else `unknown` with the step that failed, and any sensitivity."""
     try:
-        proved, certificate = checked_bound(objective, scope, budget)
-        answer = answer_from(proved, certificate)
+        found = checked_bound(objective, scope, budget, with_largest_loss=values is not None)
+        proved, answer = found.proved, answer_from(*found)
         if values is None:
             return answer
         numbers = Evaluation(objective, proved, values).numbers()
@@ -149,6 +149,7 @@ def _within(found: Stability, scope: Scope) -> Stability:
 def _with_sensitivity(found: Stability, bound: Stability) -> Stability:
     """An unstable objective can still have a finite sensitivity, with a certificate of its own."""
     kept = ("sensitivity", "no_sensitivity", "at", "warnings", "limits", "origins", "scope")
+    kept += ("assumed_rules",)  # type: ignore[assignment]
     certificate = {**(found.certificate or {}), "sensitivity": bound.certificate}
     return replace(
         found,

@@ -14,12 +14,12 @@ from orders.formula.expressions import exact_value
 from orders.formula.parameters import extremes, read_parameters
 from orders.objective import Objective
 from orders.support.errors import InputError, shorten, suggestion
-from proofs.stability.checker.bounds.argument import Condition
-from proofs.stability.checker.bounds.certificate import Proved, is_met
-from proofs.stability.checker.bounds.statement import in_words
-from proofs.stability.checker.bounds.symbols import Symbols
+from proofs.stability.checker.bounds.certificate import SENSITIVITY
+from proofs.stability.checker.bounds.claims import BOUND
 from proofs.stability.checker.numbers import Expression, NotShown
+from proofs.stability.proved import Condition, Proved
 from proofs.stability.scope import SGD
+from proofs.stability.symbols import Symbols
 from proofs.stability.values import Values, how_to_give
 
 _BITS = 80
@@ -59,7 +59,7 @@ class Evaluation:
         self.values = {**own, **given.by_name}
         self._require_ranges()
         bounds = [b for kind in proved.sensitivity.values() for b in kind.values() if b is not None]
-        conditions = [*proved.conditions(proved.several), *proved.conditions(proved.single)]
+        conditions = [*proved.conditions(SENSITIVITY), *proved.conditions(BOUND)]
         sides = [side for each in conditions for side in each[:2]]
         if lacking := self._lacking([sympy.Symbol("n"), *bounds, *sides]):
             raise InputError(
@@ -67,7 +67,7 @@ class Evaluation:
             )
         if self.values["n"] <= proved.scope.rows:
             raise InputError(f"n must exceed the {proved.scope.rows} rows that change.")
-        for condition in proved.requirements:
+        for condition in [*conditions, *proved.floor_is_possible]:
             self._require(condition)
 
     def _require_ranges(self) -> None:
@@ -90,10 +90,10 @@ class Evaluation:
         return [name for name in self.symbols.by_name if name in names - self.values.keys()]
 
     def _require(self, condition: Condition) -> None:
-        if self._lacking(list(condition[:2])) or is_met(condition, self.symbols, self.values):
+        if self._lacking(list(condition[:2])) or self.proved.is_met(condition, self.values):
             return
-        needed = in_words(self.proved, condition)
-        if condition in self.proved.several.conditions and self.proved.scope.steps:
+        needed = self.proved.in_words(condition)
+        if condition not in self.proved.floor_is_possible and self.proved.scope.steps:
             raise NotShown(f"the step size is too large at these values, which break {needed}")
         about = " for the floor on the eigenvalues" * (self.proved.scope.min_eigenvalue is not None)
         raise InputError(f"The bounds need {needed}{about}, and these values break that.")
@@ -134,7 +134,7 @@ class Evaluation:
         sides = [side for each in lower.conditions for side in each[:2]] if lower else []
         if lower is None or self._lacking(sides) or self.values.get("m", 1) != 1:
             return None
-        if not all(is_met(each, self.symbols, self.values) for each in lower.conditions):
+        if not all(self.proved.is_met(each, self.values) for each in lower.conditions):
             return None
         bound = self._exact(lower.bound, end=0)
         above = None if bound is None else _above(-bound)

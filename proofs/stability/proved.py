@@ -170,13 +170,15 @@ class Proved:
                 {"x": [text(x)], "y": text(y), "copies": copies[role], "role": role}
                 for role, (x, y) in found.rows.items()
             ],
-            "ratio": self._ratio(found.bound) if self.beta is not None else None,
+            "ratio": self.ratio(self.beta, found.bound),
         }
 
-    def _ratio(self, lower: Expression) -> str | None:
+    def ratio(self, upper: Expression | None, lower: Expression) -> str | None:
         """The upper bound over the lower one as n grows, where that has a limit."""
+        if upper is None:
+            return None
         n, m = (self.symbols.by_name[name] for name in "nm")
-        sides = sympy.together((self.beta / lower).xreplace({m: 1})).as_numer_denom()
+        sides = sympy.together((upper / lower).xreplace({m: 1})).as_numer_denom()
         if not all(each.is_polynomial(n) for each in sides):
             return None
         top, bottom = (sympy.Poly(each, n) for each in sides)

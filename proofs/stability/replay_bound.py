@@ -1,6 +1,6 @@
 """Holds what a saved report says of a bound to what its certificate proves."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -9,9 +9,10 @@ from orders.objective import Objective
 from orders.support.budget import Budget
 from orders.support.errors import InputError
 from orders.verdicts import Replay
-from proofs.stability.checker.bounds import statement
-from proofs.stability.checker.bounds.certificate import Proved, check_bound, widened
-from proofs.stability.checker.bounds.facts import Rejected, Undecided
+from proofs.stability.answer import with_constants
+from proofs.stability.checker.bounds.certificate import SENSITIVITY
+from proofs.stability.checker.bounds.claims import BOUND
+from proofs.stability.checker.bounds.terms import Rejected, Undecided
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.comparing import (
     conditions_of,
@@ -19,6 +20,9 @@ from proofs.stability.comparing import (
     require_implied,
     require_no_other_assumption,
 )
+from proofs.stability.growth import growth
+from proofs.stability.proved import Proved, check_bound, widened
+from proofs.stability.reporting import sentences_of
 from proofs.stability.scope import SGD, Scope
 from proofs.stability.values import Values
 
@@ -35,22 +39,25 @@ def replay_bound(
     """Of a `stable`, a remedy or an alternative. Without a bound, of the sensitivity alone."""
 
     def check() -> str:
-        if "certificate" not in saved and scope.is_plain:
-            return _check_without_certificate(objective, saved, budget)
-        proved = check_bound(objective, scope, saved.get("certificate"), budget)
+        is_earlier = _is_earlier(saved, scope)
+        if is_earlier:
+            proved = _derived_afresh(objective, scope, saved, budget)
+        else:
+            proved = check_bound(objective, scope, saved.get("certificate"), budget)
+            _check_words(proved, saved)
         if "bound" in saved:
             _check_stable(proved, saved)
-        if "steps" in saved and saved["steps"] not in _wordings(proved):
-            raise Rejected("its steps are not those of its certificate")
-        if saved.get("growth") != statement.growth(proved):
+        if saved.get("growth") != growth(proved):
             raise Rejected("its growth with the number of steps is not that of its certificate")
         _check_sensitivity(proved, saved.get("sensitivity"))
-        _check_lower(proved, saved.get("lower"))
+        _check_lower(proved, saved.get("lower"), saved.get("bound"))
         _check_numbers(objective, proved, values, saved.get("at"))
         claim = f"βₙ ≤ {saved['bound']}" if "bound" in saved else "the sensitivity"
         if scope.method == SGD:
             claim += " in expectation"
-        return f"its certificate proves {claim}, by z3, sympy and the proof kernel"
+        return (
+            f"a new derivation proves {claim}" if is_earlier else f"its certificate proves {claim}"
+        )
 
     return _as_replay(check)
 
@@ -66,43 +73,45 @@ def _as_replay(check: Callable[[], str]) -> Replay:
         return Replay(False, "it is malformed")
 
 
-def _wordings(proved: Proved) -> Iterator[list[str]]:
-    """Of the steps. Release 0.1 left out what each constant is relative to."""
-    values = [proved.symbols.text(value) for value in proved.constants.values()]
-    for texts in (statement.sentences(proved).values(), map(statement.sentence, proved.constants)):
-        yield list(map(str.format, texts, values))
+def _check_words(proved: Proved, saved: Mapping[str, Any]) -> None:
+    steps = (
+        with_constants(sentences_of(proved), str) if "steps" in saved and proved.is_stable else None
+    )
+    if saved.get("steps") != steps:
+        raise Rejected("its steps are not those of its certificate")
+    if saved.get("assumed_rules", proved.assumed_rules) != proved.assumed_rules:
+        raise Rejected("its assumed rules are not those of its certificate")
 
 
 def _check_stable(proved: Proved, saved: Mapping[str, Any]) -> None:
-    if proved.why_not_stable or saved["bound"] is None:
-        raise Rejected(f"it says stable, but {proved.why_not_stable or 'it gives no bound'}")
-    require_implied(
-        proved, "bound", saved["bound"], proved.beta, conditions_of(proved, proved.single)
-    )
-    require_assumed(saved["assumes"], statement.assumptions(proved, proved.single, [proved.beta]))
+    if not proved.is_stable or saved["bound"] is None:
+        raise Rejected("it says stable, but no bound was shown to vanish")
+    require_implied(proved, "bound", saved["bound"], proved.beta, conditions_of(proved, BOUND))
+    require_assumed(saved["assumes"], proved.assumptions(BOUND))
 
 
 def _check_sensitivity(proved: Proved, saved: Any) -> None:
     if saved is None:
         return
-    given = conditions_of(proved, proved.several)
+    given = conditions_of(proved, SENSITIVITY)
     for kind, bounds in proved.sensitivity.items():
         for change, bound in bounds.items():
             require_implied(proved, f"sensitivity of the {kind}", saved[kind][change], bound, given)
-    require_assumed(saved["assumes"], statement.sensitivity(proved)["assumes"])
+    require_assumed(saved["assumes"], proved.assumptions(SENSITIVITY))
 
 
-def _check_lower(proved: Proved, saved: Any) -> None:
+def _check_lower(proved: Proved, saved: Any, saved_bound: Any) -> None:
     if saved is None:
         return
-    stated = statement.lower(proved)
+    stated = proved.lower_json()
     if proved.lower is None or stated is None or saved["rows"] != stated["rows"]:
         raise Rejected("the rows of its lower bound are not those of its certificate")
-    bound, given = proved.lower.bound, proved.lower.conditions
+    bound, given = proved.lower.bound, [*conditions_of(proved, BOUND), *proved.lower.conditions]
     require_implied(proved, "lower bound", saved["bound"], bound, given, is_upper=False)
     require_assumed(saved["assumes"], stated["assumes"])
     require_no_other_assumption(saved["assumes"], stated["assumes"])
-    if saved["ratio"] != stated["ratio"]:
+    upper = proved.symbols.read(saved_bound) if saved_bound else proved.beta
+    if saved["ratio"] not in (None, proved.ratio(upper, proved.symbols.read(saved["bound"]))):
         raise Rejected("the ratio of its bounds is not that of its certificate")
 
 
@@ -130,23 +139,34 @@ def _check_numbers(objective: Objective, proved: Proved, values: Values | None, 
         raise Rejected(f"its numbers do not follow from its bounds: {', '.join(wrong)}")
 
 
-def _check_without_certificate(
-    objective: Objective, saved: Mapping[str, Any], budget: Budget
-) -> str:
-    """A report from before there were certificates. One is found for the range that it prints."""
+def _is_earlier(saved: Mapping[str, Any], scope: Scope) -> bool:
+    """A certificate of version 1 holds hints only, and before that there was none."""
+    if "certificate" not in saved:
+        return scope.is_plain
+    return isinstance(saved["certificate"], dict) and saved["certificate"].get("version") == 1
+
+
+def _derived_afresh(
+    objective: Objective, scope: Scope, saved: Mapping[str, Any], budget: Budget
+) -> Proved:
+    """For the range of the parameters that the report prints."""
     from proofs.stability.search.bounds.stable import checked_bound
 
-    if any(saved.get(key) is not None for key in ("sensitivity", "lower", "at")):
-        raise Rejected("it has no certificate")
-    general = widened(objective, objective.params | _printed_ranges(objective, saved["assumes"]))
+    assumes = saved.get("assumes") or (saved.get("sensitivity") or {}).get("assumes") or []
+    general = widened(objective, objective.params | _printed_ranges(objective, assumes))
+    is_brief = all(saved.get(key) is None for key in ("sensitivity", "lower", "at"))
+    options = {"is_brief": is_brief, "with_largest_loss": saved.get("at") is not None}
     try:
-        proved, _ = checked_bound(general, Scope(), budget, is_brief=True, widens=False)
+        found = checked_bound(general, scope, budget, widens=False, **options)
     except NotShown as failure:
-        return _without_proof(objective, general, str(failure), budget)
-    _check_stable(proved, saved)
-    for step in saved.get("steps", ()):
-        _check_older_step(proved, step)
-    return f"a new certificate proves βₙ ≤ {saved['bound']}"
+        why = str(failure)
+    else:
+        if "bound" not in saved or found.proved.is_stable:
+            return found.proved
+        why = str(found.why_not_stable)
+    if scope.is_plain and "bound" in saved:
+        _refute(objective, general, budget)
+    raise Undecided(f"no bound was derived: {why}")
 
 
 def _printed_ranges(objective: Objective, assumes: list[str]) -> dict[str, str]:
@@ -159,24 +179,9 @@ def _printed_ranges(objective: Objective, assumes: list[str]) -> dict[str, str]:
     return found
 
 
-def _without_proof(objective: Objective, general: Objective, why: str, budget: Budget) -> str:
+def _refute(objective: Objective, general: Objective, budget: Budget) -> None:
     from proofs.stability.search.families.unstable import unstable_answer
 
     if unstable_answer(general, budget.part(10)):
         where = "" if general == objective else " within the range that it prints"
         raise Rejected(f"the report says stable, but it is proved unstable{where}")
-    raise Undecided(f"no bound was derived: {why}")
-
-
-def _check_older_step(proved: Proved, step: str) -> None:
-    """Its constant may be weaker than today's: a larger slope, say, or a smaller modulus."""
-    constants = dict(proved.constants)
-    with suppress(NotShown):
-        constants.setdefault("radius", proved.single.radius)  # type: ignore[attr-defined]
-    for name, value in constants.items():
-        start, _, end = statement.sentence(name).partition("{}")
-        if step.startswith(start) and step.endswith(end):
-            printed = step[len(start) : -len(end)]
-            given, is_upper = conditions_of(proved, proved.single), "modulus" not in name
-            return require_implied(proved, name, printed, value, given, is_upper=is_upper)
-    raise Rejected("one of its steps is no part of the proof")

@@ -30,7 +30,7 @@ def replay_family(
     objective: Objective, scope: Scope, answer: Mapping[str, Any], budget: Budget
 ) -> Replay:
     if not scope.is_plain:
-        from proofs.stability.checker.bounds.symbols import Symbols  # sympy is slow to import
+        from proofs.stability.symbols import Symbols  # sympy is slow to import
 
         Symbols(objective, scope)  # It refuses a floor such as m, which is no free constant.
     try:

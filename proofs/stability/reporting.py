@@ -4,17 +4,61 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from orders.formula.tree import node
-from proofs.stability.answer import STABLE, UNKNOWN, Stability, Symbolic
-from proofs.stability.checker.algebra import times
-from proofs.stability.checker.bounds import statement
-from proofs.stability.checker.bounds.certificate import Proved
-from proofs.stability.checker.bounds.rules import FIRST, SECOND, at_most, implies
-from proofs.stability.checker.bounds.symbols import KAPPA, B
+import sympy
+
+from proofs.smt.obligations import Obligation
+from proofs.stability.answer import STABLE, UNKNOWN, Stability, Symbolic, marked
+from proofs.stability.checker.bounds.certificate import ARITHMETIC
+from proofs.stability.checker.bounds.claims import BOUND
+from proofs.stability.checker.bounds.queries import Query, as_obligation
+from proofs.stability.checker.bounds.terms import Term
+from proofs.stability.growth import growth
+from proofs.stability.proved import Proved
 from proofs.stability.scope import SGD, Scope
+from proofs.stability.sentences import Narrator
+from proofs.stability.symbols import KAPPA, B
+from proofs.stability.typesetting import ATOM, PRODUCT, QUOTIENT, SUM, Piece, Style
+
+_FUNCTIONS = ("exp", "log", "sign", "softplus", "entr", "log_ndtr", "inverse_mills", "descending")
+_PLAIN = {
+    **{name: f"{name}({{}})" for name in _FUNCTIONS},
+    **{"sub": "-", "mul": "·", "square": "{}²", "pow": "{}^({})", "sqrt": "√({})", "abs": "|{}|"},
+    **{"maximum": "max({}, {})", "minimum": "min({}, {})", "huber": "huber({}, {})"},
+    **{"where": "where({}, {}, {})", "ceil": "ceil({})", "following": "next({})"},
+    **{"sum": "Σ_j {}", "total": "Σ_{} {}", "largest": "max_j {}", "rows": "rows({})"},
+    **{"less": "{} < {}", "at_most": "{} ≤ {}", "equal": "{} = {}", "not": "not {}"},
+    **{"and": "{} and {}", "indexed": "{}[{}]", "position": "j", "norm": "‖{}‖", "prime": "′"},
+    **{"u": "u", "fit": "w", "refit": "w′", "best": "w*", "rebest": "w*′", "origin": "0"},
+    **{"minus": "{} - {}", "uniform": "start", "data": "rows", "other": "others", "p": "p"},
+}
 
 
-def brief_answer(proved: Proved, certificate: Mapping[str, Any]) -> Stability:
+def sentences_of(proved: Proved) -> tuple[str, ...]:
+    """Each constant is marked, so that a terminal can write it as a person would."""
+    symbols, taken = proved.symbols, proved.symbols.by_name.keys() | proved.objective.params.keys()
+
+    def constant(term: Term) -> Piece:
+        value = symbols.stated(symbols.expression(proved.checked.claims.with_steps(term)))
+        return str(value) if value.is_Integer else marked(str(value)), rank_of(value)
+
+    def free(name: str) -> str:
+        return free(f"{name}_") if name in taken else name
+
+    forms = _PLAIN | {name: free(name) for name in "up"}
+    return tuple(
+        Narrator(proved.checked, Style(forms, constant, str), str, [free("F")]).in_a_report()
+    )
+
+
+def rank_of(value: sympy.Expr) -> int:
+    if value.is_Add or value.could_extract_minus_sign():
+        return SUM
+    if value.as_numer_denom()[1] != 1:
+        return QUOTIENT
+    return PRODUCT if value.is_Mul or value.is_Pow else ATOM
+
+
+def brief_answer(proved: Proved, certificate: Mapping[str, Any], why_not: str | None) -> Stability:
     """`stable`, or else `unknown` with the step that failed."""
 
     def stated(number: Any) -> Symbolic:
@@ -22,37 +66,35 @@ def brief_answer(proved: Proved, certificate: Mapping[str, Any]) -> Stability:
 
     answer = Stability(
         UNKNOWN,
-        proved.why_not_stable or "",
+        why_not or "",
         limits=(stated(KAPPA), stated(B)),
         origins={spelling: name for name, spelling in proved.symbols.respelled.items()},
         certificate=certificate,
+        assumed_rules=tuple(proved.assumed_rules),
         scope=proved.scope,
-        growth=statement.growth(proved),
+        growth=growth(proved),
     )
-    if proved.why_not_stable:
+    if not proved.is_stable:
         return answer
     return replace(
         answer,
         status=STABLE,
         reason=" ".join([_reason(proved.scope), *proved.symbols.notes]),
-        assumes=tuple(statement.assumptions(proved, proved.single, [proved.beta])),
+        assumes=tuple(proved.assumptions(BOUND)),
         beta=stated(proved.beta),
-        constants=tuple(
-            (text, stated(proved.constants[name]))
-            for name, text in statement.sentences(proved).items()
-        ),
     )
 
 
-def answer_from(proved: Proved, certificate: Mapping[str, Any]) -> Stability:
-    """With the sensitivity, any lower bound, and the steps to export."""
-    if proved.why_not_stable is None:
-        _state_the_last_step(proved)
+def answer_from(proved: Proved, certificate: Mapping[str, Any], why_not: str | None) -> Stability:
+    """With the proof's main steps, the sensitivity, any lower bound, and the queries to export."""
     return replace(
-        brief_answer(proved, certificate),
-        sensitivity=statement.sensitivity(proved),
-        lower=statement.lower(proved),
-        obligations=tuple(dict.fromkeys(proved.facts.queries.obligations)),
+        brief_answer(proved, certificate, why_not),
+        sentences=sentences_of(proved) if proved.is_stable else (),
+        sensitivity=proved.sensitivity_json(),
+        lower=proved.lower_json(),
+        obligations=tuple(
+            dict.fromkeys([*proved.checked.queries.obligations, *_last_step(proved)])
+        ),
     )
 
 
@@ -64,20 +106,12 @@ def _reason(scope: Scope) -> str:
     return f"{start}tends to 0. It holds for every n ≥ 2 and m that meet the conditions below."
 
 
-def _state_the_last_step(proved: Proved) -> None:
-    """For `--export`: the kernel's lemma again, with these constants and the printed bound."""
-    constants, to_tree = proved.constants, proved.facts.algebra.to_tree
-    is_plain = proved.scope.is_plain and {"modulus", "push"} <= constants.keys()
-    if not is_plain or "loss modulus" in constants or not proved.beta.is_rational_function():
-        return
-    if not all(each.is_rational_function() for each in (*constants.values(), proved.single.kappa)):
-        return
-    distance, gap = FIRST, SECOND
-    modulus, push, slope = (to_tree(constants[name]) for name in ("modulus", "push", "test slope"))
-    premises = times(
-        at_most(0, distance),
-        at_most(times(modulus, distance, distance), times(push, distance)),
-        at_most(gap, times(slope, to_tree(KAPPA), distance)),
-    )
-    claim = implies(at_most(2, node("n")), implies(premises, at_most(gap, to_tree(proved.beta))))
-    proved.facts.queries.is_true("the bound as printed", claim)
+def _last_step(proved: Proved) -> list[Obligation]:
+    """For `--export`: that the derived bound is at most the printed one, for another solver."""
+    last = proved.checked.shown[BOUND][1] if proved.is_stable else None
+    step = last.premises[-1] if last and last.premises else None
+    if step is None or step.rule != ARITHMETIC:
+        return []
+    query = Query(step.claim, [each.claim for each in step.premises])
+    is_plain = not query.calculus.has_roots and all(f.exponent for f in query.calculus.applications)
+    return [as_obligation(query, "the bound as printed")] if is_plain else []

@@ -7,7 +7,7 @@ from orders.formula.building import make, substituted
 from orders.formula.problem import Problem
 from orders.formula.tree import Node, constant, has_unknowns, leaves_of, node
 from proofs.stability.checker.algebra import factors_of, times
-from proofs.stability.checker.bounds.spelling import spelled
+from proofs.stability.spelling import spelled
 
 
 def step_terms(problem: Problem) -> dict[str, list[str]]:

@@ -28,6 +28,7 @@ from proofs.stability.scope import TOLERANCES, Scope
 # No parameter can have a name with brackets.
 KAPPA, B = sympy.symbols("[kappa] [B]", positive=True)
 STEPS = sympy.Dummy("T", positive=True)  # A bound is proved for any number of steps.
+STEP = sympy.Symbol("[t]", positive=True)  # the number of a step, or a radius that tends to a limit
 # What sympy prints in a bound for a number or a function
 _SYMPYS_OWN = ("E", "I", "pi", "oo", "zoo", "nan", "Abs", "Max", "Min", "ceiling")
 _OF_THE_PROBLEM = ("m", "B", "X", "y", "w", "j", "p", "intercept")
@@ -71,9 +72,10 @@ class Symbols:
             if keyword.iskeyword(name) or name in _SYMPYS_OWN
         }
         self._spellings = {**self.respelled, KAPPA.name: self.kappa, B.name: self.label}
+        self._spellings[STEP.name] = "t" + "_" * ("t" in self._taken)
         self.name_of_steps = scope.steps and self.spelling_of(scope.steps)
         self.by_name = {self.name_of(each): each for each in Numbers(self.problem).leaves}
-        self._by_term = {make("steps"): STEPS, make("n"): N, make("m"): M}
+        self._by_term = {make("steps"): STEPS, make("t"): STEP, make("n"): N, make("m"): M}
         self._by_term |= {
             leaf("symbol", s.name): s for s in self.by_name.values() if s not in (N, M)
         }
@@ -81,12 +83,14 @@ class Symbols:
     @cached_property
     def setting(self) -> Setting:
         """Raises `Rejected` for a formula that the language of terms cannot say."""
-        terms = {symbol: term for term, symbol in self._by_term.items()}
         formulas = {
-            name: to_term(self.read(text, name.replace("_", " ")), terms.__getitem__)
+            name: self.term(self.read(text, name.replace("_", " ")))
             for name, text in self._scope.formulas.items()
         }
         return Setting(self._plain, formulas, self.own_names)
+
+    def term(self, number: Expression) -> Term:
+        return to_term(number, {symbol: term for term, symbol in self._by_term.items()}.__getitem__)
 
     def expression(self, term: Term) -> Expression:
         return to_sympy(term, self._by_term.get)

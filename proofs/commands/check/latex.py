@@ -6,11 +6,12 @@ from orders.axioms import MEANINGS, TITLES
 from orders.formula.latex import as_text, number
 from orders.formula.tree import in_order
 from orders.objective import Objective, is_kernel_machine
+from orders.support.budget import Budget
 from orders.support.errors import InputError, give_objective
 from orders.verdicts import Verdict
-from proofs.commands.check.latex_bound import bound_and_proof
 from proofs.commands.check.latex_family import family_and_proof
 from proofs.commands.check.notation import Notation, listed
+from proofs.smt.attempts import attempt
 from proofs.stability.answer import STABLE, UNSTABLE, Stability
 
 _DEFINITION = (
@@ -23,10 +24,8 @@ _OF_KERNELS = (
     r"$\|x\|_2^2 = K(x, x)$, $w = \sum_i a_i x_i$ and $\|w\|_2^2 = a^\top K a$."
 )
 # The symbols that the proof of a bound gives a meaning
-_OF_A_BOUND = (
-    *"acdefgkqrstuvDFGKLMPRT",
-    *[r"\mu", r"\pi", r"\rho", r"\sigma", r"\eta", r"\gamma", r"\delta"],
-)
+_OF_A_BOUND = (*"cqtuFS", r"\ell", r"\Phi")
+_EFFORT = 30
 _GLOSSARY = {
     "huber": r"$\operatorname{huber}(t, \delta)$ is $t^2$ up to $|t| = \delta$, and linear beyond.",
     "diff": r"$\Delta$ is the difference from one index to the next.",
@@ -92,6 +91,17 @@ def _claim(notation: Notation, answer: Stability | None) -> Iterator[str]:
         yield from ("", r"\noindent\textbf{Sensitivity.}")
         certificate = answer.certificate.get("sensitivity", answer.certificate)
         yield from bound_and_proof(notation, answer, certificate)
+
+
+def bound_and_proof(notation: Notation, answer: Stability, certificate: object) -> list[str]:
+    def lines(budget: Budget) -> list[str]:
+        from proofs.commands.check.latex_bound import Proof  # sympy and z3 are slow to import
+        from proofs.stability.proved import check_bound
+
+        proved = check_bound(notation.objective, answer.scope, certificate, budget)
+        return list(Proof(notation, answer, proved).lines())
+
+    return attempt(lines, Budget(), _EFFORT)
 
 
 def _table(conditions: Mapping[str, Verdict], theorems: Sequence[str]) -> Iterator[str]:

@@ -11,7 +11,14 @@ from orders.support.errors import option
 from proofs.report.handwriting import Handwriting
 from proofs.report.notebook import Typeset
 from proofs.report.text import code, indented, status_text, table, text, vector
-from proofs.stability.answer import EXACT_OPTIMUM, STABLE, UNKNOWN, UNSTABLE, Stability
+from proofs.stability.answer import (
+    EXACT_OPTIMUM,
+    STABLE,
+    UNKNOWN,
+    UNSTABLE,
+    Stability,
+    with_constants,
+)
 from proofs.stability.scope import SGD, Scope
 
 _HEADLINES = {STABLE: "It is uniformly stable.", UNSTABLE: "It is not uniformly stable."}
@@ -34,13 +41,10 @@ def _lines(
         yield indented(_gaps(answer.measured), 4)
     if answer.growth:
         yield indented(text(answer.growth))
-    steps = (sentence.format(hand.expression(value)) for sentence, value in answer.constants)
-    yield from (indented(text(step)) for step in steps)
+    yield from (indented(text(step)) for step in with_constants(answer.sentences, hand.expression))
     if answer.family is not None:
         yield indented(Group(*_family(answer.family)))
-    if answer.status != UNKNOWN and answer.certificate:
-        checkers = " and ".join(", ".join(answer.certificate["rests_on"]).rsplit(", ", 1))
-        yield indented(text(f"Its certificate was checked by {checkers}."))
+    yield from (indented(text(each)) for each in _rests_on(answer))
     if answer.lower:
         yield from _lower(answer.lower, hand)
     yield from _sensitivity(answer, hand)
@@ -50,6 +54,14 @@ def _lines(
         yield from _remedy(answer.remedy, hand)
     if answer.alternatives:
         yield from _alternatives(answer.alternatives)
+
+
+def _rests_on(answer: Stability) -> Iterator[str]:
+    if answer.status != UNKNOWN and answer.certificate:
+        checkers = " and ".join(", ".join(answer.certificate["rests_on"]).rsplit(", ", 1))
+        yield f"Its certificate was checked by {checkers}."
+    if answer.assumed_rules:
+        yield f"It assumes rules that Lean has not proved: {', '.join(answer.assumed_rules)}."
 
 
 def _gaps(measured: Mapping[str, Any]) -> RenderableType:

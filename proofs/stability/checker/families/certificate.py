@@ -24,7 +24,7 @@ from proofs.stability.checker.numbers import NotShown
 
 VERSION = 1
 EXACT, Z3, INTERVALS = ["exact arithmetic"], ["z3"], ["interval arithmetic", "sympy", "z3"]
-RARE_CLASS = ["the rule for a rare class", "sympy", "z3"]
+RARE_CLASS = ["the rule for a rare class", "the table of rules", "exact arithmetic"]
 _FOR_ARITHMETIC = 10.0  # units of work
 _NOT_ENOUGH = "its queries do not add up to the claim"
 
@@ -43,7 +43,7 @@ def check_certificate(separator: Separator, family: Family, certificate: Any) ->
     if is_ordered(problem) or problem.ranges or not is_well_formed(problem, family):
         raise NotShown("its rows, parameters and optima do not give the stated gap")
     if rests_on == RARE_CLASS:
-        return check_rare_class(problem, family, separator.budget)
+        return check_rare_class(problem, family, certificate.get("derivation"), separator.budget)
     if rests_on == Z3:
         return _check_queries(separator, family, certificate)
     budget = Budget(separator.budget.deadline, separator.budget.scale).part(_FOR_ARITHMETIC)

@@ -18,9 +18,8 @@ from orders.samples import Point
 from orders.support.budget import Budget
 from proofs.smt.obligations import Obligation
 from proofs.stability.checker.algebra import for_z3
-from proofs.stability.checker.bounds.queries import Queries
-from proofs.stability.checker.bounds.rules import pasting
 from proofs.stability.checker.derivatives import derivative, is_smooth
+from proofs.stability.checker.families.continuity import Continuity
 from proofs.stability.checker.families.family import NEARLY, Family
 from proofs.stability.checker.families.levels import Levels
 from proofs.stability.checker.families.queries import (
@@ -50,7 +49,6 @@ from proofs.symbolic.terms import Term, absolute, every, numeral, simplified
 from proofs.symbolic.translation import Situation
 
 _FOR_A_BETTER = 0.3  # one effort for check and recheck, so that they agree
-_FOR_CONTINUITY = 0.5
 
 
 def is_ordered(problem: Problem) -> bool:
@@ -64,8 +62,8 @@ class Separator:
     def __init__(self, problem: Problem, budget: Budget, effort: float) -> None:
         self.problem, self.budget, self.effort = problem, budget, effort
         self._proved: dict[tuple[Family, Query], list[Obligation]] = {}
-        self.on_continuity = Queries(problem, budget, _FOR_CONTINUITY)
-        self.is_continuous = cache(self._is_continuous)
+        self.on_continuity = Continuity(problem, budget)
+        self.is_continuous = cache(self.on_continuity)
 
     @cached_property
     def smooth(self) -> Problem:
@@ -84,13 +82,6 @@ class Separator:
     def always_attained(self) -> list[Obligation] | None:
         exists = self.defined and prove_minimiser_exists(self.problem, self.budget)
         return self.defined.obligations + exists.obligations if self.defined and exists else None
-
-    def _is_continuous(self, tree: Node) -> bool:
-        """Of a tree in the unknowns of `Levels`."""
-        conditions = pasting(tree)
-        return conditions is not None and all(
-            self.on_continuity.is_true("it is continuous", each) for each in conditions
-        )
 
     def _closed(self, family: Family, side: int) -> list[Obligation] | None:
         if self.defined is None:

@@ -8,10 +8,10 @@ from orders.formula.building import ShapeError
 from orders.objective import Objective
 from orders.support.budget import Budget
 from orders.support.errors import InputError
-from proofs.stability.checker.bounds.symbols import names_in_use
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import Scope
 from proofs.stability.search.bounds.stable import stable_answer
+from proofs.stability.symbols import names_in_use
 
 
 def find_alternatives(objective: Objective, budget: Budget) -> list[dict[str, Any]]:

@@ -8,10 +8,10 @@ from typing import ClassVar, NamedTuple
 
 from proofs.stability.checker.bounds.claims import FIT, OTHER, REFIT, Change, Claims, Goal, at
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import DATA, ORIGIN, N, U, at_most
+from proofs.stability.checker.bounds.setting import DATA, ORIGIN, N, U, at_most, equal
 from proofs.stability.checker.bounds.terms import Term, make
 from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds import changes, classes, lengths, tangents
+from proofs.stability.search.bounds import changes, lengths, tangents
 from proofs.stability.search.bounds.building import (
     ZERO,
     over,
@@ -27,7 +27,7 @@ from proofs.stability.search.bounds.form import Divided, in_predictions
 from proofs.stability.search.bounds.identities import Shields, chained, identity, tidy
 from proofs.stability.search.bounds.logic import smaller
 from proofs.stability.search.bounds.prover import Prover, attempt, left_of, right_of
-from proofs.stability.search.bounds.signs import by_gap
+from proofs.stability.search.bounds.signs import by_gap, signed
 from proofs.stability.search.bounds.simplifying import simplified
 from proofs.stability.search.bounds.sizes import size, tidy_size, weakened
 
@@ -115,7 +115,7 @@ class Argument(ABC):
             return (
                 step
                 if plain is right_of(step)
-                else chained(prover, step, identity(prover, right_of(step), plain))
+                else chained(prover, step, prover.show(equal(right_of(step), plain)))
             )
 
     def loss_changes(self, loss: Term, reach: Callable[[], Term], what: str = "loss") -> Step:
@@ -141,10 +141,13 @@ class Argument(ABC):
         """At an allowed row."""
         prover = self.prover
         with prover.fixing(["u"]):
-            by_class = self.setting.problem.classes and attempt(
-                classes.nonnegative_by_class, prover, loss
-            )
-            return by_class or attempt(prover.show, at_most(0, loss))
+            return attempt(self._product_of_signs, loss) or attempt(prover.show, at_most(0, loss))
+
+    def _product_of_signs(self, loss: Term) -> Step | None:
+        if loss.head != "mul" or not self.setting.problem.classes:
+            return None
+        with self.prover.knowing(*(self.prover.show(at_most(0, each)) for each in loss.arguments)):
+            return signed(self.prover, loss)
 
     def largest(self, loss: Term, point: Term, facts: Sequence[Step]) -> Step:
         """The loss at a point, where the facts bound its predictions."""

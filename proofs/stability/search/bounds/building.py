@@ -164,6 +164,25 @@ def folded(term: Term) -> Term:
     return visit(term)
 
 
+def by_cases(term: Term, variable: str, splits: int = 4) -> Term:
+    """A comparison that serves as a number jumps, where the whole may not. So it is split on."""
+    forks = (each for each in subterms(term) if each.head == "where" and variable in each.free)
+    indicator = next((e for e in forks if e.arguments[1:] == (ONE, ZERO) and e is not term), None)
+    if indicator is None or not splits:
+        return term
+    condition, opposites = indicator.arguments[0], {"less": "at_most", "at_most": "less"}
+
+    def branch(value: int) -> Term:
+        changes = {indicator: number(value)}
+        if opposite := opposites.get(condition.head):
+            changes[make("where", make(opposite, *condition.arguments[::-1]), 1, 0)] = number(
+                1 - value
+            )
+        return by_cases(folded(replaced(term, changes)), variable, splits - 1)
+
+    return make("where", condition, branch(1), branch(0))
+
+
 def combination(term: Term, variable: str = "u", whole: Iterable[Term] = ()) -> Combination:
     """The term as a sum of multiples of parts that vary. Those in `whole` are not taken apart."""
     found: dict[Term, list[Term]] = {}

@@ -14,6 +14,7 @@ from proofs.stability.search.bounds.building import (
     ZERO,
     T,
     as_power,
+    by_cases,
     combination,
     folded,
     from_polynomial,
@@ -32,30 +33,12 @@ from proofs.stability.search.bounds.sizes import tight_size, weakened
 
 FROM_ZERO, BEYOND_ZERO = at_most(0, P), less(0, P)
 _CHAINED = ("exp", "log", "softplus", "sqrt", "abs", "log_ndtr", "maximum", "minimum", "add", "sub")
-_MOST_CASES = 4
 
 
 @lemma
 def derivative(prover: Prover, function: Term, domain: Term = TRUE) -> Step:
-    step = _derivative(prover, _by_cases(function), domain)
+    step = _derivative(prover, by_cases(function, "p"), domain)
     return prover.by("derivative_same", step, F=function, G=folded(right_of(step)))
-
-
-def _by_cases(function: Term, splits: int = _MOST_CASES) -> Term:
-    """A comparison that serves as a number jumps, where the whole function may not."""
-    forks = (each for each in subterms(function) if each.head == "where" and "p" in each.free)
-    indicator = next(
-        (e for e in forks if e.arguments[1:] == (ONE, ZERO) and e is not function), None
-    )
-    if indicator is None or not splits:
-        return function
-    condition = indicator.arguments[0]
-    opposite = {"less": "at_most", "at_most": "less"}.get(condition.head)
-    other = make("where", make(opposite, *condition.arguments[::-1]), 1, 0) if opposite else ZERO
-    branches = (
-        replaced(function, {other: ONE - each, ZERO: ZERO, indicator: each}) for each in (ONE, ZERO)
-    )
-    return make("where", condition, *(_by_cases(folded(each), splits - 1) for each in branches))
 
 
 def in_powers_of_p(function: Term) -> dict[int, Term] | None:

@@ -1,10 +1,10 @@
 """Lipschitz constants of functions of the point u, in a given length and within a region."""
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import polynomial
 from proofs.stability.checker.bounds.setting import TRUE, M, P, at_most, joined
 from proofs.stability.checker.bounds.terms import Term, make
 from proofs.stability.checker.numbers import NotShown
@@ -345,13 +345,12 @@ def _squares_at_most(
 ) -> tuple[Term, list[tuple[Term, Step]]]:
     """A c for which the sum is at most c·length², with the inequalities that show it."""
     parts = varying(parts_of(prover, linear))
-    own = polynomial(length.arguments[0] if length.head == "sqrt" else length.arguments[0] ** 2)
-    scales = []
+    square = length.arguments[0] if length.head == "sqrt" else length.arguments[0] ** 2
+    scales: list[Term | None] = []
     for part, factor in parts.items():
-        (monomial, c), *others = polynomial(part).items() or [(frozenset(), 0)]
-        scales.append(
-            times(c, right_of(size(prover, factor))) if monomial in own and not others else None
-        )
+        ratios = (prover.sampler.ratio(part, each) for each in parts_of(prover, square))
+        ratio = next((Fraction(each).limit_denominator(10**6) for each in ratios if each), None)
+        scales.append(times(ratio, right_of(size(prover, factor))) if ratio else None)
     if None not in scales:
         return larger(prover, ZERO, *(each for each in scales if each)), []
     steps = [(factor, _square_at_most(prover, part, length)) for part, factor in parts.items()]

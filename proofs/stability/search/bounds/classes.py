@@ -7,15 +7,13 @@ c + G·(P + Q) is Lipschitz by √2·G, since P² + Q² is at most the predictio
 from typing import NamedTuple
 
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import added, at_most, equal
-from proofs.stability.checker.bounds.terms import Term, make, number
+from proofs.stability.checker.bounds.setting import at_most
+from proofs.stability.checker.bounds.terms import Term, number
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds.building import (
     ONE,
     ZERO,
-    folded,
     plus,
-    replaced,
     sqrt,
     times,
     varying,
@@ -23,8 +21,8 @@ from proofs.stability.search.bounds.building import (
 from proofs.stability.search.bounds.convexity import convex, leaves_of, parts_of, squares
 from proofs.stability.search.bounds.identities import tidy
 from proofs.stability.search.bounds.lengths import of_numbers
-from proofs.stability.search.bounds.logic import exactly, larger
-from proofs.stability.search.bounds.prover import Prover, attempt, left_of, remembered, right_of
+from proofs.stability.search.bounds.logic import larger
+from proofs.stability.search.bounds.prover import Prover, left_of, remembered, right_of
 from proofs.stability.search.bounds.signs import by_gap, sign_of, signed
 from proofs.stability.search.bounds.sizes import exponentials, size, soft_maximum_at_most
 
@@ -155,30 +153,3 @@ def _in_constants(prover: Prover, found: list[Growth]) -> list[Growth]:
         for each, own in zip(found, sizes, strict=True)
     )
     return [Growth(most[0], most[1], most[2], step) for step in steps]
-
-
-def nonnegative_by_class(prover: Prover, loss: Term) -> Step:
-    """A loss that is affine in the label is the sum of each label's entry times that class's loss."""
-    labels, parts = prover.setting.labels, []
-    if loss.head == "mul":
-        factors = [
-            attempt(signed, prover, each) or nonnegative_by_class(prover, each)
-            for each in loss.arguments
-        ]
-        with prover.knowing(*factors):
-            return signed(prover, loss)
-    for own in labels:
-        case = folded(replaced(loss, {each: ONE if each is own else ZERO for each in labels}))
-        parts.append((own, exactly(prover, at_most(0, case))))
-    one_hot = prover.show(equal(added(labels), 1))
-    return by_gap(prover, at_most(0, loss), *parts, using=[_first_label(prover, one_hot)])
-
-
-def _first_label(prover: Prover, one_hot: Step) -> Step:
-    first, *others = prover.setting.labels
-    rest = ONE - added(others)
-    sides = (
-        by_gap(prover, make("at_most", *pair), (sign, one_hot))
-        for pair, sign in (((first, rest), 1), ((rest, first), -1))
-    )
-    return prover.by("antisymmetry", *sides)

@@ -398,7 +398,7 @@ def _continuous_atom(prover: Prover, atom: Term) -> Step:
         domain = calculus.FROM_ZERO if any(e.head == "entr" for e in subterms(atom)) else TRUE
         outer = calculus.continuous(prover, found[0], domain)
         return prover.by("continuous_of_affine", outer, affine(prover, found[1]), C=feasible)
-    if atom.head == "sum" and not plainly_convex(prover, atom):
+    if atom.head == "sum" and not any(plainly_convex(prover, e) for e in (atom, -atom)):
         return prover.by("continuous_on_sum", lambda: continuous_on(prover, atom.arguments[0]))
     if step := attempt(convex, prover, atom):
         return prover.by("continuous_convex", step, C=feasible)

@@ -141,7 +141,7 @@ def curvature(prover: Prover, terms: Combination, is_strong: bool = True) -> Cur
         else:
             by_leaf.setdefault(found[1], []).append(Part(factor, term, found[0]))
     for leaf, parts in by_leaf.items():
-        chosen, scalar = _modulus(prover, parts, is_strong and leaf not in moduli)
+        chosen, scalar = _modulus(prover, parts, is_strong)
         rest |= {each.term: each.factor for each in parts if each not in chosen}
         if scalar:
             steps.append(_of_leaf(prover, leaf, chosen, scalar))

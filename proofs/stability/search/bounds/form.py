@@ -14,6 +14,7 @@ from proofs.stability.search.bounds.building import (
     ZERO,
     Combination,
     as_power,
+    by_cases,
     combination,
     factors_of,
     has,
@@ -157,7 +158,7 @@ def in_predictions(prover: Prover, row: Term) -> Term:
             )
         return term if term.head in OPAQUE else with_slots(term, list(map(collected, slots(term))))
 
-    return collected(replaced(row, changes))
+    return by_cases(collected(replaced(row, changes)), "u")
 
 
 def _without_intercept(prover: Prover, loss: Term) -> Term:
@@ -291,18 +292,19 @@ def divided(prover: Prover, form: Form, divisor: Term) -> Divided:
     return Divided(form, divisor, tidy(prover, over(form.weight, divisor)), main, drifting, {})
 
 
-def scaling(prover: Prover, parts: Divided) -> Step:
+def scaling(prover: Prover, parts: Divided, whole: Term) -> Step:
     """That the objective, without any outer function, is the divisor times the whole, and a constant."""
     equation = parts.form.equation
     return chained(
         prover,
         equation,
-        identity(prover, right_of(equation), parts.divisor * parts.whole + parts.form.constant),
+        identity(prover, right_of(equation), parts.divisor * whole + parts.form.constant),
     )
 
 
-def same_order(prover: Prover, parts: Divided) -> Step:
-    step = prover.by("order_scaled", scaling(prover, parts))
+def same_order(prover: Prover, parts: Divided, whole: Term) -> Step:
+    """`whole` is any way to write `parts.whole`."""
+    step = prover.by("order_scaled", scaling(prover, parts, whole))
     for equation, part in reversed(parts.form.outer):
         function = replaced(right_of(equation), {part: make(part.head, P, *part.arguments[1:])})
         domain = {"exp": TRUE, "log": less(0, P)}.get(part.head, at_most(0, P))

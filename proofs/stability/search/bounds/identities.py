@@ -10,7 +10,13 @@ import sympy
 
 from proofs.stability.checker.bounds.certificate import ARITHMETIC
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import degrees, is_atom, polynomial, rational
+from proofs.stability.checker.bounds.polynomials import (
+    Polynomial,
+    degrees,
+    is_atom,
+    polynomial,
+    rational,
+)
 from proofs.stability.checker.bounds.setting import equal, power
 from proofs.stability.checker.bounds.terms import Term, make, number, subterms
 from proofs.stability.checker.numbers import Expression, NotShown, has_few_symbols
@@ -50,10 +56,7 @@ def _identity(prover: Prover, left: Term, right: Term, using: tuple[Step, ...]) 
             return prover.leaf(ARITHMETIC, used, claim=equal(left, right))
         if not using and not prover.sampler.may_be_equal(left, right):
             break
-        atoms = list(degrees(rest))
-        replaced = {each.claim.arguments[0] for each in equations}
-        found = list(_relations(prover, atoms)) or list(_roots_in_common(prover, atoms))
-        if not (found := [each for each in found if replaced.isdisjoint(subterms(right_of(each)))]):
+        if not (found := relations(prover, rest, equations)):
             break
         equations += found
     if left is right:
@@ -61,7 +64,14 @@ def _identity(prover: Prover, left: Term, right: Term, using: tuple[Step, ...]) 
     raise NotShown("two terms were not shown to be equal")
 
 
-def _relations(prover: Prover, atoms: list[Term]) -> Iterator[Step]:
+def relations(prover: Prover, rest: Polynomial, known: Sequence[Step]) -> list[Step]:
+    """Further equations for the atoms of a polynomial, none of which undoes a known one."""
+    atoms, replaced = list(degrees(rest)), {each.claim.arguments[0] for each in known}
+    found = list(_multiples(prover, atoms)) or list(_roots_in_common(prover, atoms))
+    return [each for each in found if replaced.isdisjoint(subterms(right_of(each)))]
+
+
+def _multiples(prover: Prover, atoms: list[Term]) -> Iterator[Step]:
     """Each replaces an atom by a number, or by a multiple of a later one."""
     done = set()
     for atom in atoms:

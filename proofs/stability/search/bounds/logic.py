@@ -11,9 +11,9 @@ from proofs.stability.checker.bounds.queries import Query
 from proofs.stability.checker.bounds.setting import Setting, at_most, equal
 from proofs.stability.checker.bounds.terms import Term, make
 from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds import signs
+from proofs.stability.search.bounds import one_hot, signs
 from proofs.stability.search.bounds.building import ZERO, is_constant, unknowns
-from proofs.stability.search.bounds.identities import identity
+from proofs.stability.search.bounds.identities import identity, relations
 from proofs.stability.search.bounds.prover import Prover, attempt, first_of, remembered
 
 _EFFORT = 1.0
@@ -21,7 +21,7 @@ _RELATIONS = ("less", "at_most", "equal")
 
 
 def new_prover(setting: Setting, budget: Budget) -> Prover:
-    return Prover(setting, budget, _decide)
+    return Prover(setting, budget, _decide, relations)
 
 
 @remembered
@@ -65,13 +65,16 @@ def _inequality(prover: Prover, claim: Term) -> Step:
     low, high = claim.arguments
     if claim.head == "at_most" and low is not high and (same := prover.recall(equal(low, high))):
         return prover.leaf(ARITHMETIC, [same], claim=claim, gap=high - low)
+    is_by_class = claim.head == "at_most" and one_hot.has_classes(prover, claim)
+    if is_by_class and low.head != "abs" and (step := attempt(one_hot.by_class, prover, claim)):
+        return step
     if low is ZERO and (
         step := attempt(
             signs.signed, prover, high, POSITIVE if claim.head == "less" else NONNEGATIVE
         )
     ):
         return step
-    if step := attempt(signs.by_gap, prover, claim):
+    if step := not is_by_class and attempt(signs.by_gap, prover, claim):
         return step
     if claim.head == "at_most" and (same := attempt(identity, prover, low, high)):
         return prover.leaf(ARITHMETIC, [same], claim=claim, gap=high - low)
@@ -153,10 +156,8 @@ def _relevant(prover: Prover, claim: Term) -> Iterator[Step]:
 def _bears_on(fact: Term, wanted: set[Term]) -> bool:
     shared = unknowns(fact) & wanted
     return (
-        (bool(shared)
-        and (is_constant(fact) or not all(map(is_constant, shared))))
-        or not unknowns(fact)
-    )
+        bool(shared) and (is_constant(fact) or not all(map(is_constant, shared)))
+    ) or not unknowns(fact)
 
 
 def is_at_most(prover: Prover, left: Term, right: Term) -> bool:

@@ -59,7 +59,8 @@ class Optima(Argument):
         self.tolerance = claims.formulas.get("suboptimality")
         self.gradient = claims.formulas.get("gradient_norm")
         self.is_exact = not (self.tolerance or self.gradient or parts.faded)
-        self.scaling, self.same_order = scaling(prover, parts), same_order(prover, parts)
+        self.scaling = scaling(prover, parts, parts.whole)
+        self.same_order = same_order(prover, parts, parts.whole)
 
     # What an argument supplies
 
@@ -111,9 +112,9 @@ class Optima(Argument):
         )
         return Leg(first, second, step, step)
 
-    def faded_at(self, side: Side, point: Term, sides: Sides) -> Step | None:
-        """A limit on the terms that are not convex."""
-        return None
+    def faded_at(self, side: Side, sides: Sides) -> tuple[Term, list[Step]]:
+        """How much more the terms that are not convex can be at the optimum than at the output."""
+        return ZERO, []
 
     def attained_otherwise(self, side: Side, objective: Term) -> Step:
         raise NotShown("no optimum was shown to exist")
@@ -211,13 +212,8 @@ class Optima(Argument):
             self.rises(side, side.fit, sides),
             self.no_worse(side.fit, best, self.is_feasible(best, sides), sides),
         ]
-        excess = self.excess(side)
-        if faded := self.faded_at(side, best, sides):
-            steps += [
-                faded,
-                self.prover.show(at_most(0, at(side.of(joined_terms(self.parts.faded)), side.fit))),
-            ]
-            excess = plus(excess, right_of(faded))
+        faded, more = self.faded_at(side, sides)
+        excess, steps = plus(self.excess(side), faded), [*steps, *more]
         return self.leg(
             side.fit, best, side, sides, ZERO, times(e, excess), [(e, each) for each in steps]
         )

@@ -28,7 +28,13 @@ from proofs.stability.search.bounds.identities import identity, tidy
 from proofs.stability.search.bounds.lengths import minus
 from proofs.stability.search.bounds.optima import Leg, Sides
 from proofs.stability.search.bounds.prover import Prover, attempt, left_of, right_of
-from proofs.stability.search.bounds.signs import by_gap, is_nonnegative, is_positive, signed
+from proofs.stability.search.bounds.signs import (
+    by_gap,
+    is_nonnegative,
+    is_positive,
+    sign_of,
+    signed,
+)
 from proofs.stability.search.bounds.simplifying import at_one
 from proofs.stability.search.bounds.strong_penalty import Fall, StrongPenalty
 
@@ -131,19 +137,32 @@ class FadingPenalty(StrongPenalty):
     def faded_parts(self, side: Side, point: Term) -> list[Step]:
         if point.head in ("best", "rebest"):
             return []
-        is_above = self.prover.show(at_most(0, at(side.of(joined_terms(self.parts.faded)), point)))
-        return [is_above, self._most(side, self.start.point, self.start_ball())]
+        return [*self._signs(side, point), self._most(side, self.start.point, self.start_ball())]
 
-    def faded_at(self, side: Side, point: Term, sides: Sides) -> Step:
-        return self._most(side, point, self.in_ball(point, sides))
+    def _signs(self, side: Side, point: Term) -> list[Step]:
+        terms = self.parts.faded.items()
+        return [_is_above(self.prover, at(term, point), side.of(factor)) for term, factor in terms]
+
+    def faded_at(self, side: Side, sides: Sides) -> tuple[Term, list[Step]]:
+        best = self.optimum_of(side)
+        most = self._most(side, best, self.in_ball(best, sides))
+        return right_of(most), [most, *self._signs(side, side.fit)]
 
 
 def _fades(prover: Prover, term: Term, factor: Term) -> bool:
     if term.head != "sum" or attempt(convex, prover, times(factor, term)):
         return False
-    is_fit = is_nonnegative(prover, factor) and attempt(continuous_on, prover, term)
-    is_above = is_fit and attempt(prover.by, "sum_nonnegative", f=term.arguments[0])
-    return bool(is_above and attempt(rates.vanishes, prover, factor))
+    is_fit = attempt(continuous_on, prover, term) and attempt(_is_above, prover, term, factor)
+    return bool(is_fit and attempt(rates.vanishes, prover, factor))
+
+
+def _is_above(prover: Prover, term: Term, factor: Term) -> Step:
+    """0 ≤ factor·term, for a sum whose entries have the factor's sign."""
+    sign, (entry,) = sign_of(prover, factor), term.arguments
+    each = prover.by("sum_nonnegative", f=times(sign, entry))
+    scaled = prover.by("sum_scaled", f=times(sign, entry), c=sign, g=entry)
+    using = [scaled] if sign < 0 else []
+    return by_gap(prover, at_most(0, factor * term), (times(sign, factor), each), using=using)
 
 
 class RootOfMean(StrongPenalty):

@@ -9,6 +9,7 @@ from orders.support.budget import Budget
 from proofs.stability.checker.bounds.arithmetic import signs_in
 from proofs.stability.checker.bounds.certificate import ARITHMETIC, Z3
 from proofs.stability.checker.bounds.derivation import ASSUMPTION, Step, derive, filled
+from proofs.stability.checker.bounds.polynomials import Polynomial
 from proofs.stability.checker.bounds.setting import J, R, Setting
 from proofs.stability.checker.bounds.table import Pattern, Rule, is_blank, rules
 from proofs.stability.checker.bounds.terms import Operand, Rejected, Term, make, of_sort
@@ -40,11 +41,19 @@ class Context:
 
 
 class Prover:
-    """`decide` proves a claim of plain logic and arithmetic, or raises `NotShown`."""
+    """`decide` proves a claim of plain logic and arithmetic, or raises `NotShown`.
+
+    `relate` finds equations between atoms that are not written alike.
+    """
 
     def __init__(
-        self, setting: Setting, budget: Budget, decide: Callable[["Prover", Term], Step]
+        self,
+        setting: Setting,
+        budget: Budget,
+        decide: Callable[["Prover", Term], Step],
+        relate: Callable[["Prover", Polynomial, Sequence[Step]], list[Step]],
     ) -> None:
+        self.relate = relate
         self.setting, self.budget, self._decide = setting, budget, decide
         self.sampler, self.context = Sampler(setting), Context(frozenset(), ())
         self._outermost = self.context

@@ -199,7 +199,7 @@ class Limit(NamedTuple):
 
 
 def _plain_form(
-    prover: Prover, term: Term, sign: str, using: Sequence[Step]
+    prover: Prover, term: Term, sign: str, using: Sequence[Step], rounds: int = 2
 ) -> tuple[Term, Grounds]:
     """An equal term whose sign shows in its shape."""
     rest, divisions, used = reduced(prover, term, using)
@@ -207,11 +207,14 @@ def _plain_form(
         return ZERO, used
     scales = [each.law.scale for each in divisions if each.law.scale is not ONE]
     used += tuple(step for each in scales for step in grounds(prover, each, POSITIVE))
-    rest, bases = _in_squares(rest, term)
-    for form, slacks in islice(_substituted(prover, rest, {}, frozenset()), _MOST_SUBSTITUTIONS):
+    even, bases = _in_squares(rest, term)
+    for form, slacks in islice(_substituted(prover, even, {}, frozenset()), _MOST_SUBSTITUTIONS):
         if (found := _signs_of_terms(prover, form, slacks, sign)) is not None:
             above = _sum_of_products(form, bases | {k: slack(v.claim) for k, v in slacks.items()})
             return above / times(*scales) if scales else above, (*used, *found)
+    roots = [each for each in polynomials.degrees(rest) if each.head in ("sqrt", "power")]
+    if rounds and len(roots) > 1 and (more := prover.relate(prover, rest, using)):
+        return _plain_form(prover, term, sign, [*using, *more], rounds - 1)
     raise NotShown("an inequality was not shown")
 
 

@@ -1,6 +1,7 @@
 """Rewrites a formula into the shapes that the rules expect, and proves it equal."""
 
 from collections import Counter
+from collections.abc import Sequence
 from fractions import Fraction
 
 import sympy
@@ -10,6 +11,7 @@ from proofs.stability.checker.bounds.polynomials import polynomial, rational
 from proofs.stability.checker.bounds.setting import N, added, equal
 from proofs.stability.checker.bounds.terms import Term, make, substitute
 from proofs.stability.checker.numbers import Expression, factored
+from proofs.stability.search.bounds import one_hot
 from proofs.stability.search.bounds.building import (
     ONE,
     ZERO,
@@ -206,7 +208,25 @@ def _of_logarithm(prover: Prover, term: Term) -> Step | None:
             return prover.by("log_of_product", a=first, b=second, c=inner)
         step = prover.by("log_of_product", a=inner, b=second, c=first)
         return identity(prover, term, make("log", first) - make("log", second), step)
-    return _without_shift(prover, term)
+    return _of_picked(prover, term) or _without_shift(prover, term)
+
+
+def _of_picked(prover: Prover, term: Term) -> Step | None:
+    """The log of the class's own entry, among exponentials."""
+    if not one_hot.has_classes(prover, term):
+        return None
+    cases = one_hot.cases_of(prover, term.arguments[0])
+    if any(each.head != "exp" for each in cases):
+        return None
+    plain = added(
+        y * each.arguments[0] for y, each in zip(prover.setting.labels, cases, strict=True)
+    )
+
+    def case(own: int, known: Sequence[Step]) -> Step:
+        undone = prover.by("log_of_exp", identity(prover, term.arguments[0], cases[own], *known))
+        return identity(prover, term, plain, undone, *known)
+
+    return one_hot.in_each_class(prover, equal(term, plain), case)
 
 
 def _without_shift(prover: Prover, term: Term) -> Step | None:

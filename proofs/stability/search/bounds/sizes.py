@@ -6,7 +6,7 @@ from proofs.stability.checker.bounds.polynomials import rational
 from proofs.stability.checker.bounds.setting import B, at_most
 from proofs.stability.checker.bounds.terms import Term, make
 from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds import guesses
+from proofs.stability.search.bounds import guesses, one_hot
 from proofs.stability.search.bounds.building import (
     BINDERS,
     ONE,
@@ -62,8 +62,12 @@ def size(prover: Prover, term: Term) -> Step:
     """A ratio such as eᵖ/(1 + eᵖ) is far smaller than its two sides suggest, and so is 1 − y."""
     divisors = (each for each in factors_of(term) if each.head == "div")
     is_ratio = any("p" in each.free for each in divisors)
-    is_of_labels = term.head in ("add", "sub") and {each.head for each in unknowns(term)} == {"y"}
-    return (tight_size if is_ratio or is_of_labels else _by_structure)(prover, term)
+    is_of_labels = {each.head for each in unknowns(term) if not is_constant(each)} == {"y"}
+    if is_of_labels and one_hot.has_classes(prover, term):
+        cases = (right_of(size(prover, each)) for each in one_hot.cases_of(prover, term))
+        return prover.show(at_most(size_of(term), larger(prover, *cases)))
+    is_tight = is_ratio or (is_of_labels and term.head in ("add", "sub"))
+    return (tight_size if is_tight else _by_structure)(prover, term)
 
 
 @remembered

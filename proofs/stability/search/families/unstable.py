@@ -14,7 +14,7 @@ from proofs.stability.checker.families.family import params_as_saved
 from proofs.stability.checker.families.restriction import Restriction
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import Scope
-from proofs.stability.search.bounds.proposing import find_bound
+from proofs.stability.search.bounds.deriving import find_bound
 from proofs.stability.search.families.searching import find_family
 from proofs.stability.search.families.templates import ZERO
 
