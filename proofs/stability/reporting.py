@@ -29,7 +29,14 @@ _PLAIN = {
     **{"less": "{} < {}", "at_most": "{} ≤ {}", "equal": "{} = {}", "not": "not {}"},
     **{"and": "{} and {}", "indexed": "{}[{}]", "position": "j", "norm": "‖{}‖", "prime": "′"},
     **{"u": "u", "fit": "w", "refit": "w′", "best": "w*", "rebest": "w*′", "origin": "0"},
-    **{"minus": "{} - {}", "uniform": "start", "data": "rows", "other": "others", "p": "p"},
+    **{
+        "minus": "{} - {}",
+        "uniform": "start",
+        "data": "rows",
+        "other": "others",
+        "p": "p",
+        "weights": "‖{}[1:]‖",
+    },
 }
 
 
@@ -46,7 +53,9 @@ def sentences_of(proved: Proved) -> tuple[str, ...]:
 
     forms = _PLAIN | {name: free(name) for name in "up"}
     return tuple(
-        Narrator(proved.checked, Style(forms, constant, str), str, [free("F")]).in_a_report()
+        Narrator(
+            proved.checked, Style(forms, constant, str), str, [free("F"), free("N")]
+        ).in_a_report()
     )
 
 

@@ -1,16 +1,16 @@
 """A derivation in words: the sentences of its rules, with the routine steps left out."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from proofs.stability.checker.bounds.certificate import Checked
-from proofs.stability.checker.bounds.claims import BOUND, Change
+from proofs.stability.checker.bounds.claims import BOUND, REFIT, Change
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.polynomials import rational
 from proofs.stability.checker.bounds.setting import TRUE, U
 from proofs.stability.checker.bounds.table import rules
-from proofs.stability.checker.bounds.terms import Term
+from proofs.stability.checker.bounds.terms import Term, make, substitute
 from proofs.stability.search.bounds.writing import in_order
 from proofs.stability.typesetting import Style, Typesetter
 
@@ -46,13 +46,14 @@ _RELATIONS = ("less", "at_most", "equal")
 
 
 class Narrator:
-    """`math` sets a formula off from the words, and `letters` name the objectives and the losses."""
+    """`math` sets a formula off from the words, and `letters` name the objective, a gauge, and the losses."""
 
     def __init__(
         self, checked: Checked, style: Style, math: Callable[[str], str], letters: Sequence[str]
     ) -> None:
         self.checked, self.setting, self.math = checked, checked.claims.setting, math
-        self.objective, self.others, self._style = letters[0], letters[1:], style
+        self.objective, self._gauge, *self.others = letters
+        self._style = style
 
     @cached_property
     def objectives(self) -> dict[Term, str]:
@@ -87,12 +88,21 @@ class Narrator:
         }
 
     @cached_property
+    def names(self) -> dict[Term, str]:
+        """With the gauge by which moves are measured, unless that is the norm."""
+        lengths = (
+            s.blanks["E"].arguments[1] for s in self.checked.steps if s.rule == "perturbation"
+        )
+        gauges = {e: self._gauge for e in lengths if e.arguments != (self.setting.squared_norm,)}
+        return self.losses | self.objectives | gauges
+
+    @cached_property
     def write(self) -> Typesetter:
         primed = {
             _ONE_ROW.after(term): f"{name}{self._style.forms['prime']}"
             for term, name in self.objectives.items()
         }
-        return Typesetter(self.setting, self._style, {**self.objectives, **primed, **self.losses})
+        return Typesetter(self.setting, self._style, primed | self.names)
 
     def formula(self) -> str:
         """The tree that the certificate is about."""
@@ -145,37 +155,46 @@ class Narrator:
         says = re.sub(r"^So ", "", says)
         return f"If {' and '.join(map(self.words, local))}, then {self._filled(says[0].lower() + says[1:], values)}"
 
-    def told(self, goals: Sequence[str], levels: Sequence[str]) -> Iterator[str]:
+    def told(self, goals: Sequence[str], levels: Sequence[str]) -> list[str]:
         """What holds of the other data just as of the data is said once."""
-        said: set[object] = set()
+        sentences = []
         for name in goals:
             goal, last = self.checked.shown[name]
-            for step in in_order([last]):
-                rule = rules().get(step.rule)
-                is_aside = IN_THE_PROOF not in levels and any(
-                    "t" in h.free for h in step.hypotheses
-                )
-                if (
-                    rule
-                    and rule.told in levels
-                    and not is_aside
-                    and (step.rule, step.claim) not in said
-                ):
-                    said |= {(step.rule, step.claim), (step.rule, _ONE_ROW.after(step.claim))}
-                    if (sentence := self.sentence(step, goal.givens)) not in said:
-                        said.add(sentence)
-                        yield sentence
+            steps = [each for each in in_order([last]) if _is_told(each, levels)]
+            of_data = [each for each in steps if not _is_of_other(each, goal.givens)]
+            twins = {(each.rule, _on_other_data(each.claim)) for each in of_data}
+            kept = (
+                each for each in steps if each in of_data or (each.rule, each.claim) not in twins
+            )
+            sentences += [self.sentence(each, goal.givens) for each in kept]
+        return list(dict.fromkeys(sentences))
 
     def in_a_report(self) -> list[str]:
-        steps = list(self.told([BOUND], [IN_THE_REPORT]))
+        steps, point = self.told([BOUND], [IN_THE_REPORT]), self.write(U)
+        meaning = f"where {point} is any weights and p({point}) a row's prediction"
+        if self.setting.offsets:
+            meaning += f", and {point}[0] is the intercept"
         used = [
             term
-            for term, name in self.objectives.items()
-            if any(f"{name}(" in e or f"{name}{self._style.forms['prime']}(" in e for e in steps)
+            for term, name in self.names.items()
+            if re.search(rf"\b{name}\W?\(", " ".join(steps))
         ]
-        return [
-            f"The proof is about {self.formula()}, in which {self.write(U)} stands for any weights"
-            f"{f', and {self.write(U)}[0] for the intercept' if self.setting.offsets else ''}.",
-            *(f"It works with {self.definition(term)}." for term in used),
-            *steps,
-        ]
+        defined = [f"Write {' and '.join(map(self.definition, used))}."] if used else []
+        return [f"The proof is about {self.formula()}, {meaning}.", *defined, *steps]
+
+
+def _is_told(step: Step, levels: Sequence[str]) -> bool:
+    """A report leaves out what only serves a limit, and nobody needs to hear that 0 is convex."""
+    rule = rules().get(step.rule)
+    is_aside = IN_THE_PROOF not in levels and any("t" in each.free for each in step.hypotheses)
+    is_idle = step.claim.head == "modulus" and "p" not in step.claim.arguments[2].free
+    return rule is not None and rule.told in levels and not (is_aside or is_idle)
+
+
+def _is_of_other(step: Step, givens: Sequence[Term]) -> bool:
+    parts = (step.claim, *(step.hypotheses - {*givens}))
+    return any(not each.free.isdisjoint(("other", "refit", "rebest")) for each in parts)
+
+
+def _on_other_data(claim: Term) -> Term:
+    return substitute(_ONE_ROW.after(claim), {"fit": REFIT, "best": make("rebest")})

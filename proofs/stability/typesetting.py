@@ -15,6 +15,7 @@ from proofs.stability.search.bounds.building import (
     is_constant,
     times,
 )
+from proofs.stability.search.bounds.lengths import of_weights
 
 SUM, QUOTIENT, PRODUCT, ATOM = range(4)  # how tightly a piece of text holds together
 Piece = tuple[str, int]
@@ -34,9 +35,10 @@ class Typesetter:
 
     def __init__(self, setting: Setting, style: Style, functions: Mapping[Term, str]) -> None:
         self.setting, self.style, self.forms = setting, style, style.forms
-        norm = self.forms["norm"]
-        self._named = {make("sqrt", setting.squared_norm): norm}
-        self._named[setting.squared_norm] = self.forms["square"].format(norm)
+        self._named: dict[Term, str] = {}
+        for square, norm in ((of_weights(setting), "weights"), (setting.squared_norm, "norm")):
+            self._named[make("sqrt", square)] = self.forms[norm]
+            self._named[square] = self.forms["square"].format(self.forms[norm])
         for task, prediction in enumerate(setting.predictions):
             letter = self._indexed(self.forms["p"], *self._places(task, len(setting.predictions)))
             self._named[prediction] = _escaped(letter) + "({})"
@@ -68,6 +70,8 @@ class Typesetter:
             return self._sum(term)
         if head in ("mul", "div", "neg"):
             return self._product(term)
+        if head == "minus" and parts[1].head == "origin":
+            return self.piece(parts[0])
         if head in ("pow", "power"):
             return self._power(parts[0], parts[1].value if head == "pow" else rational(parts[1]))
         if head in ("weight", "offset", "x", "y", "entry"):

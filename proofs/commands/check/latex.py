@@ -24,7 +24,7 @@ _OF_KERNELS = (
     r"$\|x\|_2^2 = K(x, x)$, $w = \sum_i a_i x_i$ and $\|w\|_2^2 = a^\top K a$."
 )
 # The symbols that the proof of a bound gives a meaning
-_OF_A_BOUND = (*"cqtuFS", r"\ell", r"\Phi")
+_OF_A_BOUND = (*"cqtuFNS", r"\ell", r"\Phi")
 _EFFORT = 30
 _GLOSSARY = {
     "huber": r"$\operatorname{huber}(t, \delta)$ is $t^2$ up to $|t| = \delta$, and linear beyond.",

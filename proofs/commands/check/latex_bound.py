@@ -35,9 +35,15 @@ _FORMS = {
     **{"and": r"{} \land {}", "indexed": "{{{}}}_{{{}}}", "position": "j", "norm": r"\|{}\|"},
     **{"u": "u", "fit": "w", "refit": "w'", "best": r"\hat w", "rebest": r"\hat w'", "prime": "'"},
     **{"origin": "0", "minus": "{} - {}", "uniform": r"\bar w", "data": "S", "other": "S'"},
-    **{"p": "p", "q": "q", "order": r"O(n^{{{}}} \log^{{{}}} n)", "plain order": "O(n^{{{}}})"},
+    **{
+        "p": "p",
+        "q": "q",
+        "weights": r"\|{{{}}}_{{1:m}}\|",
+        "order": r"O(n^{{{}}} \log^{{{}}} n)",
+        "plain order": "O(n^{{{}}})",
+    },
 }
-_WIDEST = 60  # characters of a root or an exponential, which TeX cannot break
+_WIDEST = 60  # characters of a root or a fraction, which TeX cannot break
 
 
 class Proof:
@@ -46,7 +52,7 @@ class Proof:
         self.checked, self.scope = proved.checked, proved.scope
         style = Style(_FORMS, self._constant, notation.names.__getitem__)
         self.narrator = Narrator(
-            self.checked, style, "${}$".format, ["F", r"\ell", r"\ell_{\mathrm{test}}"]
+            self.checked, style, "${}$".format, ["F", "N", r"\ell", r"\ell_{\mathrm{test}}"]
         )
 
     def _constant(self, term: Term) -> Piece:
@@ -54,7 +60,7 @@ class Proof:
         return self._piece(symbols.stated(symbols.expression(self.checked.claims.with_steps(term))))
 
     def _piece(self, value: Any) -> Piece:
-        above, below = value.as_numer_denom() if not value.is_Add else (value, 1)
+        above, below = sympy.fraction(value)
         if value.is_Add:
             parts = sorted(
                 value.as_ordered_terms(), key=lambda each: each.could_extract_minus_sign()
@@ -62,8 +68,7 @@ class Proof:
             return " + ".join(self._piece(each)[0] for each in parts).replace("+ -", "- "), SUM
         if value.could_extract_minus_sign():
             return f"-{self._at_least(-value, QUOTIENT)}", SUM
-        if below != 1 and (value.is_Mul or value.is_Rational or value.exp.is_negative):
-            above, below = sympy.fraction(value)
+        if below != 1:
             return f"{self._at_least(above, PRODUCT)}/{self._at_least(below, ATOM)}", QUOTIENT
         if value.is_Mul:
             factors = (self._at_least(each, PRODUCT) for each in value.as_ordered_factors())
@@ -101,9 +106,9 @@ class Proof:
             *self._scope(),
             *self._claim(),
         )
-        yield from ("", r"\noindent\textit{Proof.}", *self._notation())
-        goals = [name for name in ("optimum", BOUND, VANISHES) if name in self.checked.shown]
-        yield from self._steps(goals if BOUND in goals else [*goals, "weights remove"])
+        yield from ("", r"\medskip\noindent\textit{Proof.}", *self._notation())
+        goals = [name for name in (BOUND, VANISHES, "optimum") if name in self.checked.shown]
+        yield from self._steps(goals if BOUND in goals else ["weights remove", *goals])
         yield from (*self._the_rest(), r"\hfill\textit{Q.E.D.}")
         if LOWER in self.checked.stated:
             yield from self._lower()
@@ -141,7 +146,7 @@ class Proof:
         yield f"Let {listed(given)} for all samples{''.join(f', and {self.math(c)}' for c in assumed)}."
         if self.proved.is_stable:
             yield r"Then it is uniformly stable: for every $n \ge 2$, every $m$ and every pair of outputs,"
-            yield from _displayed(rf"\beta_n \le {self.narrator.write(stated[BOUND])}.")
+            yield from self._displayed(r"\le", stated[BOUND])
         changed = "one row" if rows == 1 else f"any {rows} of the $n > {rows}$ rows"
         for change, verb in zip(CHANGES, ("Removing", "Replacing"), strict=True):
             found = {measure: stated.get(f"{measure} {change}") for measure in MEASURES[::-1]}
@@ -171,7 +176,7 @@ class Proof:
             yield rf"The point $\bar w$ is feasible, with $\bar w_j = {narrator.write(start.arguments[0])}$."
         if "where" in heads:
             yield r"The number $\operatorname{if}(A, a, b)$ is $a$ if $A$ holds, and otherwise $b$."
-        yield f"Let {listed([narrator.definition(each) for each in (*narrator.losses, *narrator.objectives)])}."
+        yield f"Let {listed([narrator.definition(each) for each in narrator.names])}."
         if narrator.objectives:
             yield "A prime marks the same function on $S'$, with $n - 1$ for $n$. What is shown of $F$"
             yield "for every $n$ holds of $F'$ too."
@@ -200,18 +205,24 @@ class Proof:
         given = [*map(self.math, self.checked.conditions.get(LOWER, ())), "$m = 1$"]
         yield from (
             "",
-            r"\noindent\textbf{A lower bound.}",
+            r"\medskip\noindent\textbf{A lower bound.}",
             f"If {listed(given)}, then on some such data",
         )
-        yield from _displayed(rf"\beta_n \ge {write(stated[LOWER])}.")
+        yield from self._displayed(r"\ge", stated[LOWER])
         yield rf"\noindent\textit{{Proof.}} Fit $n - 1$ copies of $(x, y) = {copies}$ and one row ${lone}$,"
-        yield f"which is the one to remove, and test at ${test}$. Let $p$ be the one weight."
+        yield f"which is the one to remove, and test at ${test}$. With one feature,"
+        yield r"the objective is a function of the one weight $p$, and $\bar w$ is any other point."
         yield from (*self._steps([LOWER]), r"\hfill\textit{Q.E.D.}")
 
-
-def _displayed(formula: str) -> Iterator[str]:
-    """Like a display, but on as many lines as it needs."""
-    yield from (r"\begin{center}", f"${formula}$", r"\end{center}")
+    def _displayed(self, relation: str, bound: Term) -> Iterator[str]:
+        """A long bound takes as many lines as it needs."""
+        symbols = self.proved.symbols
+        value = symbols.stated(symbols.expression(self.checked.claims.with_steps(bound)))
+        if len(str(value)) < _WIDEST:
+            yield rf"\[ \beta_n {relation} {self.notation.expression(Symbolic.of(value), self.answer)}. \]"
+        else:
+            formula = rf"$\beta_n {relation} {self._piece(value)[0]}.$"
+            yield from (r"\begin{center}", formula, r"\end{center}")
 
 
 def _numbers(at: Any) -> Iterator[str]:

@@ -150,7 +150,7 @@ def _divided(whole: Polynomial, law: Law) -> tuple[Polynomial, Polynomial]:
     degree, leading = max(polynomials.by_power(whole, law.atom).items(), key=lambda each: each[0])
     cofactor = polynomials.product(leading, polynomials.of_atom(law.atom, degree - law.degree))
     zero = polynomial(law.scale * law.atom**law.degree - law.value)
-    scaled = polynomials.product(polynomial(law.scale), whole)
+    scaled = whole if law.scale is ONE else polynomials.product(polynomial(law.scale), whole)
     return cofactor, polynomials.difference(scaled, polynomials.product(cofactor, zero))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from proofs.stability.checker.bounds.table import Pattern, Rule, is_blank, rules
 from proofs.stability.checker.bounds.terms import HEADS, Rejected, Term, make, of_sort, substitute
@@ -44,15 +45,25 @@ def _by_rule(rule: Rule, blanks: Blanks, steps: Sequence[Step]) -> tuple[Term, f
     if blanks.keys() != rule.blanks.keys() or len(steps) != len(rule.premises):
         raise Rejected("it has other blanks or premises than its rule")
     remaining: set[Term] = set()
-    for place, (premise, step) in enumerate(zip(rule.premises, steps, strict=True), 1):
-        bound = frozenset(premise.variables)
-        if filled(rule, premise.claim, blanks, bound) is not step.claim:
-            raise Rejected(f"its premise {place} is not what the cited step shows")
-        kept = step.hypotheses - {filled(rule, each, blanks, bound) for each in premise.hypotheses}
-        if any(not each.free.isdisjoint(bound) for each in kept):
-            raise Rejected(f"its premise {place} was not shown for all values")
+    *premises, (conclusion, _) = _instance(rule, frozenset(blanks.items()))
+    for place, (step, (claim, hypotheses)) in enumerate(zip(steps, premises, strict=True)):
+        if claim is not step.claim:
+            raise Rejected(f"its premise {place + 1} is not what the cited step shows")
+        kept = step.hypotheses - hypotheses
+        if any(not each.free.isdisjoint(rule.premises[place].variables) for each in kept):
+            raise Rejected(f"its premise {place + 1} was not shown for all values")
         remaining |= kept
-    return filled(rule, rule.conclusion, blanks), frozenset(remaining)
+    return conclusion, frozenset(remaining)
+
+
+@lru_cache(4096)
+def _instance(rule: Rule, given: frozenset[tuple[str, Term]]) -> list[tuple[Term, set[Term]]]:
+    """Each premise's claim with its hypotheses, and last the conclusion."""
+    blanks, found = dict(given), []
+    for variables, hypotheses, claim in (*rule.premises, ((), (), rule.conclusion)):
+        terms = [filled(rule, each, blanks, frozenset(variables)) for each in (claim, *hypotheses)]
+        found.append((terms[0], {*terms[1:]}))
+    return found
 
 
 def filled(

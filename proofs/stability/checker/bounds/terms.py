@@ -70,9 +70,9 @@ _known: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
 
 def _shared(head: str, arguments: tuple[Term, ...], value: Any, sort: str) -> Term:
     if (found := _known.get((head, arguments, value))) is None:
-        found = _known[head, arguments, value] = Term(head, arguments, value, sort)
-    if found.depth > _DEEPEST:
-        raise Undecided(f"a term nests more than {_DEEPEST} levels")
+        if (found := Term(head, arguments, value, sort)).depth > _DEEPEST:
+            raise Undecided(f"a term nests more than {_DEEPEST} levels")
+        _known[head, arguments, value] = found
     return found
 
 
@@ -91,6 +91,8 @@ def number(value: int | Fraction) -> Term:
 
 def make(head: str, *given: Operand) -> Term:
     """A variable, or a head with arguments of the right sorts."""
+    if (found := _known.get((head, given, None))) is not None:
+        return found
     if head in VARIABLES and not given:
         return _shared(head, (), None, VARIABLES[head])
     if head not in HEADS or len(given) + 1 != len(HEADS[head]):

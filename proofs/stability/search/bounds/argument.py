@@ -14,6 +14,7 @@ from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds import changes, lengths, tangents
 from proofs.stability.search.bounds.building import (
     ZERO,
+    by_cases,
     over,
     plus,
     root,
@@ -111,7 +112,7 @@ class Argument(ABC):
         prover = self.prover
         with prover.given_only([*self.claims.any_data, self.setting.allowed]):
             step = simplified(prover, self.setting.loss)
-            plain = in_predictions(prover, right_of(step))
+            plain = by_cases(in_predictions(prover, right_of(step)), "u")
             return (
                 step
                 if plain is right_of(step)

@@ -158,7 +158,7 @@ def in_predictions(prover: Prover, row: Term) -> Term:
             )
         return term if term.head in OPAQUE else with_slots(term, list(map(collected, slots(term))))
 
-    return by_cases(collected(replaced(row, changes)), "u")
+    return collected(replaced(row, changes))
 
 
 def _without_intercept(prover: Prover, loss: Term) -> Term:
@@ -170,7 +170,7 @@ def _without_intercept(prover: Prover, loss: Term) -> Term:
             raise NotShown(
                 "a row's loss depends on the intercept other than through the prediction"
             )
-    return plain
+    return by_cases(plain, "u")
 
 
 def _merged(

@@ -64,7 +64,7 @@ def exactly(prover: Prover, claim: Term) -> Step:
 def _inequality(prover: Prover, claim: Term) -> Step:
     low, high = claim.arguments
     if claim.head == "at_most" and low is not high and (same := prover.recall(equal(low, high))):
-        return prover.leaf(ARITHMETIC, [same], claim=claim, gap=high - low)
+        return prover.leaf(ARITHMETIC, [same], claim=claim, gap=signs.slack(same.claim))
     is_by_class = claim.head == "at_most" and one_hot.has_classes(prover, claim)
     if is_by_class and low.head != "abs" and (step := attempt(one_hot.by_class, prover, claim)):
         return step
@@ -77,7 +77,7 @@ def _inequality(prover: Prover, claim: Term) -> Step:
     if step := not is_by_class and attempt(signs.by_gap, prover, claim):
         return step
     if claim.head == "at_most" and (same := attempt(identity, prover, low, high)):
-        return prover.leaf(ARITHMETIC, [same], claim=claim, gap=high - low)
+        return prover.leaf(ARITHMETIC, [same], claim=claim, gap=signs.slack(same.claim))
     if claim.head == "at_most" and (
         rule := _BY_PARTS.get((low.head, 0)) or _BY_PARTS.get((high.head, 1))
     ):

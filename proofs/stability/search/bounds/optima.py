@@ -263,8 +263,8 @@ class Optima(Argument):
             by_gap(
                 prover,
                 at_most(left_of(each), slope * right_of(leg.shift)),
-                (1, each),
                 (slope, leg.shift),
+                (1, each),
             )
             for each, leg in zip(apart, legs, strict=True)
         ]

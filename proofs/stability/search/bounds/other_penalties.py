@@ -48,7 +48,10 @@ class GrowingPenalty(StrongPenalty):
         main, drifting = dict(parts.main), dict(parts.drifting)
         for term, factor in parts.drifting.items():
             least = tidy(prover, at_one(factor))
-            if is_positive(prover, least) and is_nonnegative(prover, factor - least):
+            sign = sign_of(prover, least)
+            if is_positive(prover, times(sign, least)) and is_nonnegative(
+                prover, times(sign, factor - least)
+            ):
                 main[term], drifting[term] = (
                     tidy(prover, plus(main.get(term, ZERO), least)),
                     factor - least,
@@ -136,7 +139,9 @@ class FadingPenalty(StrongPenalty):
 
     def faded_parts(self, side: Side, point: Term) -> list[Step]:
         if point.head in ("best", "rebest"):
-            return []
+            return [
+                signed(self.prover, right_of(self._most(side, self.start.point, self.start_ball())))
+            ]
         return [*self._signs(side, point), self._most(side, self.start.point, self.start_ball())]
 
     def _signs(self, side: Side, point: Term) -> list[Step]:

@@ -24,7 +24,8 @@ def order_of(step: Step) -> Order:
 
 
 def vanishes(prover: Prover, bound: Term) -> Step:
-    constant = tidy(prover, times(bound, N)) if "n" in bound.free else bound
+    with prover.fixing(["n"], at_most(_FROM, N)):
+        constant = tidy(prover, times(bound, N))
     if "n" not in constant.free and (
         step := attempt(prover.by, "vanishes_as_inverse", f=bound, c=constant)
     ):

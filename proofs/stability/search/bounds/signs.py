@@ -18,7 +18,13 @@ from proofs.stability.checker.bounds.arithmetic import (
 )
 from proofs.stability.checker.bounds.certificate import ARITHMETIC
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import Polynomial, is_atom, polynomial, rational
+from proofs.stability.checker.bounds.polynomials import (
+    Monomial,
+    Polynomial,
+    is_atom,
+    polynomial,
+    rational,
+)
 from proofs.stability.checker.bounds.setting import J, at_most, equal, less
 from proofs.stability.checker.bounds.terms import (
     Operand,
@@ -36,6 +42,7 @@ from proofs.stability.search.bounds.building import (
     atoms_of,
     from_polynomial,
     has,
+    is_constant,
     plus,
     replaced,
     times,
@@ -202,20 +209,52 @@ def _plain_form(
     prover: Prover, term: Term, sign: str, using: Sequence[Step], rounds: int = 2
 ) -> tuple[Term, Grounds]:
     """An equal term whose sign shows in its shape."""
+    has_choice = any(each.head in ("minimum", "maximum") for each in atoms_of(term))
+    if found := has_choice and _by_groups(prover, *_in_squares(polynomial(term), term), sign):
+        return found
     rest, divisions, used = reduced(prover, term, using)
     if not rest and sign == NONNEGATIVE:
         return ZERO, used
     scales = [each.law.scale for each in divisions if each.law.scale is not ONE]
     used += tuple(step for each in scales for step in grounds(prover, each, POSITIVE))
     even, bases = _in_squares(rest, term)
-    for form, slacks in islice(_substituted(prover, even, {}, frozenset()), _MOST_SUBSTITUTIONS):
-        if (found := _signs_of_terms(prover, form, slacks, sign)) is not None:
-            above = _sum_of_products(form, bases | {k: slack(v.claim) for k, v in slacks.items()})
-            return above / times(*scales) if scales else above, (*used, *found)
+    if found := _by_limits(prover, even, bases, sign) or _by_groups(prover, even, bases, sign):
+        return found[0] / times(*scales) if scales else found[0], (*used, *found[1])
     roots = [each for each in polynomials.degrees(rest) if each.head in ("sqrt", "power")]
-    if rounds and len(roots) > 1 and (more := prover.relate(prover, rest, using)):
+    may_relate = len(roots) > 1 or any(rational(each.arguments[0]) == 1 for each in roots)
+    if rounds and may_relate and (more := prover.relate(prover, rest, using)):
         return _plain_form(prover, term, sign, [*using, *more], rounds - 1)
     raise NotShown("an inequality was not shown")
+
+
+def _by_limits(
+    prover: Prover, whole: Polynomial, bases: dict[Term, Term], sign: str
+) -> tuple[Term, Grounds] | None:
+    for form, slacks in islice(_substituted(prover, whole, {}, frozenset()), _MOST_SUBSTITUTIONS):
+        if (found := _signs_of_terms(prover, form, slacks, sign)) is not None:
+            return _sum_of_products(
+                form, bases | {k: slack(v.claim) for k, v in slacks.items()}
+            ), found
+    return None
+
+
+def _by_groups(
+    prover: Prover, whole: Polynomial, bases: dict[Term, Term], sign: str
+) -> tuple[Term, Grounds] | None:
+    """A minimum of two moduli is compared with one in the weights, and the other in the intercept."""
+    groups: dict[Monomial, dict[Monomial, Fraction]] = {}
+    for monomial, c in whole.items():
+        varies = frozenset(
+            each for each in monomial if each[0] in bases or not is_constant(each[0])
+        )
+        groups.setdefault(varies, {})[monomial] = c
+    has_choice = any(each.head in ("minimum", "maximum") for each in polynomials.degrees(whole))
+    if sign != NONNEGATIVE or len(groups) < 2 or not has_choice:
+        return None
+    found = [each for group in groups.values() if (each := _by_limits(prover, group, bases, sign))]
+    if len(found) < len(groups):
+        return None
+    return _total([term for term, _ in found]), tuple(step for _, steps in found for step in steps)
 
 
 def _in_squares(form: Polynomial, term: Term) -> tuple[Polynomial, dict[Term, Term]]:
@@ -226,10 +265,11 @@ def _in_squares(form: Polynomial, term: Term) -> tuple[Polynomial, dict[Term, Te
             symbol = leaf("symbol", f"[base {len(bases)}]")
             powers = polynomials.by_power(form, atom).items()
             new = polynomials.total(
+                {},
                 *(
                     polynomials.product(c, polynomial((symbol - base + atom) ** k))
                     for k, c in powers
-                )
+                ),
             )
             if not any(k % 2 for k in polynomials.by_power(new, symbol)):
                 form, bases[symbol] = new, base
@@ -311,7 +351,7 @@ def _replacements(
             polynomials.product(c, polynomial(value**k * one ** (max(powers) - k)))
             for k, c in powers.items()
         )
-        return polynomials.total(*parts)
+        return polynomials.total({}, *parts)
 
     ends = {each.direction: each for each in known if rational(each.value) is not None}
     if useful and len(ends) == 2 and (width := rational(ends[-1].value - ends[1].value)):
