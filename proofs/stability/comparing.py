@@ -45,10 +45,17 @@ def require_implied(
         raise Rejected(f"its {what} {shorten(printed)} cannot be read. {cause}") from None
     small, large = (number, claimed) if is_upper else (claimed, number)
     derived = f"the certificate gives {proved.symbols.text(number)}"
-    if any(_exceeds(proved, small - large, given, values) for values in _probes(proved)):
+    if is_stronger(proved, small, large, given):
         raise Rejected(f"its {what} is stronger than what was proved: {derived}")
     if not _is_at_most(proved, small, large, given):
         raise Undecided(f"its {what} was not shown to follow: {derived}")
+
+
+def is_stronger(
+    proved: Proved, small: Expression, large: Expression, given: Sequence[Condition]
+) -> bool:
+    """Whether small ≤ large is plainly false."""
+    return any(_exceeds(proved, small - large, given, values) for values in _probes(proved))
 
 
 def _probes(proved: Proved) -> Iterator[dict[str, Fraction]]:

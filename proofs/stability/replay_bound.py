@@ -20,6 +20,7 @@ from proofs.stability.comparing import (
     require_implied,
     require_no_other_assumption,
 )
+from proofs.stability.earlier_steps import check_earlier_steps
 from proofs.stability.growth import growth
 from proofs.stability.proved import Proved, check_bound, widened
 from proofs.stability.reporting import sentences_of
@@ -42,6 +43,7 @@ def replay_bound(
         is_earlier = _is_earlier(saved, scope)
         if is_earlier:
             proved = _derived_afresh(objective, scope, saved, budget)
+            check_earlier_steps(proved, saved.get("steps", ()))
         else:
             proved = check_bound(objective, scope, saved.get("certificate"), budget)
             _check_words(proved, saved)
