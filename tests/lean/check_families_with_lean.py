@@ -27,3 +27,10 @@ def test_the_certificate_proves_nothing_of_another_objective(tmp_path):
     text = written(tmp_path, "lasso")
     changed = text.replace("abs (w j)", "abs (2 * w j)", 1)
     assert changed != text and lean(tmp_path, changed).returncode == 1
+
+
+def test_verify_runs_lean_on_the_cached_library(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    report = check("lasso", only="stability", verify=True)
+    assert (report.verified, report.lean_reason) == (True, "")
+    assert len(list(tmp_path.rglob("*.olean"))) == 1

@@ -229,7 +229,7 @@ def test_a_certificate_is_the_same_in_every_process():
 
 
 def test_lean_gets_the_family_or_the_name_of_what_is_missing():
-    text = unstable_file(objective("lasso-mean"), answer("lasso-mean"))
+    text = unstable_file(objective("lasso-mean"), answer("lasso-mean")).text
     statement = text.split("The statements end here. -/")[0]
     assert "(k, ⟨vector [1, 1], 2⟩)" in statement and "31 / 42 ≤ abs (lossAt" in statement
     with pytest.raises(NotInLean, match="for log in a family"):

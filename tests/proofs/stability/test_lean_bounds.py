@@ -3,9 +3,19 @@
 import pytest
 
 from orders import Objective
+from orders.support.isolation import Deadline
 from proofs import check
-from proofs.export.lean.guard import END_OF_STATEMENTS
+from proofs.export.lean.cache import CachedLibrary
+from proofs.export.lean.guard import END_OF_STATEMENTS, LeanFile
+from proofs.export.lean.program import why_not_verified
+from proofs.stability.checker.bounds.certificate import Z3
+from proofs.stability.checker.bounds.derivation import derive
+from proofs.stability.checker.bounds.setting import at_most, equal, less
+from proofs.stability.checker.bounds.table import rules
+from proofs.stability.checker.bounds.terms import make, number
+from proofs.stability.lean.bounds.elaboration import Elaborator, assume
 from proofs.stability.lean.bounds.pruning import pruned
+from proofs.stability.lean.terms import NotInLean
 
 ABSOLUTE = "mean(abs(X@w - y)) + lam*sum_squares(w)"
 
@@ -27,15 +37,41 @@ def plain(tmp_path_factory):
 
 def test_the_statement_comes_first(plain):
     statement, proof = plain.split(END_OF_STATEMENTS)
-    assert "(∑ r ∈ S, abs (dot r.x w - r.y)) / rows S + lam * (∑ j < m, (w j) ^ 2)" in statement
-    assert "kappa ^ 2 / (lam * n)" in statement
-    assert "∀ [Reals] [SquareRoots] [LeastUpperBounds], Verdict" in statement
+    assert "(∑ r ∈ S, abs (dot (r.x 0) (u.w 0) - r.y 0)) / rows S + lam *" in statement
+    assert "kappa ^ 2 / (lam * n)" in statement and "vanishes (bound lam kappa m)" in statement
+    assert "∀ [Reals] [SquareRoots] [LeastUpperBounds] [ExpAndLog], Verdict" in statement
     assert "\ntheorem" not in statement and "theorem verdict : Verdict" in proof
-    assert "huber" not in plain
+    assert "huber" not in plain and "sorry" not in proof
 
 
-def test_the_theorem_is_for_any_number_of_rows(plain, tmp_path):
-    assert written(tmp_path, ABSOLUTE, rows=3) == plain
+def test_the_statement_assumes_no_geometry_and_no_count(plain):
+    verdict = plain.split("def Verdict")[1].split("\n\n")[0]
+    assert "affine" not in verdict and "rows S =" not in verdict and "rows T" not in verdict
+
+
+def test_the_steps_ask_lean_for_no_search(plain):
+    steps = plain.rpartition("namespace Derivation")[2].split("theorem proof")[0]
+    assert "Rule." in steps and " by " not in steps
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"rows": 3}, "differ S T 3 3"),
+        ({"suboptimality": "1/n**2"}, "nearly_minimises"),
+        ({"gradient_norm": "1/n"}, "stationary"),
+    ],
+)
+def test_the_statement_has_the_scope(options, words, tmp_path):
+    verdict = written(tmp_path, ABSOLUTE, **options).split("def Verdict")[1].split("\n\n")[0]
+    assert words in verdict
+
+
+def test_a_name_of_the_users_hides_nothing(tmp_path):
+    formula = "mean(abs(X@w - y)) + (fit + loss + fun)*sum_squares(w)"
+    report_of(tmp_path, formula, params=["fit>0", "loss>0", "fun>0"])
+    text = (tmp_path / "Verdict.lean").read_text("utf-8")
+    assert "(fit_2 loss_2 fun_ : ℝ)" in text
 
 
 def test_a_definition_is_written_out(plain, tmp_path):
@@ -46,21 +82,44 @@ def test_a_definition_is_written_out(plain, tmp_path):
 def test_a_kernel_machine_is_stated_in_its_features(plain, tmp_path):
     about, rest = written(tmp_path, "mean(abs(K@a - y)) + lam*a@K@a").split("def objective")
     assert "for a kernel with any finite number" in about
-    assert "abs (dot r.x w - r.y)" in rest.split("\n\n")[0]
+    assert "abs (dot (r.x 0) (u.w 0) - r.y 0)" in rest.split("\n\n")[0]
+
+
+def test_a_refusal_names_the_assumed_rule_and_keeps_the_verdict(tmp_path):
+    probit = Objective("-mean(log_ndtr(y*(X@w))) + sum_squares(w)", labels=[-1, 1])
+    report = report_of(tmp_path, probit)
+    assert (report.stability.status, report.lean, report.exit_status) == ("stable", None, 3)
+    assert any(name in report.lean_reason for name, rule in rules().items() if rule.assumed)
+    assert not list(tmp_path.iterdir())
+
+
+P, Q = make("p"), make("q")
+SIZE = make("abs", P)
+
+
+def elaborated(claim, *facts):
+    leaf = derive(Z3, {"claim": claim}, list(map(assume, facts)), {Z3: lambda *_: None})
+    return Elaborator().derivation(leaf)
 
 
 @pytest.mark.parametrize(
-    ("objective", "options", "cause"),
+    ("claim", "facts"),
     [
-        (Objective("mean(abs(X@w - y)) + sum(abs(w)**3)"), {}, "a power 3 of w"),
-        (Objective("mean(abs(X@w - y)) + sum(descending(abs(w))/j) + w@w"), {}, "descending"),
-        (Objective("mean(abs(X@w - y)) + w@w"), {"suboptimality": "1/n**2"}, "inexact optimum"),
+        (equal(P**2, SIZE * 2 - 1), [equal(SIZE, 1)]),
+        (at_most(make("sign", P), make("sign", Q)), [less(P, Q)]),
+        (at_most(2, make("exp", P) + make("exp", -P)), []),
+        (less(number(1) / Q, number(1) / P), [less(P, Q), less(Q, 0)]),
+        (at_most(make("sqrt", P - 1), make("sqrt", P)), [at_most(2, P)]),
     ],
 )
-def test_a_refusal_names_its_cause_and_keeps_the_verdict(objective, options, cause, tmp_path):
-    report = report_of(tmp_path, objective, **options)
-    assert (report.stability.status, report.lean, report.exit_status) == ("stable", None, 3)
-    assert cause in report.lean_reason and not list(tmp_path.iterdir())
+def test_a_leaf_for_z3_becomes_steps(claim, facts):
+    step = elaborated(claim, *facts)
+    assert step.claim is claim and step.hypotheses <= {*facts} and step.rule != Z3
+
+
+def test_a_leaf_that_is_not_proved_again_is_refused():
+    with pytest.raises(NotInLean, match=r"only z3 shows abs\(p\) <= p"):
+        elaborated(at_most(SIZE, P))
 
 
 def test_only_the_theorems_that_a_proof_may_use_are_kept():
@@ -76,6 +135,37 @@ def test_only_the_theorems_that_a_proof_may_use_are_kept():
 
 
 @pytest.mark.parametrize(
+    "before", ["/-! A part. -/\n", "/- A\nremark -/\n\n", "def f := 1 /- why -/\n"]
+)
+@pytest.mark.parametrize("modifier", ["/-- About it. -/\n", "/-- A -/ ", "open Nat in\n"])
+def test_what_belongs_to_a_theorem_goes_with_it(before, modifier):
+    unused = f"{modifier}theorem unused : P := by\n  skip\n\n  trivial\ntermination_by 0\n"
+    assert pruned(f"{before}{unused}def g := 2\n", "") == f"{before}def g := 2\n"
+
+
+def test_the_cache_returns_only_what_was_written_for_that_library(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    entry = CachedLibrary("library", "4.33")
+    assert entry.read() is None and entry.is_writable()
+    entry.write(b"compiled")
+    assert entry.read() == b"compiled" and list(entry.path.parent.iterdir()) == [entry.path]
+    for other in (CachedLibrary("changed", "4.33"), CachedLibrary("library", "4.34")):
+        other.path.write_bytes(entry.path.read_bytes())
+        assert other.path != entry.path and other.read() is None
+    entry.path.write_bytes(entry.path.read_bytes().replace(b"compiled", b"damaged!"))
+    assert entry.read() is None
+
+
+def test_without_a_cache_lean_gets_the_whole_file(tmp_path, monkeypatch):
+    (tmp_path / "cache").touch()
+    (program := tmp_path / "lean").write_text("#!/bin/sh\ncat; exit 1\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("LEAN", str(program))
+    assert "whole" in why_not_verified(LeanFile("whole", "library", "rest"), Deadline(None))
+
+
+@pytest.mark.parametrize(
     ("script", "reason"),
     [(None, "there is no program"), ("exit 0", "said nothing"), ("echo error; exit 1", "error")],
 )
@@ -85,5 +175,6 @@ def test_only_leans_own_word_verifies(script, reason, tmp_path, monkeypatch):
         program.write_text(f"#!/bin/sh\n{script}\n")
         program.chmod(0o755)
     monkeypatch.setenv("LEAN", str(program))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     report = check("svm", only="stability", verify=True)
     assert (report.verified, report.exit_status) == (False, 3) and reason in report.lean_reason

@@ -145,9 +145,10 @@ def test_each_sentence_is_true_of_the_typed_objective(formula, sentence):
 
 
 def test_the_lean_file_claims_only_what_its_theorem_has(tmp_path):
-    report_on("mean((X@w + intercept - y)**2) + sum_squares(w)", lean=tmp_path / "Free.lean")
-    text = " ".join((tmp_path / "Free.lean").read_text().split())
-    assert "any K rows moves the loss by" in text and "weights_remove" not in text
+    formula, path = "mean((X@w + intercept - y)**2) + sum_squares(w)", tmp_path / "Free.lean"
+    has_weights = report_on(formula, lean=path).stability.sensitivity is not None
+    text = path.read_text("utf-8")
+    assert "def loss_remove" in text and ("def weights_remove" in text) == has_weights
 
 
 def test_a_saved_report_cannot_change_its_steps_or_drop_the_expectation(tmp_path):

@@ -1,6 +1,6 @@
 """What a `stable` verdict says in Lean: the checked goals, with names for their parts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from orders.objective import is_kernel_machine
@@ -13,14 +13,13 @@ from proofs.stability.checker.bounds.claims import (
     LARGEST_LOSS,
     LOWER,
     MEASURES,
-    OTHER,
     REFIT,
     Change,
     Goal,
     at,
 )
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import DATA, TRUE, M, N, at_most
+from proofs.stability.checker.bounds.setting import DATA, TRUE, N, at_most
 from proofs.stability.checker.bounds.terms import VARIABLES, Term, make, substitute, subterms
 from proofs.stability.lean.bounds.notation import applied, coordinate
 from proofs.stability.lean.statement import KERNEL, defined_names, library
@@ -39,8 +38,8 @@ _OF_AN_ALGORITHM = ("minimises", "nearly_minimises", "stationary")
 _ABOUT = """\
 For any number m of features, and all values of the constants in their ranges, the bound tends to \
 0 as n grows. S is any data set of allowed rows, and T is S with some rows removed or replaced. \
-Between the outputs on S and on T, the test loss at any allowed row r, and the weights, move by at \
-most their bounds."""
+Between the outputs on S and on T, the test loss at any allowed row r moves by at most the bound. \
+The same goes for each sensitivity that is defined above."""
 
 
 class Variable(NamedTuple):
@@ -301,7 +300,9 @@ def is_count(given: Term) -> bool:
 
 def is_minimum(given: Term) -> bool:
     """That there are at least so many rows."""
-    return given.head == "at_most" and given.arguments[1] is N and given.arguments[0].head == "number"
+    return (
+        given.head == "at_most" and given.arguments[1] is N and given.arguments[0].head == "number"
+    )
 
 
 def changes_data(goal: Goal) -> bool:

@@ -19,10 +19,12 @@ from proofs.stability.checker.bounds.arithmetic import (
     remainder,
 )
 from proofs.stability.checker.bounds.polynomials import UNIT, Monomial, Polynomial, rational
-from proofs.stability.checker.bounds.terms import Term, number
+from proofs.stability.checker.bounds.terms import Term, make, number
 from proofs.stability.lean.bounds.leaves import balanced_sum
 
 _MOST_PRODUCTS, _MOST_ATOMS_TO_PAIR = 700, 4
+# The checker reads a numeral's sign off its value. As a factor of this, a false fact still counts.
+_SOME_ATOM = make("exp", 0)
 _MOST_WORK = 3_000_000  # in z3's units, which unlike seconds give the same file on every machine
 
 
@@ -73,7 +75,8 @@ class System:
     @cached_property
     def rows(self) -> list[Row]:
         gaps = (slack(each) for each in self.facts if each.head in ("less", "at_most"))
-        return _distinct([self.row(each) for each in gaps])
+        rows = _distinct([self.row(each) for each in gaps])
+        return [e if rational(e.gap) is None else self.row(e.gap * _SOME_ATOM) for e in rows]
 
     @cached_property
     def atoms(self) -> list[Term]:
@@ -88,7 +91,7 @@ class System:
             if len(varying) == 1 and len(varying[0]) == 1 and value[varying[0]] > 0 and rest >= 0:
                 ((atom, exponent),) = varying[0]
                 if exponent == 1 and not (atom in found and found[atom].is_strict):
-                    whole = (gap + rest) * (1 / value[varying[0]])
+                    whole = (gap + rest) * (1 / Fraction(value[varying[0]]))
                     found[atom] = Row(whole, polynomials.of_atom(atom), is_strict or rest > 0)
         return found
 

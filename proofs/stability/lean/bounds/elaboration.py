@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, islice
 
 import z3
 
@@ -23,7 +23,7 @@ from proofs.stability.checker.bounds.setting import at_most, equal, less
 from proofs.stability.checker.bounds.table import Pattern, is_blank, rules
 from proofs.stability.checker.bounds.terms import Rejected, Term, make, number, subterms
 from proofs.stability.checker.bounds.text import text
-from proofs.stability.lean.bounds.combinations import System, slack, vanishing_gap
+from proofs.stability.lean.bounds.combinations import Row, System, slack, vanishing_gap
 from proofs.stability.lean.bounds.leaves import polynomial_term
 from proofs.stability.lean.terms import NotInLean
 
@@ -93,13 +93,16 @@ def _negated(claim: Term) -> Term:
 class Case:
     """`facts` has inequalities, and equations that replace an atom. `equations` has the others.
 
-    `choices` are claims of the form "A or B". `seen` has the atoms whose laws were added.
+    `choices` are claims of the form "A or B". `seen` has the atoms whose laws were added, and
+    `compared` the pairs of them.
     """
 
     facts: tuple[Step, ...] = ()
     equations: tuple[Step, ...] = ()
     choices: tuple[Step, ...] = ()
     seen: frozenset[Term] = frozenset()
+    compared: frozenset[tuple[Term, Term]] = frozenset()
+    is_aside: bool = False  # a side condition, which is often false and so gets less effort
 
     @cached_property
     def system(self) -> System:
@@ -109,7 +112,7 @@ class Case:
     def atoms(self) -> list[Term]:
         """Outermost first. The laws may bring more than the facts show."""
         sides = (slack(e.claim) for e in (*self.facts, *self.equations) if e.claim.head != "not")
-        found = {atom for each in sides for atom in polynomials.degrees(polynomial(each))}
+        found = {atom for each in sides for atom in _atoms(each)}
         return sorted(found.union(self.system.atoms), key=lambda each: (-each.depth, each.digest))
 
     def knowing(self, *steps: Step) -> "Case":
@@ -157,7 +160,7 @@ class Case:
             powers = polynomials.by_power(rows[0].value, atom)
             if max(powers) > 1 or powers[1].keys() != {polynomials.UNIT}:
                 continue
-            c = powers[1][polynomials.UNIT]
+            c = Fraction(powers[1][polynomials.UNIT])
             value = polynomial_term({k: -v / c for k, v in powers.get(0, {}).items()})
             if self._replaces(atom, value):
                 above, below = (e.gap * (1 / abs(c)) for e in (rows if c > 0 else rows[::-1]))
@@ -171,7 +174,17 @@ class Case:
         def kept(steps: tuple[Step, ...]) -> tuple[Step, ...]:
             return tuple(e for e in steps if {*atoms}.isdisjoint(subterms(e.claim)))
 
-        return Case(kept(self.facts), kept(self.equations), kept(self.choices), self.seen)
+        return Case(
+            *map(kept, (self.facts, self.equations, self.choices)), self.seen, self.compared
+        )
+
+
+def _atoms(term: Term) -> Iterator[Term]:
+    """Also those inside exp and log, whose cases decide how two values compare."""
+    for atom in polynomials.degrees(polynomial(term)):
+        yield atom
+        if atom.head in ("exp", "log"):
+            yield from _atoms(*atom.arguments)
 
 
 def _both_ways(equation: Step) -> list[Step]:
@@ -249,7 +262,7 @@ class Elaborator:
         """The first of the claims that can be shown."""
         for claim in claims:
             with suppress(_Open):
-                return self._proof(case, claim)
+                return self._proof(replace(case, is_aside=True), claim)
         return None
 
     def _refutation(self, case: Case) -> Step:
@@ -263,22 +276,25 @@ class Elaborator:
             return self._by_branch(replace(case, seen=case.seen | {branch}), branch)
         if case.choices:
             return self._by_choice(replace(case, choices=case.choices[:-1]), case.choices[-1])
+        if pairs := [each for each in _pairs(case.atoms) if each not in case.compared]:
+            for a, b in pairs:
+                case = replace(case, compared=case.compared | {(a, b)})
+                case = case.knowing(*self._comparisons(case.without(a, b), a, b))
+            return self._refutation(case)
         case = case.knowing(*_multiples(case))
-        for rows in case.system.products():
+        for rows in islice(case.system.products(), 2 if case.is_aside else None):
             if found := self._combination(case, rows):
                 return found
         raise _Open
 
-    def _combination(self, case: Case, rows: list) -> Step | None:
+    def _combination(self, case: Case, rows: list[Row]) -> Step | None:
         self._rows += len(rows) + 20
         if self._rows > _MOST_ROWS:
             raise _Spent
         gap = vanishing_gap(rows, self._context)
         return gap and exact(FALSE, case.facts, gap)
 
-    def _cases(
-        self, sides: Sequence[tuple[Step, Case]], joined: Callable[..., Step]
-    ) -> Step:
+    def _cases(self, sides: Sequence[tuple[Step, Case]], joined: Callable[..., Step]) -> Step:
         """A refutation that does not use its side's hypothesis serves for both."""
         found = []
         for hypothesis, case in sides:
@@ -298,7 +314,6 @@ class Elaborator:
         return self._cases(sides, lambda *both: by("either", choice, *both))
 
     def _with_laws(self, case: Case, new: list[Term]) -> Case:
-        earlier = [each for each in case.atoms if each in case.seen]
         case = replace(case, seen=case.seen.union(new))
         for atom in reversed(new):
             inside = case.without(atom)
@@ -306,15 +321,11 @@ class Elaborator:
                 signs = self._signs_of_divisor(inside, atom.arguments[1])
                 case = replace(case, facts=(*case.facts, *signs))
             case = case.knowing(*self._laws(inside, atom))
-        for a, b in combinations([*earlier, *new], 2):
-            if b in new and a.head == b.head and a.arguments[1:] == b.arguments[1:]:
-                case = case.knowing(*self._comparisons(case.without(a, b), a, b))
         return case
 
     def _signs_of_divisor(self, case: Case, divisor: Term) -> Iterator[Step]:
-        if case.system.signs(divisor, NONZERO):
-            if case.system.signs(divisor, POSITIVE) or rational(divisor):
-                return
+        if case.system.signs(divisor, POSITIVE) or rational(divisor):
+            return
         if divisor.head in ("mul", "div", "pow"):
             parts = (each for each in divisor.arguments if each.sort == "real")
             found = [step for each in parts for step in self._signs_of_divisor(case, each)]
@@ -354,9 +365,6 @@ class Elaborator:
         return self._attempt(case, less(0, term), at_most(0, term))
 
     def _comparisons(self, case: Case, a: Term, b: Term) -> Iterator[Step]:
-        """Between two values of a function that rises."""
-        if a.head not in ("exp", "log", "sqrt", "power"):
-            return
         first, second = a.arguments[0], b.arguments[0]
         if a.head == "exp" and not polynomial(first + second):
             inverse = by("exp_of_negative", exact(equal(second, -first), ()))
@@ -375,10 +383,20 @@ class Elaborator:
             return by("larger_log", order, self._proof(case, less(0, low)))
         signs = [self._proof(case, at_most(0, each)) for each in (low, high)]
         if atom.head == "power":
-            return by("larger_power", order, signs[0], self._proof(case, less(0, atom.arguments[1])))
+            return by(
+                "larger_power", order, signs[0], self._proof(case, less(0, atom.arguments[1]))
+            )
         small, large = make("sqrt", low), make("sqrt", high)
         squares = exact(at_most(small**2, large**2), [order, *signs], slack(order.claim))
         return by("at_most_by_square", squares, exact(at_most(0, large), (), large))
+
+
+def _pairs(atoms: list[Term]) -> Iterator[tuple[Term, Term]]:
+    """Two values of one function that rises, the innermost first."""
+    rising = [each for each in reversed(atoms) if each.head in ("exp", "log", "sqrt", "power")]
+    for a, b in combinations(rising, 2):
+        if a.head == b.head and a.arguments[1:] == b.arguments[1:]:
+            yield a, b
 
 
 def _multiples(case: Case) -> Iterator[Step]:

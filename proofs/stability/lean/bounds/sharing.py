@@ -9,7 +9,7 @@ from proofs.stability.lean.terms import call
 
 # leaves.lean has a function for each of these.
 _AS_FUNCTIONS = ("add", "sub", "mul", "div", "neg", "pow", "less", "at_most", "equal")
-_LONGEST_UNNAMED = 44
+_LONGEST_UNNAMED = 24
 
 
 def in_order(variables: Iterable[str]) -> list[str]:

@@ -1,14 +1,12 @@
 """The Lean file for a `stable` verdict: its statement, and its derivation step by step."""
 
-from collections.abc import Mapping
 
 from orders.objective import Objective
 from orders.support.budget import Budget
 from proofs.export.lean.guard import LeanFile
 from proofs.stability.answer import Stability
 from proofs.stability.checker.bounds.arithmetic import ZERO
-from proofs.stability.checker.bounds.claims import OTHER
-from proofs.stability.checker.bounds.setting import DATA, STEPS, M, N, at_most, less
+from proofs.stability.checker.bounds.setting import DATA, STEPS, M, at_most, less
 from proofs.stability.checker.bounds.terms import Rejected, Term, make
 from proofs.stability.lean.bounds.claim import (
     MEANINGS,
@@ -45,10 +43,13 @@ def stable_file(objective: Objective, stability: Stability, scope: Scope) -> Lea
 
 
 def translated(proved: Proved) -> LeanFile:
+    if assumed := proved.assumed_rules:
+        raise NotInLean(f"its proof uses the rule {assumed[0]}, which Lean has not proved")
     claim = Claim(proved)
     proofs = _Proof(claim).declarations()
     shared = Library(whole_library(), MEANINGS, assumptions=ASSUMPTIONS)
-    used = pruned(shared.theorems, "\n".join(proofs))
+    # In a section, so that the steps see what they would see if it were imported.
+    used = "\n".join(["section", pruned(shared.theorems, "\n".join(proofs)), "end"])
     return lean_file([*claim.definitions, claim.verdict], shared, used, proofs)
 
 
@@ -74,7 +75,7 @@ class _Proof:
             self.terms.declarations,
             facts,
             self.steps.declarations,
-            ["end", "end Derivation", "open Derivation Derivation.Constants Derivation.Ranges in"],
+            ["end", "end Derivation", "open Derivation Derivation.Constants Derivation.Ranges"],
             [verdict],
         ]
         return ["\n".join(each) for each in parts if each]
