@@ -27,7 +27,7 @@ from proofs.kernel import (
     term,
     variables,
 )
-from proofs.paper import movement, perturbation
+from proofs.paper import perturbation
 
 GAP, DISTANCE = constants("gap d", REAL)
 SHIFT, SLOPE = constants("shift slope", REAL)  # the largest |f(x) − g(x)|; the loss's steepest
@@ -132,11 +132,8 @@ def scalar_core(terms: int) -> Theorem:
         And(SHIFT >= 0, reach > 0, reach * DISTANCE**2 >= SHIFT**2),
         And(SLOPE >= 0, SLOPE <= steepest),
     )
-    moves = movement.prediction().at(
-        mu=stiffness, d=DISTANCE, shift=SHIFT, slope=terms * SLOPE, norm_squared=reach
-    )
     small_shift = stiffness * SHIFT <= terms * SLOPE * reach
-    divided = deduce("divide by the shift", Implies(premise, small_shift), [moves])
+    divided = deduce("divide by the shift", Implies(premise, small_shift), [])
     conclusion = SLOPE * SHIFT <= terms * steepest**2 * reach / stiffness
     return deduce("the scalar core", Implies(premise, conclusion), [divided])
 

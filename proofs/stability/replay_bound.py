@@ -113,7 +113,8 @@ def _check_lower(proved: Proved, saved: Any, saved_bound: Any) -> None:
     require_assumed(saved["assumes"], stated["assumes"])
     require_no_other_assumption(saved["assumes"], stated["assumes"])
     upper = proved.symbols.read(saved_bound) if saved_bound else proved.beta
-    if saved["ratio"] not in (None, proved.ratio(upper, proved.symbols.read(saved["bound"]))):
+    printed = proved.ratio(upper, proved.symbols.read(saved["bound"]))
+    if saved["ratio"] not in (None, stated["ratio"], printed):
         raise Rejected("the ratio of its bounds is not that of its certificate")
 
 

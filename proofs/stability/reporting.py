@@ -8,7 +8,6 @@ import sympy
 
 from proofs.smt.obligations import Obligation
 from proofs.stability.answer import STABLE, UNKNOWN, Stability, Symbolic, marked
-from proofs.stability.checker.bounds.certificate import ARITHMETIC
 from proofs.stability.checker.bounds.claims import BOUND
 from proofs.stability.checker.bounds.queries import Query, as_obligation
 from proofs.stability.checker.bounds.terms import Term
@@ -19,6 +18,7 @@ from proofs.stability.sentences import Narrator
 from proofs.stability.symbols import KAPPA, B
 from proofs.stability.typesetting import ATOM, PRODUCT, QUOTIENT, SUM, Piece, Style
 
+_EFFORT = 0.05
 _FUNCTIONS = ("exp", "log", "sign", "softplus", "entr", "log_ndtr", "inverse_mills", "descending")
 _PLAIN = {
     **{name: f"{name}({{}})" for name in _FUNCTIONS},
@@ -116,11 +116,10 @@ def _reason(scope: Scope) -> str:
 
 
 def _last_step(proved: Proved) -> list[Obligation]:
-    """For `--export`: that the derived bound is at most the printed one, for another solver."""
-    last = proved.checked.shown[BOUND][1] if proved.is_stable else None
-    step = last.premises[-1] if last and last.premises else None
-    if step is None or step.rule != ARITHMETIC:
+    """For `--export`: the step that ends in the printed bound, for another solver to check."""
+    if not proved.is_stable or (step := proved.checked.shown[BOUND][1]).claim.head != "at_most":
         return []
     query = Query(step.claim, [each.claim for each in step.premises])
-    is_plain = not query.calculus.has_roots and all(f.exponent for f in query.calculus.applications)
-    return [as_obligation(query, "the bound as printed")] if is_plain else []
+    is_plain = all(f.exponent and f.exponent.denominator <= 2 for f in query.calculus.applications)
+    is_proved = is_plain and query.outcome(proved.checked.queries.budget, _EFFORT) == "unsat"
+    return [as_obligation(query, "the bound as printed")] if is_proved else []

@@ -177,7 +177,7 @@ class Narrator:
         used = [
             term
             for term, name in self.names.items()
-            if re.search(rf"\b{name}\W?\(", " ".join(steps))
+            if re.search(rf"\b{re.escape(name)}\W?\(", " ".join(steps))
         ]
         defined = [f"Write {' and '.join(map(self.definition, used))}."] if used else []
         return [f"The proof is about {self.formula()}, {meaning}.", *defined, *steps]

@@ -15,7 +15,7 @@ from proofs.conditions.deciding import Decider
 from proofs.smt.attempts import attempt
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import Scope
-from proofs.stability.search.bounds.proposing import find_bound
+from proofs.stability.search.bounds.deriving import find_bound
 
 LOSS = "mean((X@w - y)**2)"
 ONE = Fraction(1)

@@ -1,7 +1,6 @@
 """Seeded damage to a saved bound and its certificate."""
 
 import copy
-from fractions import Fraction
 
 from orders.support.budget import Budget
 from proofs.stability.replay_bound import replay_bound
@@ -19,17 +18,32 @@ def places(saved):
 
 
 def damaged(saved, random):
-    """With a bound that is too small by half, so that no certificate can support it."""
-    saved = copy.deepcopy(saved)
-    share = random.choice([Fraction(1, 2), Fraction(1, 100)])
-    saved.update(bound=f"({saved['bound']})*{share}", sensitivity=None, lower=None)
+    """With a bound that is too small, in the report and in the certificate, so that nothing can
+    support it. Each kind of damage then keeps the certificate well formed more often than not."""
+    saved, share = copy.deepcopy(saved), random.choice([2000, 9000])
+    saved.update(bound=f"({saved['bound']})/{share}", sensitivity=None, lower=None)
     del saved["steps"]
-    for _ in range(random.randint(1, 3)):
-        container, key = random.choice(list(places(saved["certificate"])))
-        value = container[key]
-        scaled = [f"({value})*{each}" for each in (share, 1 / share)] * 6 * isinstance(value, str)
-        container[key] = copy.deepcopy(random.choice([*HOSTILE, *scaled]))
+    certificate = saved["certificate"]
+    terms, old = certificate["terms"], certificate["stated"]["bound"]
+    terms += [f"number {share}", f"div {old} {len(terms)}"]
+    for container, key in places(
+        [certificate["stated"], [each.get("with", {}) for each in certificate["steps"]]]
+    ):
+        if container[key] == old:
+            container[key] = len(terms) - 1
+    for _ in range(random.randint(0, 3)):
+        _damage(certificate, random)
     return saved
+
+
+def _damage(certificate, random):
+    container, key = random.choice(list(places(certificate)))
+    alike = [
+        c[k]
+        for c, k in places(certificate)
+        if k == key or type(c[k]) is type(container[key]) is int
+    ]
+    container[key] = copy.deepcopy(random.choice(HOSTILE if random.random() < 0.3 else alike))
 
 
 def stands(objective, saved):

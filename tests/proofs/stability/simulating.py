@@ -27,7 +27,7 @@ class Claim:
 
     def __init__(self, objective, **options):
         self.objective, self.scope = objective, Scope(**options)
-        self.proved, _ = checked_bound(objective, self.scope, Budget().part(5))
+        self.proved = checked_bound(objective, self.scope, Budget().part(5)).proved
 
     def number(self, expression, **values):
         own = self.objective.params
@@ -120,12 +120,12 @@ def attack_steps(claim, seed, sizes=(2, 6)):
     for n in (2, 3) if is_sgd else sizes:
         full, others = data_sets(claim.objective, random, n, 1)
         values = {"n": n, "m": full[0].shape[1]}
-        limits = [
-            claim.number(c.right / c.left, **values, eta=1) for c in claim.proved.requirements
-        ]
+        conditions = claim.proved.conditions("sensitivity")
+        limits = [claim.number(c.right / c.left, **values, eta=1) for c in conditions]
         values["eta"] = min(limits, default=1) * random.choice([1, 1, 0.25])
-        size = claim.number(claim.proved.single.eta, **values)
-        run = _Run(claim.objective, size, int(claim.scope.steps), is_sgd)
+        size = claim.proved.symbols.read(claim.scope.step_size)
+        steps = range(1, int(claim.scope.steps) + 1)
+        run = _Run(claim.objective, [claim.number(size, **values, t=t) for t in steps], is_sgd)
         first = run.outputs(*full)
         for change, data in others.items():
             ratios += claim.ratios(first, run.outputs(*data), change, values)
@@ -133,7 +133,7 @@ def attack_steps(claim, seed, sizes=(2, 6)):
 
 
 class _Run:
-    def __init__(self, objective, size, steps, is_sgd):
+    def __init__(self, objective, sizes, is_sgd):
         loss, penalty = (
             _first_term(objective.formula),
             objective.formula.removeprefix(_first_term(objective.formula)),
@@ -142,20 +142,20 @@ class _Run:
         unused = " + 0*sum(w)" + " + 0*intercept" * self.has_intercept
         self.loss = problem_of(_with(objective, loss, ()))
         self.penalty = problem_of(_with(objective, f"0{penalty}{unused}", objective.subject_to))
-        self.size, self.steps, self.is_sgd = size, steps, is_sgd
+        self.sizes, self.is_sgd = sizes, is_sgd
 
     def outputs(self, X, y):
         points = [np.zeros(X.shape[1] + 1)]
         batches = [(X[[i]], y[[i]]) for i in range(len(y))] if self.is_sgd else [(X, y)]
         losses, penalty = [Scorer(self.loss, *each) for each in batches], Scorer(self.penalty, X, y)
-        for _ in range(self.steps):
-            points = [self._step(w, loss, penalty) for w in points for loss in losses]
+        for size in self.sizes:
+            points = [self._step(size, w, loss, penalty) for w in points for loss in losses]
         return points
 
-    def _step(self, w, loss, penalty):
+    def _step(self, size, w, loss, penalty):
         axes = np.eye(len(w))[: len(w) - (not self.has_intercept)]
         slopes = (loss._scores(w + 1e-6 * axes, 0) - loss._scores(w - 1e-6 * axes, 0)) / 2e-6
-        target = w - self.size * slopes @ axes
+        target = w - size * slopes @ axes
         grid = np.array(list(product(np.linspace(-1, 1, 9), repeat=len(axes)))) @ axes
         # The grid can follow an equality only from a point that meets it.
         starts = np.array([0 * w, np.append(np.full(len(w) - 1, 1 / (len(w) - 1)), 0), axes[0]])
@@ -164,9 +164,7 @@ class _Run:
         best, reach = starts[np.nanargmin(at_starts)], 2 * abs(target).max() + 4
         while reach > 1e-5:
             points = best + reach * grid
-            scores = (
-                self.size * penalty._scores(points, 1e-9) + ((points - target) ** 2).sum(axis=1) / 2
-            )
+            scores = size * penalty._scores(points, 1e-9) + ((points - target) ** 2).sum(axis=1) / 2
             best, reach = points[np.nanargmin(scores)], reach / 2
         return best
 

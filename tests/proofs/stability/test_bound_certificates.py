@@ -8,13 +8,10 @@ from random import Random
 import pytest
 
 from orders import InputError, Objective, catalog
-from orders.objective import problem_of
 from orders.support.budget import Budget
 from proofs import check, recheck
-from proofs.stability.checker.bounds import rules
-from proofs.stability.checker.bounds.certificate import check_bound
-from proofs.stability.checker.bounds.facts import Facts, Rejected
-from proofs.stability.checker.bounds.symbols import Symbols
+from proofs.stability.checker.bounds.terms import Rejected
+from proofs.stability.proved import check_bound
 from proofs.stability.replay_bound import replay_bound
 from proofs.stability.scope import Scope
 from proofs.stability.values import read_values
@@ -68,16 +65,24 @@ def test_a_true_and_weaker_claim_is_confirmed(edit):
         lambda s: s["lower"]["assumes"].append("‖x‖₂ ≤ kappa/100"),
         lambda s: s["at"]["loss"].update(remove=1e-9),
         lambda s: s["at"].update(lower=1.0),
-        lambda s: s["certificate"]["lower"].update(at_least="kappa/(lam*n)"),
-        lambda s: s["certificate"]["lower"].update(conditions=[["2", "1"]]),
-        lambda s: s["certificate"]["lower"].update(conditions=[]),
-        lambda s: s["certificate"]["lower"]["rows"][1].__setitem__(0, "2*kappa"),
+        lambda s: s["certificate"]["conditions"].pop("lower bound"),
+        lambda s: s["certificate"]["conditions"]["lower bound"]["example"].update(n="2", lam="1/9"),
+        lambda s: s["certificate"]["conditions"].update(
+            bound=s["certificate"]["conditions"]["lower bound"]
+        ),
         lambda s: s["certificate"]["params"].update(lam="lam>2"),
-        lambda s: s["certificate"]["constants"].update(modulus="3*lam"),
-        lambda s: s["certificate"]["steps"][0].update(value="1/2"),
-        lambda s: s["certificate"]["steps"].append({**s["certificate"]["steps"][0], "of": "0"}),
-        lambda s: s["certificate"].update(argument="eigenvalue floor"),
-        lambda s: s["certificate"].update(divisor="lam"),
+        lambda s: s["certificate"]["formula"].update(loss="0"),
+        lambda s: s["certificate"]["goals"].pop("optimum"),
+        lambda s: s["certificate"]["goals"].pop("vanishes"),
+        lambda s: s["certificate"]["stated"].update(
+            bound=s["certificate"]["stated"]["lower bound"]
+        ),
+        lambda s: s["certificate"]["steps"].append({**s["certificate"]["steps"][0], "step": 0}),
+        lambda s: s["certificate"]["steps"][-1].update(rule="assumption"),
+        lambda s: s["certificate"]["terms"].append("symbol mu"),
+        lambda s: s["certificate"].update(rests_on=["Lean"]),
+        lambda s: s["certificate"].update(version=3),
+        lambda s: s.update(assumed_rules=["cauchy"]),
         lambda s: s.update(certificate=None),
     ],
 )
@@ -130,45 +135,33 @@ def test_a_certificate_proves_nothing_of_another_objective():
             check_bound(weak, Scope(), {**certificate, "params": params}, Budget())
 
 
-def test_the_checker_asks_z3_nothing_that_is_not_listed():
-    facts = Facts(Symbols(catalog.get("svm"), Scope()), Budget())
-    assert not facts.holds(rules.at_most(rules.FIRST, rules.FIRST))
-    assert not facts.queries.obligations
+def test_no_step_can_be_left_out():
+    certificate = saved("svm")["certificate"]
+    for place in range(len(certificate["steps"])):
+        steps = [each for k, each in enumerate(certificate["steps"]) if k != place]
+        with pytest.raises(Rejected):
+            check_bound(catalog.get("svm"), Scope(), certificate | {"steps": steps}, Budget())
 
 
-@pytest.mark.parametrize(
-    ("loss", "claim", "value", "proved_by"),
-    [
-        ("p**2", rules.MODULUS, 2, {"the second derivative", "a rising derivative"}),
-        ("p**2", rules.MODULUS, 3, set()),
-        ("-abs(p)", rules.MODULUS, 0, set()),
-        ("where(p < 0, 1, 0)", rules.MODULUS, 0, set()),
-        ("where(p < 0, 2*p, p)", rules.MODULUS, 0, set()),
-        ("where(p < 0, 1 + p, exp(p))", rules.MODULUS, 0, {"the second derivative on each piece"}),
-        ("log(1 + abs(p))", rules.MODULUS, -1, {"the second derivative in the size"}),
-        ("log(p**2)", rules.MODULUS, -100, set()),
-        ("where(p <= 1, 2 - p, 1/p)", rules.CONTINUOUS, 1, {"the branches agree at their borders"}),
-        ("where(p <= 0, 0, 1/p)", rules.CONTINUOUS, 1, set()),
-        ("where(p == 0, 1, 0)", rules.CONTINUOUS, 1, set()),
-        ("where(p <= 1, sign(p), 1)", rules.CONTINUOUS, 1, set()),
-        ("tanh(p)", rules.CEILING, 1, {"real arithmetic"}),
-        ("2*tanh(p)", rules.CEILING, 1, set()),
-        ("1 + p**2", rules.FLOOR, 1, {"real arithmetic"}),
-        ("p**2", rules.FLOOR, 0, set()),
-    ],
-)
-def test_each_rule_proves_what_is_true_and_no_more(loss, claim, value, proved_by):
-    objective = Objective("0", loss=loss)
-    facts, tree = Facts(Symbols(objective, Scope()), Budget()), problem_of(objective).written.loss
-    number = facts.symbols.read(str(value))
-    found = {by for by in rules.RULES[claim] if facts.verified(claim, tree, number, by)}
-    assert found >= proved_by and bool(found) == bool(proved_by)
+def test_a_certificate_has_rules_and_the_formula_that_it_is_about():
+    fields = saved("svm")
+    assert fields["certificate"]["version"] == 2 and fields["assumed_rules"] == []
+    assert {"perturbation", "attained_curved"} <= {
+        each["rule"] for each in fields["certificate"]["steps"]
+    }
+    assert fields["certificate"]["formula"]["minimise"].startswith("total(data, maximum(")
+
+
+def test_a_verdict_names_the_rules_that_lean_has_not_proved():
+    report = check("mean(abs(X@w - y)) + norm(w, 1.5)**2", only="stability")
+    assert report.stability.assumed_rules == ("curved_norm_squared",)
+    assert "Lean has not proved: curved_norm_squared" in " ".join(repr(report).split())
 
 
 def test_the_export_carries_the_bound_as_printed():
     objective = Objective("mean(abs(X@w - y)) + lam*sum_squares(w)", params=["lam>0"])
     names = {each.name for each in check(objective, only="stability").stability.obligations}
-    assert {"stability: the bound as printed", "distance", "change_of_objective"} <= names
+    assert "stability: the bound as printed" in names
 
 
 def test_a_report_with_no_certificate_may_have_a_weaker_bound(tmp_path):

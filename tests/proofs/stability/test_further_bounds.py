@@ -8,27 +8,25 @@ import sympy
 from orders import Objective
 from orders.support.budget import Budget
 from proofs import check
-from proofs.stability.checker.bounds.rates import vanishes
-from proofs.stability.checker.bounds.sizes import REACH, largest, within
-from proofs.stability.checker.numbers import N, NotShown
+from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds.stable import stable_answer
 from tests.proofs.stability.simulating import Claim, attack_optima
 
 FREE = "X@w + intercept - y"
-# Each with its argument, and its bound at n = 100, with 1 for every other symbol
+# Each with its bound at n = 100, with 1 for every other symbol
 STABLE = {
-    f"mean(log(cosh({FREE}))) + w@w": ("free intercept and curved loss", 327),
-    f"mean(sqrt(1 + ({FREE})**2)) + w@w": ("free intercept and curved loss", 3.66),
-    f"mean(abs({FREE})**(3/2)) + w@w": ("free intercept and curved loss", 0.44),
-    f"mean(({FREE})**2) + w@w + intercept**2/n": ("free intercept", 0.482),
-    f"mean(abs({FREE})) + w@w + sqrt(n)*intercept**2": ("growing penalty", 0.0909),
-    f"mean(abs({FREE})) + sum(abs(w)**3) + intercept**2": ("strongly convex penalty", 0.523),
-    f"mean(abs({FREE})) + sum(abs(w)**(3/2)) + intercept**2": ("strongly convex penalty", 0.101),
-    "mean(abs(X@w - y)) + w@w + sum(minimum(abs(w), 1))/n": ("fading penalty", 0.211),
-    "mean(abs(X@w - y)) + w@w + sum(minimum(abs(w - 1), 1))/n": ("fading penalty", 0.294),
-    "mean(abs(X@w - y)) + w@w + sum(j*sort(abs(w)))": ("strongly convex penalty", 0.01),
-    "mean(abs(X@w - y)) + sum(w**2/j) + sum(log(cosh(w)))": ("strongly convex penalty", 0.01),
-    "mean((X@w - y)**2) + (w@w)**2 | sum(w) == 1": ("strongly convex penalty", 0.587),
+    f"mean(log(cosh({FREE}))) + w@w": 99.5,
+    f"mean(sqrt(1 + ({FREE})**2)) + w@w": 3.66,
+    f"mean(abs({FREE})**(3/2)) + w@w": 0.44,
+    f"mean(({FREE})**2) + w@w + intercept**2/n": 0.481,
+    f"mean(abs({FREE})) + w@w + sqrt(n)*intercept**2": 0.0909,
+    f"mean(abs({FREE})) + sum(abs(w)**3) + intercept**2": 0.523,
+    f"mean(abs({FREE})) + sum(abs(w)**(3/2)) + intercept**2": 0.101,
+    "mean(abs(X@w - y)) + w@w + sum(minimum(abs(w), 1))/n": 0.211,
+    "mean(abs(X@w - y)) + w@w + sum(minimum(abs(w - 1), 1))/n": 0.294,
+    "mean(abs(X@w - y)) + w@w + sum(j*sort(abs(w)))": 0.01,
+    "mean(abs(X@w - y)) + sum(w**2/j) + sum(log(cosh(w)))": 0.01,
+    "mean((X@w - y)**2) + (w@w)**2 | sum(w) == 1": 0.464,
 }
 
 
@@ -42,7 +40,7 @@ def objective(text):
 def test_the_bound_and_that_another_solver_stays_within_it(text):
     found = stable_answer(objective(text), Budget())
     value = found.bound.subs({"n": 100, "m": 1, "kappa": 1, "B": 1})
-    assert (found.certificate["argument"], float(f"{float(value):.3g}")) == STABLE[text]
+    assert float(f"{float(value):.3g}") == STABLE[text]
     assert attack_optima(Claim(objective(text)), seed=1, sizes=(2, 6)) <= 1
 
 
@@ -68,17 +66,15 @@ def test_a_step_away_there_is_no_bound(formula):
 
 def test_a_loss_modulus_is_finite_where_every_residual_is_zero():
     blank = Objective(f"mean(abs({FREE})**(3/2)) + w@w", labels=[0])
-    assert "The loss is strongly convex by 3/4 where" in " ".join(
-        stable_answer(blank, Budget()).steps
-    )
+    steps = check(blank, only="stability").stability.steps
+    assert any("has the modulus of convexity 3/4 where" in each for each in steps)
 
 
 @pytest.mark.sweep
 def test_the_report_says_what_a_fading_penalty_is_left_out_of():
     report = check("mean(abs(X@w - y)) + w@w + sum(sqrt(abs(w)))/n", only="stability")
-    steps = " ".join(report.stability.steps)
-    assert steps.index("the objective without it") < steps.index("strongly convex")
-    assert "by more than the value of $D$ there" in " ".join(report.to_latex().split())
+    assert "F[1](u) = (1/n)·Σ_rows |p(u) - y| + ‖u‖²" in " ".join(report.stability.steps)
+    assert r"$\hat w$ minimises ${F}_{1}(u)$" in report.to_latex()
 
 
 @pytest.mark.sweep
@@ -90,19 +86,11 @@ def test_a_concave_penalty_gets_a_remedy_with_a_plain_bound():
     assert bound == sympy.Rational(2, 10) + 2 / sympy.sqrt(101) + sympy.Rational(4, 101)
 
 
-def test_terms_that_cancel_are_kept_together():
-    c = sympy.Symbol("c", positive=True)
-    assert vanishes((c / N + sympy.sqrt(N) - sympy.sqrt(N - 1)) ** sympy.Rational(1, 3))
-    assert not vanishes(c * sympy.sqrt(N) - sympy.sqrt(N - 1))
-    assert vanishes(1 / (N * sympy.Min(c, 1 / sympy.sqrt(N))))
-    assert not vanishes(1 / (N * sympy.Min(c, 1 / N)))
-
-
-def test_among_many_symbols_a_sum_stands_for_a_maximum():
-    symbols = sympy.symbols("c:13", positive=True)
-    assert largest(*symbols[:2]) == sympy.Max(*symbols[:2])
-    assert largest(*symbols) == sum(symbols)
-    assert within(sympy.Max(1, REACH), sum(symbols)) == 1 + sum(symbols)
+def test_a_radius_comes_from_the_least_value_of_poissons_loss():
+    poisson = Objective("mean(exp(X@w) - y*(X@w)) + sum_squares(w)/10", labels="0<=y<=10")
+    at = check(poisson, only="stability", at={"n": 300, "kappa": 1}).stability.at
+    radius = math.sqrt(10 * (1 + 10 * math.log(10) - 10))
+    assert at["loss"]["remove"] == pytest.approx(10 * (math.exp(radius) + 10) / 300)
 
 
 def test_a_modulus_is_read_back_as_it_was_proved():

@@ -1,140 +1,151 @@
-"""Each rule for stability against exact evaluation, on random subformulas."""
+"""What the search derives of single terms, against their values and against what is known."""
 
-from fractions import Fraction
+from contextlib import contextmanager
 from random import Random
 
+import numpy as np
 import pytest
 
 from orders import InputError, Objective
-from orders.formula import reals
-from orders.formula.building import expanded
-from orders.formula.evaluate import Program
-from orders.objective import problem_of
-from orders.samples import Point
 from orders.support.budget import Budget
-from proofs.stability.checker.bounds.moduli import Moduli
-from proofs.stability.checker.bounds.rates import degree, vanishes
-from proofs.stability.checker.bounds.shapes import Shapes
-from proofs.stability.checker.bounds.sizes import REACH, Sizes
-from proofs.stability.checker.bounds.symbols import Symbols
-from proofs.stability.checker.families.repeats import expansion
-from proofs.stability.checker.numbers import M, N, NotShown
+from proofs.stability.checker.bounds.claims import Claims
+from proofs.stability.checker.bounds.setting import TRUE, P
+from proofs.stability.checker.bounds.terms import Rejected, number
+from proofs.stability.checker.bounds.text import text
 from proofs.stability.scope import Scope
-from proofs.stability.search.bounds.proposing import GuessedFacts
+from proofs.stability.search.bounds import calculus, changes, curvature, rates, tangents
+from proofs.stability.search.bounds.building import combination, replaced, varying
+from proofs.stability.search.bounds.convexity import convex, convex_set
+from proofs.stability.search.bounds.logic import new_prover
+from proofs.stability.search.bounds.prover import attempt, right_of
+from proofs.stability.search.bounds.simplifying import simplified
+from proofs.stability.symbols import Symbols
 from tests.proofs.conditions.grammar import reduction
-from tests.proofs.stability.grammar import CONCAVE, STRONG, WEAK, random_objective
-
-WIDTH = 3
-
-
-def value(tree, w, X=None, y=(Fraction(1),)):
-    point = Point(X or ((Fraction(1),) * WIDTH,), y, tuple(w), Fraction(1, 2))
-    ((found,),) = Program(expanded(tree)).run(point, {})
-    return float(reals.bounds(found)[0])
+from tests.proofs.stability.evaluating import value
+from tests.proofs.stability.grammar import CONCAVE, STRONG, WEAK
 
 
-def facts_of(objective):
-    return GuessedFacts(Symbols(objective, Scope()), Budget())
+@contextmanager
+def about(formula="0", **options):
+    prover = new_prover(Symbols(Objective(formula, **options), Scope()).setting, Budget())
+    with prover.given_only(Claims(prover.setting).any_data):
+        yield prover
 
 
-def vector(random):
-    return [Fraction(random.randint(-8, 8), 8) for _ in range(WIDTH)]
+def at(term, w):
+    return value(term, [[1] * len(w)], [1], w)
 
 
-def penalties():
+def slope(prover, term):
+    """Its Lipschitz constant where no weight exceeds 2."""
+    square = prover.setting.squared_norm
+    region = changes.Region(square, tuple(prover.setting.weights), number(2))
+    step = attempt(tangents.of_penalty, prover, term, square, region.condition, number(2), tuple)
+    return step and changes.slope_of(step)
+
+
+def claims_about(formula):
+    with about(formula, params={"lam": 2}) as prover:
+        defined = Claims(prover.setting).well_posed().get("defined")
+        if not prover.setting.objective.free <= {"u"} or (
+            defined and not attempt(prover.show, defined.claim)
+        ):
+            return None
+        term = right_of(simplified(prover, prover.setting.objective))
+        curved = attempt(curvature.curvature, prover, varying(combination(term)))
+        modulus = curved and curved.least(prover, prover.setting.weights)
+        return (
+            prover.setting.objective,
+            bool(attempt(convex, prover, term)),
+            slope(prover, term),
+            modulus,
+        )
+
+
+@pytest.mark.sweep
+def test_convexity_moduli_and_lipschitz_constants_hold_at_random_points():
+    random, tested = np.random.default_rng(0), set()
     drawn = [reduction(Random(seed), "features", 2) for seed in range(60)]
     drawn += ["sqrt(sum(w*w*w*w))", "sqrt(1 + sum(w*w))", "norm(w, 3)", "sqrt(sum(j*w**2))"]
     for formula in [*STRONG, *WEAK, *CONCAVE, f"{CONCAVE[0]} + sum_squares(w)", *drawn]:
         try:
-            problem = problem_of(objective := Objective(formula, params={"lam": 2}))
-        except InputError:
+            term, is_convex, most, modulus = claims_about(formula) or (None,) * 4
+        except (InputError, Rejected):
             continue
-        facts = facts_of(objective)
-        if not problem.uses("X", "y") and facts.is_defined(problem.cost):
-            yield formula, problem.written.cost, Shapes(facts)
-
-
-def claims(tree, shapes):
-    """The Lipschitz constant within norm 2, and the modulus: each None if no rule gives one."""
-    found = []
-    for rule in (
-        lambda: Sizes(shapes, 1).lipschitz(tree),
-        lambda: Moduli(shapes, shapes.facts.algebra.terms(tree)).positive("w") or 0 * M,
-    ):
-        try:
-            found.append(float(rule().subs({REACH: 2, M: WIDTH, N: 1})))
-        except NotShown:
-            found.append(None)
-    return found
-
-
-@pytest.mark.parametrize(
-    ("formula", "slope"), [("max(w)", 1), ("norm_inf(w)", 1), ("max(diff(w))", 2)]
-)
-def test_the_lipschitz_constant_of_one_entry(formula, slope):
-    objective = Objective(formula)
-    assert claims(problem_of(objective).written.cost, Shapes(facts_of(objective)))[0] == slope
-
-
-@pytest.mark.sweep
-def test_sign_parity_convexity_and_lipschitz_constants():
-    random, tested = Random(0), set()
-    for formula, tree, shapes in penalties():
-        slope, modulus = claims(tree, shapes)
-        is_even = shapes.is_even(tree)
-        tested |= {("even", is_even), ("slope", slope is not None), ("modulus", bool(modulus))}
-        for _ in range(12):
-            u, v = vector(random), vector(random)
-            pairs = list(zip(u, v, strict=True))
-            at_u, at_v = value(tree, u), value(tree, v)
-            bend = at_u + at_v - 2 * value(tree, [(a + b) / 2 for a, b in pairs])
-            distance = float(sum((a - b) ** 2 for a, b in pairs)) ** 0.5
-            assert shapes.sign(tree) * at_u >= -1e-9, formula
-            assert not is_even or value(tree, [-a for a in u]) == pytest.approx(at_u), formula
-            assert all(side * bend >= -1e-9 for side in shapes.curvature(tree)), formula
-            assert slope is None or abs(at_u - at_v) <= slope * distance + 1e-9, formula
-            assert modulus is None or bend >= modulus * distance**2 / 4 - 1e-9, formula
+        tested |= {("convex", bool(is_convex)), ("slope", bool(most)), ("modulus", bool(modulus))}
+        for u, v in random.uniform(-2, 2, (12, 2, 3)) if term else ():
+            bend, distance = (
+                at(term, u) + at(term, v) - 2 * at(term, (u + v) / 2),
+                np.linalg.norm(u - v),
+            )
+            assert not is_convex or bend >= -1e-9, formula
+            assert not most or abs(at(term, u) - at(term, v)) <= at(most, u) * distance + 1e-9, (
+                formula
+            )
+            assert not modulus or bend >= at(modulus, u) * distance**2 / 4 - 1e-9, formula
     assert len(tested) == 6
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_terms_add_up_to_the_tree(seed):
-    random, problem = Random(seed), problem_of(objective := random_objective(seed))
-    algebra, cost = facts_of(objective).algebra, problem.written.cost
-    data = (
-        vector(random),
-        tuple(tuple(vector(random)) for _ in range(2)),
-        (Fraction(1), Fraction(-1)),
-    )
-    if "entr" in objective.formula:  # It has no value below 0.
-        data = ([abs(entry) for entry in data[0]], *data[1:])
-    assert value(algebra.joined(algebra.terms(cost)), *data) == pytest.approx(value(cost, *data))
+@pytest.mark.parametrize(
+    ("formula", "most"),
+    [("max(w)", "1"), ("norm_inf(w)", "1"), ("norm1(w)", "sqrt(m)"), ("norm2(w - 1)", "1")],
+)
+def test_the_lipschitz_constant_of_a_norm(formula, most):
+    with about(formula) as prover:
+        assert text(slope(prover, prover.setting.objective)) == most
 
 
-def test_the_polynomial_in_k_is_a_multiple_of_the_cost():
-    problem = problem_of(Objective("sum_squares(X@w - y)/n + norm1(w)"))
-    random, ratios = Random(0), set()
-    rows, labels = [tuple(vector(random)) for _ in range(2)], [Fraction(2), Fraction(-1)]
-    powers = expansion(problem, ((1, 0), (0, 2)), 8)
-    for w in (vector(random) for _ in range(3)):
-        total = sum(
-            3**power * value(factor, w) * value(tree, w, (rows[row or 0],), (labels[row or 0],))
-            for power, entries in enumerate(powers)
-            for tree, row, factor in entries
+@pytest.mark.parametrize(
+    ("loss", "modulus", "most"),
+    [
+        ("p**2", "2", None),
+        ("-abs(p)", None, "1"),
+        ("where(p < 0, 1, 0)", None, None),
+        ("where(p < 0, 2*p, p)", None, "2"),
+        ("where(p < 0, 1 + p, exp(p))", "0", None),
+        ("log(1 + abs(p))", "-1", "1"),
+        ("log(p**2)", None, None),
+        ("where(p <= 1, 2 - p, 1/p)", "0", "1"),
+        ("where(p <= 0, 0, 1/p)", None, None),
+        ("where(p == 0, 1, 0)", None, None),
+        ("sqrt(1 + p**2)", "0", "1"),
+        ("p*(1/4 - (p < 0))", "0", "3/4"),
+    ],
+)
+def test_the_modulus_and_the_slope_of_a_function_of_one_number(loss, modulus, most):
+    with about(loss=loss) as prover:
+        function = replaced(prover.setting.loss, {prover.setting.predictions[0]: P})
+        found = (
+            attempt(calculus.modulus, prover, function),
+            attempt(calculus.lipschitz, prover, function, None),
         )
-        data = (rows[0],) * 11 + (rows[1],) * 2, (labels[0],) * 11 + (labels[1],) * 2
-        ratios.add(round(total / value(problem.cost, w, *data), 6))
-    assert len(ratios) == 1 and ratios.pop() > 0
+    assert [each and text(calculus.constant_of(each)) for each in found] == [modulus, most]
+    assert all(each.claim.arguments[0] is TRUE for each in found if each)
 
 
-def test_what_vanishes():
-    assert vanishes(M / N) and vanishes((M + N ** Fraction(1, 2)) / N) and vanishes(M / (N + 1))
-    assert not vanishes(M + 1 / N) and not vanishes((M + N) / N) and not vanishes(M * N / (N + 1))
-
-
-def test_a_divisor_counts_by_its_leading_term():
-    assert vanishes(1 / (M * N - M**2)) and not vanishes(N / (M * N - 1))
-    assert not vanishes(1 / (M * N - N)) and degree(N * (M + N) ** Fraction(1, 2)) == Fraction(3, 2)
+@pytest.mark.parametrize(
+    ("bound", "vanishes"),
+    [
+        ("m/n", True),
+        ("(m + sqrt(n))/n", True),
+        ("m/(n + 1)", True),
+        ("1/log(n + 1)", True),
+        ("log(n)**3/sqrt(n)", True),
+        ("1/(m*n - m**2)", True),
+        ("exp(m + 1/n)/n", True),
+        ("1/(n*Min(m, 1/sqrt(n)))", True),
+        ("m + 1/n", False),
+        ("m*n/(n + 1)", False),
+        ("n/(m*n - 1)", False),
+        ("1/(m*n - n)", False),
+        ("exp(n)/n**9", False),
+        ("1/(n*Min(m, 1/n))", False),
+    ],
+)
+def test_what_vanishes(bound, vanishes):
+    symbols = Symbols(Objective("0"), Scope())
+    with about() as prover:
+        assert bool(attempt(rates.vanishes, prover, symbols.term(symbols.read(bound)))) is vanishes
 
 
 @pytest.mark.parametrize(
@@ -147,9 +158,8 @@ def test_a_divisor_counts_by_its_leading_term():
     ],
 )
 def test_a_joined_constraint_is_closed_and_convex_only_if_both_halves_are(constraint, is_convex):
-    objective = Objective("mean(abs(X@w - y)) + sum_squares(w)", subject_to=constraint)
-    shapes = Shapes(facts_of(objective))
-    assert all(map(shapes.is_convex_set, problem_of(objective).written.constraints)) is is_convex
+    with about("mean(abs(X@w - y)) + sum_squares(w)", subject_to=constraint) as prover:
+        assert bool(attempt(convex_set, prover, prover.setting.feasible)) is is_convex
 
 
 @pytest.mark.parametrize(
@@ -158,17 +168,10 @@ def test_a_joined_constraint_is_closed_and_convex_only_if_both_halves_are(constr
         ("sum(abs(w)**3)", "3", "1/sqrt(m)"),  # attained where all weights are equal
         ("sum(abs(w)**1.5)", "3/2", "1"),  # attained where only one is not 0
         ("norm2(w)**3", "3", "1"),
-        ("norm(w, 1.5)**2", "2", "1/2"),
     ],
 )
 def test_the_order_and_growth_of_a_power_of_a_norm(formula, order, growth):
-    facts = facts_of(Objective(formula))
-    found = Moduli(Shapes(facts), facts.algebra.terms(facts.problem.written.cost)).of_weights()
-    assert (str(found.order), str(found.growth)) == (order, growth)
-
-
-def test_a_root_is_largest_where_its_argument_is():
-    facts = facts_of(Objective("sqrt(1 + sum(w*w))"))
-    tree = facts.problem.written.cost
-    size = Sizes(Shapes(facts), 1).size(tree).subs({REACH: 2, M: WIDTH})
-    assert float(size) >= value(tree, [Fraction(2), Fraction(0), Fraction(0)]) - 1e-9
+    with about(formula) as prover:
+        terms = combination(right_of(simplified(prover, prover.setting.objective)))
+        found = curvature.power_in(prover, terms)
+    assert (str(found.order), text(found.growth)) == (order, growth)

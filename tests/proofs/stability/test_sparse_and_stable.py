@@ -8,9 +8,6 @@ import sympy
 from orders import InputError, Objective, catalog
 from orders.support.budget import Budget
 from proofs import check, recheck
-from proofs.kernel import StepFailed
-from proofs.paper import movement
-from proofs.scripts import induction
 from proofs.stability.deciding import bound_or_why_not
 from proofs.stability.scope import Scope
 from tests.proofs.stability.simulating import Claim, attack_optima, attack_steps
@@ -199,10 +196,3 @@ def test_a_simulation_breaks_a_smaller_bound_and_not_the_real_one(method):
     for change in ("remove", "replace"):
         claim.proved.sensitivity["weights"][change] /= 20
     assert max(attack(claim, seed) for seed in range(2)) > 1
-
-
-def test_the_kernel_proves_no_smaller_distance_after_steps():
-    start, step = movement._two_runs()
-    claim = movement.APART(movement.t) <= movement.ETA * movement.t * movement.LIPSCHITZ / 2
-    with pytest.raises(StepFailed):
-        induction(claim, movement.t, [start], [start, step])

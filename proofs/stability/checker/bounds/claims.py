@@ -68,7 +68,7 @@ class Claims:
     def __init__(self, setting: Setting, row_loss: Term | None = None) -> None:
         self.setting, self.formulas, self.row_loss = setting, setting.formulas, row_loss
         self.is_stopped = "steps" in self.formulas
-        self.constants = (*setting.ranges, *([less(0, STEPS)] if self.is_stopped else []))
+        self.constants = (*setting.ranges, *([at_most(1, STEPS)] if self.is_stopped else []))
         self.any_data = (*self.constants, *setting.geometry, at_most(1, N), *self._sample(DATA, N))
         if row_loss is not None and not row_loss.free <= {"r", "u"}:
             raise Rejected("its loss of one row depends on more than that row")
@@ -159,7 +159,7 @@ class Claims:
             found["convex"] = Goal(self.any_data, claim)
         if self.is_stopped:
             givens = (*setting.ranges, at_most(2, N))
-            found["some steps"] = Goal(givens, less(0, self.formulas["steps"]))
+            found["some steps"] = Goal(givens, at_most(1, self.formulas["steps"]))
         if self.row_loss is not None:
             rest = parts_of(setting.objective)[0] - make("total", DATA, self.row_loss) / N
             found["mean loss"] = Goal(self.any_data, make("affine", 0, rest))

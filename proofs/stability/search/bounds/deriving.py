@@ -172,7 +172,10 @@ class Found:
         with self.prover.given_only(goal.givens):
             if step := self.prover.recall(goal.claim):
                 return step
-            if goal.claim.head == "less":
+            if goal.claim.head == "at_most":  # There is at least one step.
+                steps = goal.claim.arguments[1]
+                if steps.head == "ceil":
+                    return self.prover.by("ceil_positive", goal=goal.claim)
                 return self.prover.show(goal.claim)
             differ = next((each for each in goal.givens if each.head == "differ"), None)
             change = differ and Change(*(each.value for each in differ.arguments[2:]))
