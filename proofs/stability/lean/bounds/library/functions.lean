@@ -278,6 +278,14 @@ rule ceil_between := by
   split
   · have := whole_between (a := -a) (by grind); grind
   · have := whole_between (a := a) (by grind); grind
+rule ceil_positive := by
+  have ⟨_, high⟩ := whole_between (weakly h1)
+  have := real_nonneg (whole a)
+  have : real (whole a) = 0 ∨ 1 ≤ real (whole a) := match whole a with
+    | 0 => .inl real_zero
+    | k + 1 => .inr (one_le_real (Nat.le_add_left 1 k))
+  unfold ceil
+  grind
 rule below_maximum := ⟨le_chain (le_maximum_left a b) h1, le_chain (le_maximum_right a b) h1⟩
 rule maximum_at_most := maximum_le h1 h2
 rule above_minimum := ⟨le_chain h1 (minimum_le_left a b), le_chain h1 (minimum_le_right a b)⟩
