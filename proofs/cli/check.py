@@ -59,7 +59,9 @@ def command(
     steps: Annotated[
         str | None, typer.Option(metavar="T", help="Stop after T proximal gradient steps from 0.")
     ] = None,
-    step_size: Annotated[str | None, typer.Option(metavar="ETA", help="Of those steps.")] = None,
+    step_size: Annotated[
+        str | None, typer.Option(metavar="ETA", help="Of those steps, which t counts.")
+    ] = None,
     method: Annotated[
         str | None, typer.Option(metavar="gradient|sgd", help="Of those steps.")
     ] = None,

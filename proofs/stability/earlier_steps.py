@@ -27,7 +27,9 @@ _SENTENCES = {
 def check_earlier_steps(proved: Proved, sentences: Any) -> None:
     for name, start in _SENTENCES.items():
         printed = (found[1] for each in sentences if (found := re.search(start + _CONSTANT, each)))
-        terms = dict.fromkeys(c for step in proved.checked.steps for c in _constants(proved, name, step))
+        terms = dict.fromkeys(
+            c for step in proved.checked.steps for c in _constants(proved, name, step)
+        )
         values = [proved.symbols.expression(each) for each in terms if each.free <= {"n"}]
         for text in printed if values else ():
             claimed, given = proved.symbols.read(text, name), conditions_of(proved, BOUND)

@@ -30,6 +30,8 @@ def growth(proved: Proved) -> str | None:
         return None
     bound = proved.symbols.expression(stated.get(BOUND) or stated["weights remove"])
     other = sympy.Dummy(positive=True)
+    if _grows_as_a_logarithm(bound):
+        return "With T steps, the bound grows as a power of log T, so T may be any power of n."
     in_steps, in_rows = degree(bound.xreplace({N: other, STEPS: N})), degree(bound)
     if in_steps is None or in_rows is None:
         return "With T steps, the bound was not shown to grow as slowly as a power of T."
@@ -40,6 +42,16 @@ def growth(proved: Proved) -> str | None:
     if in_rows >= 0 or not vanishes(bound.xreplace({STEPS: limit ** sympy.Rational(99, 100)})):
         return f"{start} It was not shown to vanish for a T that grows with n."
     return f"{start} It still vanishes if T grows as any power of n below {limit}."
+
+
+def _grows_as_a_logarithm(bound: Expression) -> bool:
+    """In the steps, while it falls as a power of n."""
+    logs = [each for each in bound.atoms(sympy.log) if each.has(STEPS) and not each.has(N)]
+    other, logarithm = sympy.Dummy(positive=True), sympy.Dummy(positive=True)
+    rest = bound.xreplace(dict.fromkeys(logs, logarithm))
+    if not logs or rest.has(STEPS) or not all(e.args[0].is_polynomial(STEPS) for e in logs):
+        return False
+    return bool(degree(rest.xreplace({N: other, logarithm: N})) and (degree(rest) or 0) < 0)
 
 
 def is_bounded(number: Expression) -> bool:

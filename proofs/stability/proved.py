@@ -111,7 +111,7 @@ class Proved:
         if scope.min_eigenvalue is not None:
             found.append(f"XᵀX/n has no eigenvalue below {scope.min_eigenvalue}")
         if scope.steps is not None:
-            found.append(f"both runs take {scope.steps} steps of size {scope.step_size} from 0")
+            found.append(f"both runs take {scope.steps_in_words}")
         if scope.method == SGD:
             found.append("in expectation over rows drawn with replacement")
         if scope.suboptimality is not None:

@@ -39,6 +39,7 @@ class Scope:
     method: str | None = None
     suboptimality: str | None = None
     gradient_norm: str | None = None
+    schedule: bool = False  # whether t in the step size is the number of the step, from 1
     unit_rows: bool = False  # whether a family must pass through a pipeline's Normalizer
 
     def __post_init__(self) -> None:
@@ -55,6 +56,11 @@ class Scope:
             raise InputError(
                 f"The method is {GRADIENT} or {SGD}, not {shorten(self.method)}. No rule covers "
                 "momentum or a line search."
+            )
+        others = (text for name, text in self.formulas.items() if name != "step_size")
+        if self.schedule and (self.steps is None or any("t" in names_in(each) for each in others)):
+            raise InputError(
+                f"t is the number of the step, so only {flag('step_size')} may have it."
             )
         ways = [flag(name) for name in ("steps", *TOLERANCES) if getattr(self, name) is not None]
         if len(ways) > 1:
@@ -79,7 +85,11 @@ class Scope:
         """Those in the formulas that stand for any positive constant."""
         found = (each for text in self.formulas.values() for each in _VALUE_NAME.finditer(text))
         names = (each[1] for each in found if each[1] and not each[2])
-        return [name for name in dict.fromkeys(names) if name not in ("n", "kappa")]
+        return [name for name in dict.fromkeys(names) if name not in ("n", "kappa", self.counter)]
+
+    @property
+    def counter(self) -> str | None:
+        return "t" if self.schedule else None
 
     @property
     def floor_of_a_family(self) -> Fraction | None:
@@ -92,15 +102,18 @@ class Scope:
             return rational(self.min_eigenvalue)
         return None
 
+    @property
+    def steps_in_words(self) -> str:
+        counted = ", where t counts them from 1" if self.schedule else ""
+        return f"{self.steps} steps of size {self.step_size} from 0{counted}"
+
     def describe(self) -> list[tuple[str, str]]:
         """For the first lines of a report."""
         rows = []
         if self.steps is not None:
             on = "one row's loss, drawn with replacement" if self.method == SGD else "all the rows"
             each = f"Each is a gradient step on {on}, and then a proximal step."
-            rows.append(
-                ("Stopped", f"after {self.steps} steps of size {self.step_size} from 0. {each}")
-            )
+            rows.append(("Stopped", f"after {self.steps_in_words}. {each}"))
         if self.suboptimality is not None:
             rows.append(("Stopped", f"anywhere within {self.suboptimality} of the least value"))
         if self.gradient_norm is not None:
@@ -118,7 +131,9 @@ def scope_of(**given: Any) -> Scope:
     scope = _as_given(given)
     if scope.steps is None or scope.step_size is None:
         return scope
-    _refuse_schedule(scope.step_size, scope.steps)
+    _refuse_other_counters(scope.step_size, scope.steps)
+    scope = replace(scope, schedule="t" in names_in(scope.step_size))
+    assert scope.steps is not None
     if not names_in(scope.steps) and not names_called(scope.steps):
         return scope  # A number that is not whole is refused.
     if _PLAINLY_WHOLE.fullmatch(scope.steps):
@@ -127,12 +142,13 @@ def scope_of(**given: Any) -> Scope:
     return replace(scope, steps=f"ceil({scope.steps})")
 
 
-def _refuse_schedule(step_size: str, steps: str) -> None:
+def _refuse_other_counters(step_size: str, steps: str) -> None:
     for name in filter(_COUNTER.fullmatch, names_in(step_size)):
-        if name == "t" or name not in (step_size, *names_in(steps)):
+        if name not in ("t", step_size, *names_in(steps)):
             raise InputError(
-                f"The step size {shorten(step_size)} seems to change with the step {name}, and no "
-                "rule covers a schedule. For a constant, use another name, such as eta."
+                f"The step size {shorten(step_size)} seems to change with the step {name}. For a "
+                "schedule, call the step t, which counts from 1. For a constant, use another name, "
+                "such as eta."
             )
 
 

@@ -150,6 +150,8 @@ class Symbols:
 
     def _word(self, source: Source, syntax: ast.Name) -> Expression:
         word = source.word(syntax.id)
+        if word == self._scope.counter and source.what == "step size":
+            return STEP
         if word in self.by_name or word == "E":
             return self.by_name.get(word, sympy.E)
         if self.spelling_of(word) in self.by_name and word in self._values:  # such as lambda
@@ -205,7 +207,10 @@ def names_in_use(objective: Objective) -> set[str]:
 def _new_names(objective: Objective, scope: Scope) -> list[str]:
     """Each is held fixed as n grows, so none may be the user's name for anything else."""
     used = {name for text in scope.formulas.values() for name in names_in(text)}
-    for name, meaning in (("kappa", "the bound on ‖x‖₂"), ("n", "the number of rows")):
+    ours = {"kappa": "the bound on ‖x‖₂", "n": "the number of rows"}
+    for name, meaning in (
+        ours | ({"t": "the number of the step"} if scope.schedule else {})
+    ).items():
         if name in used and (name in objective.params or objective.let.get(name, name) != name):
             raise InputError(f"{name} is both a name of yours and {meaning}. Rename yours.")
     taken = {*names_in_use(objective), *_OF_THE_PROBLEM, *_SYMPYS_OWN, *keyword.kwlist, "N"}

@@ -81,6 +81,7 @@ def check(
         min_eigenvalue: a floor on the eigenvalues of XᵀX/n. Like the next four, it is a number, a
             new name for any positive constant, or a formula in n.
         steps, step_size: the algorithm is that many proximal gradient steps from 0.
+            In the size, t is the number of the step, from 1.
         suboptimality: the algorithm returns any point that near the least value.
         gradient_norm: it returns any point whose least subgradient has at most that norm.
         method: of the steps, "gradient" or "sgd".

@@ -123,6 +123,8 @@ class Proof:
             yield "The objective is not minimised exactly. Both runs start at $0$ and take"
             yield f"{given['steps']} steps of size {given['step_size']}: a gradient step on {kind},"
             yield "then a proximal step on the terms that stand outside the sum over the samples."
+        if self.scope.schedule:
+            yield "Here $t$ is the number of the step, from $1$."
         if self.scope.method == SGD:
             yield "Every bound is in expectation over the draws."
         if self.scope.min_eigenvalue is not None:

@@ -123,7 +123,7 @@ def attack_steps(claim, seed, sizes=(2, 6)):
         conditions = claim.proved.conditions("sensitivity")
         limits = [claim.number(c.right / c.left, **values, eta=1) for c in conditions]
         values["eta"] = min(limits, default=1) * random.choice([1, 1, 0.25])
-        size = claim.proved.symbols.read(claim.scope.step_size)
+        size = claim.proved.symbols.read(claim.scope.step_size, "step size")
         steps = range(1, int(claim.scope.steps) + 1)
         run = _Run(claim.objective, [claim.number(size, **values, t=t) for t in steps], is_sgd)
         first = run.outputs(*full)

@@ -77,9 +77,9 @@ def test_an_estimator_gets_no_number_that_its_fits_may_exceed(tmp_path):
     assert report_on(model, at=at, suboptimality="1/100").stability.at["weights"]["replace"] > 0.3
 
 
-@pytest.mark.parametrize("size", ["1/t", "t", "eta/sqrt(k + 1)", "1/(1 + epoch)", "c/iteration"])
-def test_a_schedule_is_refused(size):
-    with pytest.raises(InputError, match="no rule covers a schedule"):
+@pytest.mark.parametrize("size", ["eta/sqrt(k + 1)", "1/(1 + epoch)", "c/iteration"])
+def test_a_schedule_must_call_its_step_t(size):
+    with pytest.raises(InputError, match="call the step t"):
         report_on(LOGISTIC, steps="T", step_size=size)
 
 

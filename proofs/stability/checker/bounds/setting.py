@@ -114,7 +114,9 @@ class Setting:
     @property
     def ranges(self) -> list[Term]:
         found = [at_most(1, M), *(less(0, each) for each in self.positive)]
-        if (steps := self.formulas.get("steps")) in self.positive[2:]:  # A number of steps is whole.
+        if (steps := self.formulas.get("steps")) in self.positive[
+            2:
+        ]:  # A number of steps is whole.
             found.append(at_most(1, steps))
         for name, allowed in self.problem.ranges.items():
             if not allowed.is_per_feature:

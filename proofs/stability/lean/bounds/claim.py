@@ -301,7 +301,9 @@ def is_count(given: Term) -> bool:
 
 def is_minimum(given: Term) -> bool:
     """That there are at least so many rows."""
-    return given.head == "at_most" and given.arguments[1] is N and given.arguments[0].head == "number"
+    return (
+        given.head == "at_most" and given.arguments[1] is N and given.arguments[0].head == "number"
+    )
 
 
 def changes_data(goal: Goal) -> bool:

@@ -276,9 +276,7 @@ class Elaborator:
         gap = vanishing_gap(rows, self._context)
         return gap and exact(FALSE, case.facts, gap)
 
-    def _cases(
-        self, sides: Sequence[tuple[Step, Case]], joined: Callable[..., Step]
-    ) -> Step:
+    def _cases(self, sides: Sequence[tuple[Step, Case]], joined: Callable[..., Step]) -> Step:
         """A refutation that does not use its side's hypothesis serves for both."""
         found = []
         for hypothesis, case in sides:
@@ -375,7 +373,9 @@ class Elaborator:
             return by("larger_log", order, self._proof(case, less(0, low)))
         signs = [self._proof(case, at_most(0, each)) for each in (low, high)]
         if atom.head == "power":
-            return by("larger_power", order, signs[0], self._proof(case, less(0, atom.arguments[1])))
+            return by(
+                "larger_power", order, signs[0], self._proof(case, less(0, atom.arguments[1]))
+            )
         small, large = make("sqrt", low), make("sqrt", high)
         squares = exact(at_most(small**2, large**2), [order, *signs], slack(order.claim))
         return by("at_most_by_square", squares, exact(at_most(0, large), (), large))

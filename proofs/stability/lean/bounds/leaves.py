@@ -14,7 +14,13 @@ from proofs.stability.checker.bounds.arithmetic import (
     Law,
     Reason,
 )
-from proofs.stability.checker.bounds.polynomials import Monomial, Polynomial, is_atom, polynomial, rational
+from proofs.stability.checker.bounds.polynomials import (
+    Monomial,
+    Polynomial,
+    is_atom,
+    polynomial,
+    rational,
+)
 from proofs.stability.checker.bounds.terms import Term, number
 from proofs.stability.lean.bounds.sharing import SharedTerms
 from proofs.stability.lean.terms import NotInLean

@@ -32,6 +32,7 @@ from proofs.stability.search.bounds.form import Divided, Form, divided, form_of
 from proofs.stability.search.bounds.identities import chained, identity, tidy
 from proofs.stability.search.bounds.lengths import minus, norm
 from proofs.stability.search.bounds.prover import Prover, attempt, kept, left_of, right_of
+from proofs.stability.search.bounds.schedules import sum_of_schedule
 from proofs.stability.search.bounds.signs import by_gap, is_nonnegative, is_positive
 from proofs.stability.search.bounds.sizes import weakened
 
@@ -62,6 +63,7 @@ class EarlyStopping(Argument):
         )
         self.is_sgd, self.eta = claims.row_loss is not None, claims.formulas["step_size"]
         self._require_form()
+        self._sum_of_steps(ZERO)  # A schedule that rises fails here, with its reason.
         self.kappa, self.square = lengths.row_norm(self.setting), self.setting.squared_norm
         self.total_weight = tidy(prover, N * parts.weight)  # It does not rise as rows are removed.
         _ = self.convex_loss
@@ -234,6 +236,10 @@ class EarlyStopping(Argument):
         )
 
     def _sum_of_steps(self, modulus: Term) -> Step:
+        if "t" in self.eta.free:
+            return explained(
+                "in the schedule, ", lambda: sum_of_schedule(self.prover, self.eta, modulus)
+            )
         return self.prover.by("accumulates_constant", a=self.eta, T=STEPS, c=modulus)
 
     # The radius

@@ -190,6 +190,60 @@ rule accumulates_constant := fun t within => by
     rw [real_succ] at this ⊢
     clear next
     grind
+/-- A slope that falls is least at the far end of an interval. -/
+theorem falling_secant {F g : ℝ → ℝ} (h : derivative (1 ≤ ·) F g)
+    (falls : rising (1 ≤ ·) 0 fun p => -g p) {x y : ℝ} (low : 1 ≤ x) (order : x ≤ y) :
+    g y * (y - x) ≤ F y - F x := by
+  let D (p : ℝ) := x ≤ p ∧ p ≤ y
+  have inside : interval D := fun _ _ _ ha hc ab bc => ⟨le_chain ha.1 ab, le_chain bc hc.2⟩
+  refine Rule.rising_by_derivative D F g (g y) (h.on fun p hp => le_chain low hp.1) inside
+    (fun p hp => ?_) x y ⟨same_le x, order⟩ ⟨order, same_le y⟩ order
+  have := falls p y (le_chain low hp.1) (le_chain low order) hp.2
+  clear falls h inside hp D
+  grind
+rule accumulates_falling := fun t within => by
+  have positive (p : ℝ) (hp : 1 ≤ p) : 0 < g p := pos_of_le (h3 p hp).1 (h3 p hp).2
+  have rises {x y : ℝ} (low : 1 ≤ x) (order : x ≤ y) : F x ≤ F y := le_of_gap <| le_chain
+    (mul_nonneg (weakly (positive y (le_chain low order))) (gap_nonneg order))
+    (falling_secant h1 h2 low order)
+  have step (k : Nat) {b : ℝ} (low : 0 ≤ b) (last : drift a c k + a (real (k + 1)) ≤ b) :
+      drift a c (k + 1) ≤ b := by
+    have small := (h3 _ (step_number k)).1
+    have ⟨factor, next⟩ := drift_next (a := a) k small h4
+    have := mul_nonneg (mul_nonneg (weakly small) h4) low
+    refine le_of_times factor ?_
+    rw [next]
+    clear next h1 h2 h3 positive rises h6
+    grind
+  have above {y : ℝ} (order : 1 ≤ y) : 0 ≤ g 1 + F y - F 1 := by
+    have := rises (same_le 1) order; have := positive 1 (same_le 1)
+    clear h1 h2 h3 positive rises step h6
+    grind
+  have below (k : Nat) : drift a c (k + 1) ≤ g 1 + F (real (k + 1)) - F 1 := by
+    induction k with
+    | zero =>
+      refine step 0 (above (step_number 0)) ?_
+      have := (h3 1 (same_le 1)).2
+      rw [drift, real_succ, real_zero, show (0 : ℝ) + 1 = 1 by clear h1 h2 h3 positive rises step above; grind]
+      clear h1 h2 h3 positive rises step above h6
+      grind
+    | succ k rest =>
+      refine step (k + 1) (above (step_number _)) ?_
+      have small := (h3 _ (step_number (k + 1))).2
+      have gain := falling_secant h1 h2 (step_number k) (real_le (Nat.le_succ (k + 1)))
+      have unit := real_succ (k + 1)
+      rw [show real (k + 1).succ - real (k + 1) = 1 by clear h1 h2 h3 positive rises step above gain; grind] at gain
+      clear h1 h2 h3 positive rises step above h6 unit
+      grind
+  refine le_chain ?_ h6
+  match t with
+  | 0 => exact above h5
+  | k + 1 =>
+    have := rises (step_number k)
+      (le_chain (real_le within) (whole_between (le_chain (weakly one_pos) h5)).1)
+    have := below k
+    clear h1 h2 h3 positive rises step above h6 below
+    grind
 rule accumulates_for_ever := fun t within => by
   clear within
   induction t with
