@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from proofs.stability.building import combination, has, is_constant
 from proofs.stability.checker.bounds.claims import BOUND
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.terms import Rejected, Term
 from proofs.stability.comparing import conditions_of, is_stronger
 from proofs.stability.proved import Proved
-from proofs.stability.search.bounds.building import combination, has, is_constant
 
 _CONSTANT = r" (.*?)(?:,? (?:leaving|near|where|between)\b.*)?\.$"
 _SENTENCES = {

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from proofs.stability.building import in_order
 from proofs.stability.checker.bounds.certificate import Checked
 from proofs.stability.checker.bounds.claims import BOUND, REFIT, Change
 from proofs.stability.checker.bounds.derivation import Step
@@ -11,7 +12,6 @@ from proofs.stability.checker.bounds.polynomials import rational
 from proofs.stability.checker.bounds.setting import TRUE, U
 from proofs.stability.checker.bounds.table import rules
 from proofs.stability.checker.bounds.terms import Term, make, substitute
-from proofs.stability.search.bounds.writing import in_order
 from proofs.stability.typesetting import Style, Typesetter
 
 IN_THE_REPORT, IN_THE_PROOF = "in the report", "in the proof"
@@ -46,7 +46,7 @@ _RELATIONS = ("less", "at_most", "equal")
 
 
 class Narrator:
-    """`math` sets a formula off from the words, and `letters` name the objective, a gauge, and the losses."""
+    """`math` sets a formula off, and `letters` name the objective, a gauge, and the losses."""
 
     def __init__(
         self, checked: Checked, style: Style, math: Callable[[str], str], letters: Sequence[str]
@@ -153,7 +153,8 @@ class Narrator:
         if not local:
             return self._filled(says, values)
         says = re.sub(r"^So ", "", says)
-        return f"If {' and '.join(map(self.words, local))}, then {self._filled(says[0].lower() + says[1:], values)}"
+        supposed = " and ".join(map(self.words, local))
+        return f"If {supposed}, then {self._filled(says[0].lower() + says[1:], values)}"
 
     def told(self, goals: Sequence[str], levels: Sequence[str]) -> list[str]:
         """What holds of the other data just as of the data is said once."""

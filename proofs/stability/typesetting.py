@@ -5,17 +5,16 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from proofs.stability.checker.bounds.claims import at
-from proofs.stability.checker.bounds.polynomials import rational
-from proofs.stability.checker.bounds.setting import Setting
-from proofs.stability.checker.bounds.terms import Term, make, number
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     ONE,
     factors_of,
     is_constant,
     times,
 )
-from proofs.stability.search.bounds.lengths import of_weights
+from proofs.stability.checker.bounds.claims import at
+from proofs.stability.checker.bounds.polynomials import rational
+from proofs.stability.checker.bounds.setting import Setting
+from proofs.stability.checker.bounds.terms import Term, make, number
 
 SUM, QUOTIENT, PRODUCT, ATOM = range(4)  # how tightly a piece of text holds together
 Piece = tuple[str, int]
@@ -36,7 +35,7 @@ class Typesetter:
     def __init__(self, setting: Setting, style: Style, functions: Mapping[Term, str]) -> None:
         self.setting, self.style, self.forms = setting, style, style.forms
         self._named: dict[Term, str] = {}
-        for square, norm in ((of_weights(setting), "weights"), (setting.squared_norm, "norm")):
+        for square, norm in ((setting.squared_weights, "weights"), (setting.squared_norm, "norm")):
             self._named[make("sqrt", square)] = self.forms[norm]
             self._named[square] = self.forms["square"].format(self.forms[norm])
         for task, prediction in enumerate(setting.predictions):

@@ -128,9 +128,11 @@ class Proof:
         if self.scope.method == SGD:
             yield "Every bound is in expectation over the draws."
         if self.scope.min_eigenvalue is not None:
-            yield rf"Only data whose $X^\top X/n$ has no eigenvalue below {given['min_eigenvalue']} counts."
+            yield r"Only data whose $X^\top X/n$ has no eigenvalue below"
+            yield f"{given['min_eigenvalue']} counts."
         if self.scope.suboptimality is not None:
-            yield f"An output is any feasible point within {given['suboptimality']} of the least value."
+            yield f"An output is any feasible point within {given['suboptimality']}"
+            yield "of the least value."
         if self.scope.gradient_norm is not None:
             yield "An output is any feasible point with a subgradient of norm at most"
             yield f"{given['gradient_norm']}."
@@ -145,9 +147,11 @@ class Proof:
         given = [rf"$\|x\|_2 \le {self.narrator.write(KAPPA)}$"]
         if self.checked.claims.setting.problem.largest_label is None:
             given.append(rf"$|y| \le {self.narrator.write(B)}$")
-        yield f"Let {listed(given)} for all samples{''.join(f', and {self.math(c)}' for c in assumed)}."
+        yield f"Let {listed(given)}"
+        yield f"for all samples{''.join(f', and {self.math(c)}' for c in assumed)}."
         if self.proved.is_stable:
-            yield r"Then it is uniformly stable: for every $n \ge 2$, every $m$ and every pair of outputs,"
+            yield r"Then it is uniformly stable:"
+            yield r"for every $n \ge 2$, every $m$ and every pair of outputs,"
             yield from self._displayed(r"\le", stated[BOUND])
         changed = "one row" if rows == 1 else f"any {rows} of the $n > {rows}$ rows"
         for change, verb in zip(CHANGES, ("Removing", "Replacing"), strict=True):
@@ -175,14 +179,16 @@ class Proof:
         if "best" in heads:
             yield r"The exact optima are $\hat w$ and $\hat w'$."
         if start := heads.get("uniform") if setting.feasible.head != "true" else None:
-            yield rf"The point $\bar w$ is feasible, with $\bar w_j = {narrator.write(start.arguments[0])}$."
+            yield r"The point $\bar w$ is feasible,"
+            yield rf"with $\bar w_j = {narrator.write(start.arguments[0])}$."
         if "where" in heads:
             yield r"The number $\operatorname{if}(A, a, b)$ is $a$ if $A$ holds, and otherwise $b$."
         yield f"Let {listed([narrator.definition(each) for each in narrator.names])}."
         if narrator.objectives:
-            yield "A prime marks the same function on $S'$, with $n - 1$ for $n$. What is shown of $F$"
-            yield "for every $n$ holds of $F'$ too."
-        yield r"A function has the modulus of convexity $c$ if it stays convex when $c\,p^2/2$ is taken off."
+            yield "A prime marks the same function on $S'$, with $n - 1$ for $n$."
+            yield "What is shown of $F$ for every $n$ holds of $F'$ too."
+        yield r"A function has the modulus of convexity $c$ if it stays convex"
+        yield r"when $c\,p^2/2$ is taken off."
 
     def _steps(self, goals: list[str]) -> Iterator[str]:
         sentences = self.narrator.told(goals, (IN_THE_REPORT, IN_THE_PROOF))
@@ -194,7 +200,8 @@ class Proof:
 
     def _the_rest(self) -> Iterator[str]:
         yield "The other bounds follow by the same rules. The algebra between these steps, and the"
-        yield f"derivatives, are in the report's certificate, which has {len(self.checked.steps)} steps."
+        yield "derivatives, are in the report's certificate,"
+        yield f"which has {len(self.checked.steps)} steps."
         yield r"To check them all, give the report's JSON to \texttt{nofreelunch recheck}."
         for source in dict.fromkeys(rules()[name].assumed for name in self.proved.assumed_rules):
             yield f"One fact is taken without proof. Its source: {as_text(source)}."
@@ -211,7 +218,8 @@ class Proof:
             f"If {listed(given)}, then on some such data",
         )
         yield from self._displayed(r"\ge", stated[LOWER])
-        yield rf"\noindent\textit{{Proof.}} Fit $n - 1$ copies of $(x, y) = {copies}$ and one row ${lone}$,"
+        yield rf"\noindent\textit{{Proof.}} Fit $n - 1$ copies of $(x, y) = {copies}$"
+        yield f"and one row ${lone}$,"
         yield f"which is the one to remove, and test at ${test}$. With one feature,"
         yield r"the objective is a function of the one weight $p$, and $\bar w$ is any other point."
         yield from (*self._steps([LOWER]), r"\hfill\textit{Q.E.D.}")
@@ -221,7 +229,8 @@ class Proof:
         symbols = self.proved.symbols
         value = symbols.stated(symbols.expression(self.checked.claims.with_steps(bound)))
         if len(str(value)) < _WIDEST:
-            yield rf"\[ \beta_n {relation} {self.notation.expression(Symbolic.of(value), self.answer)}. \]"
+            formula = self.notation.expression(Symbolic.of(value), self.answer)
+            yield rf"\[ \beta_n {relation} {formula}. \]"
         else:
             formula = rf"$\beta_n {relation} {self._piece(value)[0]}.$"
             yield from (r"\begin{center}", formula, r"\end{center}")

@@ -85,7 +85,8 @@ def test_a_term_of_the_wrong_sorts_cannot_be_made(given):
 
 
 ROOT = make("sqrt", A)
-LEAVES = [  # the facts, the claim, and a gap: each is true with its facts, and false without the first
+# The facts, the claim and a gap. Each claim is false without its first fact.
+LEAVES = [
     ([less(0, A)], equal(A / A, 1), None),
     ([at_most(0, A)], equal(ROOT**2, A), None),
     ([at_most(0, A)], equal(make("power", A, 3), A**3), None),

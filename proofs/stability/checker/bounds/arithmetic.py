@@ -31,7 +31,7 @@ SHAPES: dict[tuple[str, str], list[tuple[str | None, ...]]] = {
 
 
 class Reason(NamedTuple):
-    """Why the term has the sign: "fact", "numeral", "square", "positive", or "shape" and its parts."""
+    """Why a term has a sign. The kind is "fact", "numeral", "square", "positive" or "shape"."""
 
     term: Term
     sign: str
@@ -51,7 +51,7 @@ class Law(NamedTuple):
 
 
 class Division(NamedTuple):
-    """scale·(the polynomial before) = cofactor·(the law's two sides' difference) + the one after."""
+    """scale·(the polynomial before) = cofactor·(the law's left less its right) + the one after."""
 
     law: Law
     cofactor: Polynomial

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from itertools import product
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Final, Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -29,7 +29,7 @@ from proofs.stability.checker.bounds.terms import LEAVES, Rejected, Term, leaf, 
 from proofs.stability.checker.bounds.text import text
 from proofs.stability.scope import SGD, Scope
 
-VERSION = 2
+VERSION: Final = 2
 ARITHMETIC, Z3 = "arithmetic", "z3"
 VANISHES, ROW_LOSS, SENSITIVITY = "vanishes", "loss of a row", "sensitivity"
 _EFFORT = 4.0  # more than the search had, so that what it proved is proved again

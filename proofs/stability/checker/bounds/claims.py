@@ -82,7 +82,7 @@ class Claims:
         if floor := self.formulas.get("min_eigenvalue"):
             products = (added(self.setting.products(k)) for k in range(len(self.setting.labels)))
             squares = make("total", DATA, added(each**2 for each in products))
-            weights = added(make("sum", w**2) for w in self.setting.weights)
+            weights = self.setting.squared_weights
             found.append(make("always", at_most(N * floor * weights, squares)))
         return tuple(found)
 
@@ -166,7 +166,7 @@ class Claims:
         return found
 
     def lower(self, bound: Term, rows: Sequence[tuple[Term, Term]], given: Sequence[Term]) -> Goal:
-        """With one feature, on n − 1 copies of a row and one more, the loss moves at least so far."""
+        """With one feature, n − 1 copies of a row and one more, the loss moves at least so far."""
         setting, change = self.setting, Change(1, 0)
         is_plain = len(setting.weights) == 1 and not self.formulas
         if not is_plain or not all(x in (number(0), KAPPA) and self._is_label(y) for x, y in rows):

@@ -61,7 +61,7 @@ def within(value: Term, allowed: Parameter) -> Iterator[Term]:
 
 
 class Setting:
-    """The objective is a term in the point u, `data` and n, and the test loss one in u and the row r.
+    """The objective is a term in the point u, `data` and n. The test loss is one in u and a row r.
 
     `formulas` has the scope's floor, steps and tolerances, by the names of its fields. `positive`
     has the names that they bring, each of which stands for any constant above 0.
@@ -94,8 +94,12 @@ class Setting:
         return added([*self.products(task), *self.offsets[task : task + 1]])
 
     @property
+    def squared_weights(self) -> Term:
+        return added(make("sum", w**2) for w in self.weights)
+
+    @property
     def squared_norm(self) -> Term:
-        return added([*(make("sum", w**2) for w in self.weights), *(b**2 for b in self.offsets)])
+        return added([self.squared_weights, *(b**2 for b in self.offsets)])
 
     def _row_limits(self) -> Iterator[Term]:
         problem = self.problem

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from proofs.stability.checker.bounds.terms import HEADS, VARIABLES
 
-_OPERATORS = {
+_OPERATORS: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"},
     **{ast.USub: "neg", ast.Not: "not", ast.And: "and", ast.Or: "or"},
     **{ast.Lt: "less", ast.LtE: "at_most", ast.Eq: "equal"},

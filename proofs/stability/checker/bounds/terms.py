@@ -35,7 +35,7 @@ class Term:
     def __init__(self, head: str, arguments: tuple["Term", ...], value: Any, sort: str) -> None:
         self.head, self.arguments, self.value, self.sort = head, arguments, value, sort
         self.depth: int = 1 + max((each.depth for each in arguments), default=0)
-        self.digest = crc32(f"{head}{value}{[each.digest for each in arguments]}".encode())
+        self.digest: int = crc32(f"{head}{value}{[each.digest for each in arguments]}".encode())
         inner = (each.free.difference(bound) for each, bound in self.scoped)
         self.free: frozenset[str] = frozenset({head} & VARIABLES.keys()).union(*inner)
 

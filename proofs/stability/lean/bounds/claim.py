@@ -1,6 +1,6 @@
 """What a `stable` verdict says in Lean: the checked goals, with names for their parts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from orders.objective import is_kernel_machine
@@ -13,14 +13,13 @@ from proofs.stability.checker.bounds.claims import (
     LARGEST_LOSS,
     LOWER,
     MEASURES,
-    OTHER,
     REFIT,
     Change,
     Goal,
     at,
 )
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import DATA, TRUE, M, N, at_most
+from proofs.stability.checker.bounds.setting import DATA, TRUE, N, at_most
 from proofs.stability.checker.bounds.terms import VARIABLES, Term, make, substitute, subterms
 from proofs.stability.lean.bounds.notation import applied, coordinate
 from proofs.stability.lean.statement import KERNEL, defined_names, library

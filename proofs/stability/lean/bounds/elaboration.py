@@ -7,7 +7,6 @@ wrong ends in a refusal, and never in a file that Lean rejects.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
 

@@ -1,14 +1,11 @@
 """The Lean file for a `stable` verdict: its statement, and its derivation step by step."""
 
-from collections.abc import Mapping
-
 from orders.objective import Objective
 from orders.support.budget import Budget
 from proofs.export.lean.guard import LeanFile
 from proofs.stability.answer import Stability
 from proofs.stability.checker.bounds.arithmetic import ZERO
-from proofs.stability.checker.bounds.claims import OTHER
-from proofs.stability.checker.bounds.setting import DATA, STEPS, M, N, at_most, less
+from proofs.stability.checker.bounds.setting import DATA, STEPS, M, at_most, less
 from proofs.stability.checker.bounds.terms import Rejected, Term, make
 from proofs.stability.lean.bounds.claim import (
     MEANINGS,

@@ -6,13 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from proofs.stability.checker.bounds.claims import FIT, OTHER, REFIT, Change, Claims, Goal, at
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import DATA, ORIGIN, N, U, at_most, equal
-from proofs.stability.checker.bounds.terms import Term, make
-from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds import changes, lengths, tangents
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     ZERO,
     by_cases,
     over,
@@ -21,14 +15,20 @@ from proofs.stability.search.bounds.building import (
     size_of,
     times,
 )
-from proofs.stability.search.bounds.constraints import at_known_point, start_of
+from proofs.stability.checker.bounds.claims import FIT, OTHER, REFIT, Change, Claims, Goal, at
+from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.setting import DATA, ORIGIN, N, U, at_most, equal
+from proofs.stability.checker.bounds.terms import Term, make
+from proofs.stability.checker.numbers import NotShown
+from proofs.stability.search.bounds import changes, lengths, tangents
+from proofs.stability.search.bounds.constraints import Start, at_known_point, start_of
 from proofs.stability.search.bounds.convexity import convex, convex_set, parts_of
 from proofs.stability.search.bounds.curvature import convex_sum
 from proofs.stability.search.bounds.form import Divided, in_predictions
 from proofs.stability.search.bounds.identities import Shields, chained, identity, tidy
 from proofs.stability.search.bounds.logic import smaller
-from proofs.stability.search.bounds.prover import Prover, attempt, left_of, right_of
-from proofs.stability.search.bounds.signs import by_gap, signed
+from proofs.stability.search.bounds.prover import Prover, Result, attempt, left_of, right_of
+from proofs.stability.search.bounds.signs import Parts, by_gap, signed
 from proofs.stability.search.bounds.simplifying import simplified
 from proofs.stability.search.bounds.sizes import size, tidy_size, weakened
 
@@ -62,7 +62,7 @@ class Side(NamedTuple):
         return prover.by("for_any_data", step, prover.count_of(OTHER), None, prover.rows_of(OTHER))
 
 
-def explained(what: str, search: Callable[[], Step]) -> Step:
+def explained(what: str, search: Callable[[], Result]) -> Result:
     try:
         return search()
     except NotShown as failure:
@@ -78,7 +78,9 @@ class Argument(ABC):
         self.prover, self.claims, self.parts, self.setting = prover, claims, parts, prover.setting
         if (is_convex := attempt(convex_set, prover, self.setting.feasible)) is None:
             raise NotShown("the constraints were not shown to be closed and convex")
-        self.convex_set, self.start, self.loss = is_convex, start_of(prover), parts.form.loss
+        self.convex_set: Step = is_convex
+        self.start: Start = start_of(prover)
+        self.loss: Term = parts.form.loss
         for term, factor in parts.drifting.items():
             if not attempt(convex, prover, times(factor, term)):
                 raise NotShown("a penalty that changes with n was not shown to be convex")
@@ -131,7 +133,7 @@ class Argument(ABC):
         )
 
     def test_changes(self, reach: Callable[[], Term], shorter: Step) -> Step:
-        """Of the test loss as it was typed, in the length with which `shorter` bounds predictions."""
+        """Of the test loss as typed, in the length with which `shorter` bounds the predictions."""
         prover = self.prover
         with prover.fixing(["u"]):
             step = self.loss_changes(right_of(self.plain_test_loss), reach, "test loss")
@@ -239,7 +241,7 @@ class Argument(ABC):
         )
 
     def _reweighting(self, change: Change) -> Step:
-        """(n − K)·|a(n) − a(n − K)|. By Bernoulli's inequality, for a = c/nᵉ it is at most e·K·a(n)."""
+        """(n − K)·|a(n) − a(n − K)|, which for a = c/nᵉ is at most e·K·a(n)."""
         prover, a, count = self.prover, self.parts.weight, self.prover.count_of(DATA)
         gap, kept = a - change.after(a), N - change.removed
         left, e = (left_of(count) - change.removed) * size_of(gap), self.exponent
@@ -281,7 +283,7 @@ class Argument(ABC):
         return -Fraction(power.p, power.q) if is_plain else None
 
     def step_of(self, factor: Term, change: Change) -> Step:
-        """A bound on |f(n) − f(n − K)|. With a root or a log it stays whole, which shows its order."""
+        """A bound on |f(n) − f(n − K)|. With a root or a log it stays whole, to show its order."""
         prover, gap = self.prover, factor - change.after(factor)
         shields = Shields(prover)
         whole = shields.expression(gap)
@@ -298,7 +300,7 @@ class Argument(ABC):
     def difference_of(
         self, change: Change, row: Step, penalties: Callable[[Term], Step], sign: int = 1
     ) -> Step:
-        """The change of the convex part on the data less that on the other data, or of its negative."""
+        """The change of the convex part on the data less on the other data, or of its negative."""
         prover, whole = self.prover, self.parts.convex_part
         rows = self.difference_changes(change, row)
         pieces = [(rows, size(prover, times(sign)))]
@@ -341,7 +343,7 @@ def outgrown(
     order: Fraction,
     slope: Term,
     drop: Term,
-    parts: Callable[[], list],
+    parts: Callable[[], Parts],
     least: int = 0,
 ) -> Step:
     """A limit on d, where the parts show growth·d^order ≤ slope·d + drop from d = `least` on."""
@@ -352,9 +354,9 @@ def outgrown(
     blanks["R"] = tidy(prover, plus(least, first, second))
     if is_square:
         step = by_gap(prover, at_most(growth * length**2, slope * length + drop), *parts())
-        return prover.by("outgrown_square", step, **blanks)  # type: ignore[arg-type]
+        return prover.by("outgrown_square", step, **blanks)
     g, h = (ZERO, growth) if slope is ZERO else (growth, ZERO) if drop is ZERO else (share, share)
     claim = at_most((g + h) * make("power", length, order), slope * length + drop)
     return prover.by(
         "outgrown", lambda: by_gap(prover, claim, *parts()), g=g, h=h, e=order, L=least, **blanks
-    )  # type: ignore[arg-type]
+    )

@@ -3,13 +3,7 @@
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import by_power, degrees, polynomial
-from proofs.stability.checker.bounds.setting import TRUE, P, at_most, equal, less
-from proofs.stability.checker.bounds.terms import Term, make, substitute, subterms
-from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds import guesses
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     ONE,
     ZERO,
     T,
@@ -27,12 +21,30 @@ from proofs.stability.search.bounds.building import (
     times,
     varying,
 )
+from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.polynomials import by_power, degrees, polynomial
+from proofs.stability.checker.bounds.setting import TRUE, P, at_most, equal, less
+from proofs.stability.checker.bounds.terms import Term, make, substitute, subterms
+from proofs.stability.checker.numbers import NotShown
+from proofs.stability.search.bounds import guesses
 from proofs.stability.search.bounds.identities import tidy
 from proofs.stability.search.bounds.prover import Prover, attempt, first_of, lemma, right_of
 from proofs.stability.search.bounds.sizes import tight_size, weakened
 
 FROM_ZERO, BEYOND_ZERO = at_most(0, P), less(0, P)
-_CHAINED = ("exp", "log", "softplus", "sqrt", "abs", "log_ndtr", "maximum", "minimum", "add", "sub")
+_CHAINED = (
+    "neg",
+    "exp",
+    "log",
+    "softplus",
+    "sqrt",
+    "abs",
+    "log_ndtr",
+    "maximum",
+    "minimum",
+    "add",
+    "sub",
+)
 
 
 @lemma
@@ -70,8 +82,6 @@ def _derivative(prover: Prover, function: Term, domain: Term) -> Step:
     match function.head, function.arguments:
         case head, arguments if head in (*_CHAINED, "mul"):
             return prover.by(f"derivative_{head}", *map(inner, arguments))
-        case "neg", (part,):
-            return as_equal(times(-1) * part)
         case "div", (above, below):
             return (
                 prover.by("derivative_inverse", inner(below))
@@ -116,10 +126,10 @@ def _of_choice(
         return as_equal(other if condition.head == "equal" else taken)
     a, b = condition.arguments
     inside, outside = (make("and", domain, each) for each in (at_most(a, b), at_most(b, a)))
-    branches = _derivative(prover, taken, inside), _derivative(prover, other, outside)
+    pieces = _derivative(prover, taken, inside), _derivative(prover, other, outside)
     try:
         return prover.by(
-            "derivative_pasted", *branches, continuous(prover, b - a, domain), C=condition
+            "derivative_pasted", *pieces, continuous(prover, b - a, domain), C=condition
         )
     except NotShown:
         raise NotShown("it may jump") from None

@@ -4,12 +4,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import TRUE, M, P, at_most, joined
-from proofs.stability.checker.bounds.terms import Term, make
-from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds import calculus, classes
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     BINDERS,
     ONE,
     ZERO,
@@ -23,6 +18,11 @@ from proofs.stability.search.bounds.building import (
     times,
     varying,
 )
+from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.setting import TRUE, M, P, at_most, joined
+from proofs.stability.checker.bounds.terms import Term, make
+from proofs.stability.checker.numbers import NotShown
+from proofs.stability.search.bounds import calculus, classes
 from proofs.stability.search.bounds.convexity import (
     affine,
     as_function,
@@ -140,9 +140,8 @@ def _changes(prover: Prover, term: Term, region: Region) -> tuple[Step, Term]:
         except NotShown:
             if term.head != "sqrt" and term in parts_of(prover, term):
                 raise
-    if step := classes.is_joint(prover, term) and attempt(
-        classes.by_growth, prover, term, region.condition
-    ):
+    is_joint = classes.is_joint(prover, term)
+    if is_joint and (step := attempt(classes.by_growth, prover, term, region.condition)):
         return step, slope_of(step)
     if term not in (parts := parts_of(prover, term)):
         own = [
@@ -161,7 +160,7 @@ def _by_leaf(prover: Prover, parts: dict[Term, Term]) -> dict[Term, Term]:
     groups: dict[Term, list[Term]] = {}
     for part in parts:
         groups.setdefault((as_function(prover, part) or (part, part))[1], []).append(part)
-    found = {}
+    found: dict[Term, Term] = {}
     for group in groups.values():
         if len(group) == 1 or len(groups) == 1:
             found |= {each: parts[each] for each in group}
@@ -179,7 +178,7 @@ def _of_binder(prover: Prover, term: Term, region: Region) -> tuple[Step, Term]:
         return _of_separable(prover, entry, leaves, region)
     with prover.fixing(["j"]):
         own = changes(prover, entry, region)
-    step = prover.by(f"changes_{term.head}", own, **{"i": place[0]} if place else {})  # type: ignore[arg-type]
+    step = prover.by(f"changes_{term.head}", own, **{"i": place[0]} if place else {})
     if term.head != "sum":
         return step, slope_of(own)
     bound = own.claim.arguments[1]
@@ -266,7 +265,7 @@ def _of_atom(prover: Prover, term: Term, region: Region) -> tuple[Step, Term]:
             f"changes_{term.head}",
             *steps,
             **{"C": term.arguments[0]} if term.head == "where" else {},
-        ), slope  # type: ignore[arg-type]
+        ), slope
     inner = [each for each in (first, *others) if "u" in each.free]
     if term.head == "div" and len(inner) == 2:
         return _changes(prover, first * (ONE / others[0]), region)
@@ -360,8 +359,8 @@ def _squares_at_most(
 def _square_at_most(prover: Prover, term: Term, length: Term) -> Step:
     if term.head == "sum":
         with prover.fixing(["j"]):
-            most, parts = _squares_at_most(prover, term.arguments[0], length)
-            each = by_gap(prover, at_most(term.arguments[0], most * length**2), *parts)
+            most, steps = _squares_at_most(prover, term.arguments[0], length)
+            each = by_gap(prover, at_most(term.arguments[0], most * length**2), *steps)
         step, constant = (
             prover.by("sum_at_most", each),
             prover.by("sum_constant", f=length**2, c=length**2),

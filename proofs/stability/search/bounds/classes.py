@@ -6,11 +6,7 @@ c + G·(P + Q) is Lipschitz by √2·G, since P² + Q² is at most the predictio
 
 from typing import NamedTuple
 
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import at_most
-from proofs.stability.checker.bounds.terms import Term, number
-from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     ONE,
     ZERO,
     plus,
@@ -18,6 +14,10 @@ from proofs.stability.search.bounds.building import (
     times,
     varying,
 )
+from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.setting import at_most
+from proofs.stability.checker.bounds.terms import Term, number
+from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds.convexity import convex, leaves_of, parts_of, squares
 from proofs.stability.search.bounds.identities import tidy
 from proofs.stability.search.bounds.lengths import of_numbers
@@ -104,8 +104,8 @@ def _growth(prover: Prover, term: Term) -> Growth:
         for sign, share in _signed_shares(prover, factor):
             pieces.append((share, _of_part(prover, part, sign)))
     offset, above, below = (
-        plus(*(times(share, own[k]) for share, own in pieces)) for k in range(3)
-    )  # type: ignore[arg-type]
+        plus(*(times(share, own[:3][k]) for share, own in pieces)) for k in range(3)
+    )
     offset = plus(offset, parts.get(ONE, ZERO))
     claim = at_most(term, _limit(prover, offset, above, below))
     return Growth(

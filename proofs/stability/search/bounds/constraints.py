@@ -3,6 +3,19 @@
 from itertools import product
 from typing import NamedTuple
 
+from proofs.stability.building import (
+    BINDERS,
+    ONE,
+    ZERO,
+    folded,
+    over,
+    replaced,
+    size_of,
+    slots,
+    sqrt,
+    times,
+    unknowns,
+)
 from proofs.stability.checker.bounds.claims import at
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.setting import (
@@ -18,19 +31,6 @@ from proofs.stability.checker.bounds.setting import (
 from proofs.stability.checker.bounds.terms import Term, make
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds import guesses
-from proofs.stability.search.bounds.building import (
-    BINDERS,
-    ONE,
-    ZERO,
-    folded,
-    over,
-    replaced,
-    size_of,
-    slots,
-    sqrt,
-    times,
-    unknowns,
-)
 from proofs.stability.search.bounds.identities import rewritten, tidy
 from proofs.stability.search.bounds.prover import (
     Prover,
@@ -100,7 +100,7 @@ def _evaluated(prover: Prover, term: Term) -> Step | None:
     place = {"i": term.arguments[1]} if len(term.arguments) > 1 else {}
     value = folded(entry) if "j" not in folded(entry).free else ZERO
     if term.head == "following" and value is ZERO:
-        return prover.by("following_scaled", f=entry, c=0, g=ZERO, **place)  # type: ignore[arg-type]
+        return prover.by("following_scaled", f=entry, c=0, g=ZERO, **place)
     if step := attempt(prover.by, f"{term.head}_constant", f=entry, c=value, **place):
         return step
     if term.head != "sum":
@@ -119,7 +119,7 @@ def _choices(term: Term) -> list[Term]:
 
 @lemma
 def confined(prover: Prover) -> Step:
-    """Given the constraints and weights that are not negative, a constant that their sum is within."""
+    """A limit on the sum of the weights, given constraints that keep each at 0 or more."""
     setting = prover.setting
     total = added(make("sum", w) for w in setting.weights)
     facts = [prover.by("sum_same", f=size_of(w), g=w) for w in setting.weights]
@@ -134,8 +134,8 @@ def confined(prover: Prover) -> Step:
     with prover.knowing(*facts):
         ways = [
             lambda c=c: prover.show(at_most(total, c)) for c in numbers if is_positive(prover, c)
-        ]  # type: ignore[misc]
-        ways += [lambda c=c: by_entries(c) for c in numbers if is_positive(prover, c)]  # type: ignore[misc]
+        ]
+        ways += [lambda c=c: by_entries(c) for c in numbers if is_positive(prover, c)]
         return first_of(ways, "the constraints were not shown to confine the weights")
 
 

@@ -3,12 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import POSITION, TRUE, M, P, at_most
-from proofs.stability.checker.bounds.terms import Term, make, subterms
-from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds import calculus
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     BINDERS,
     ONE,
     ZERO,
@@ -23,6 +18,11 @@ from proofs.stability.search.bounds.building import (
     times,
     varying,
 )
+from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.setting import POSITION, TRUE, M, P, at_most
+from proofs.stability.checker.bounds.terms import Term, make, subterms
+from proofs.stability.checker.numbers import NotShown
+from proofs.stability.search.bounds import calculus
 from proofs.stability.search.bounds.identities import identity
 from proofs.stability.search.bounds.prover import (
     Prover,
@@ -85,7 +85,7 @@ def affine(prover: Prover, term: Term) -> Step:
         return prover.show(make("affine", term, term))
     if term.head in ("sum", "following"):
         place = {"i": term.arguments[1]} if term.head == "following" else {}
-        step = prover.by(f"affine_{term.head}", lambda: affine(prover, term.arguments[0]), **place)  # type: ignore[arg-type]
+        step = prover.by(f"affine_{term.head}", lambda: affine(prover, term.arguments[0]), **place)
     elif term.head == "where":
         step = prover.by(
             "affine_where", *(affine(prover, e) for e in term.arguments[1:]), C=term.arguments[0]

@@ -4,12 +4,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import TRUE, M, P, at_most
-from proofs.stability.checker.bounds.terms import Term, make, number
-from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds import calculus
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     ONE,
     ZERO,
     Combination,
@@ -28,6 +23,11 @@ from proofs.stability.search.bounds.building import (
     times,
     varying,
 )
+from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.setting import TRUE, M, P, at_most
+from proofs.stability.checker.bounds.terms import Operand, Term, make, number
+from proofs.stability.checker.numbers import NotShown
+from proofs.stability.search.bounds import calculus
 from proofs.stability.search.bounds.changes import spread
 from proofs.stability.search.bounds.constraints import weight_confined
 from proofs.stability.search.bounds.convexity import (
@@ -47,7 +47,7 @@ _NOT_CONVEX = "its terms were not shown to be convex together"
 
 
 class Curvature(NamedTuple):
-    """The step has Σ modulus·leaf² for its Q, with each weight's square summed over the features."""
+    """The step's Q is Σ modulus·leaf², with each weight's square summed over the features."""
 
     step: Step
     moduli: dict[Term, Term]
@@ -107,7 +107,7 @@ def added_up(
     term: Term,
     parts: list[tuple[Term, Step]],
     domain: Term,
-    order: Fraction | int = 2,
+    order: Operand = 2,
 ) -> Step:
     """Of a sum of multiples of curved functions."""
     step = prover.by("curved_convex", convex(prover, ZERO), D=domain, e=order)
@@ -183,7 +183,7 @@ def _modulus(prover: Prover, parts: list[Part], is_strong: bool) -> tuple[list[P
 def _choices(
     prover: Prover, parts: list[Part], square: list[Part], bent: list[Part], is_strong: bool
 ) -> Iterator[tuple[list[Part], Callable[[], Step]]]:
-    """Moduli add. Term by term, or failing that together, or of one term if the others are convex."""
+    """Term by term, or failing that together, or of one term if the others are convex."""
 
     def function(chosen: list[Part]) -> Term:
         return plus(*(times(each.factor, each.function) for each in chosen))

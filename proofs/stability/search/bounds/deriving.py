@@ -11,6 +11,7 @@ from orders.formula.parameters import Parameter
 from orders.objective import Objective
 from orders.support.budget import Budget
 from orders.support.errors import InputError
+from proofs.stability.building import ONE, ZERO, T, times
 from proofs.stability.checker.bounds import certificate
 from proofs.stability.checker.bounds.certificate import ROW_LOSS, SENSITIVITY, VANISHES
 from proofs.stability.checker.bounds.claims import (
@@ -32,8 +33,7 @@ from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import SGD, Scope
 from proofs.stability.search.bounds import lower_bound, rates
 from proofs.stability.search.bounds.argument import Argument
-from proofs.stability.search.bounds.building import ONE, ZERO, T, times
-from proofs.stability.search.bounds.early_stopping import EarlyStopping, loss_of_rows
+from proofs.stability.search.bounds.early_stopping import EarlyStopping
 from proofs.stability.search.bounds.eigenvalue_floor import EigenvalueFloor
 from proofs.stability.search.bounds.form import Form, divided, form_of
 from proofs.stability.search.bounds.free_intercept import CurvedLoss, FreeIntercept
@@ -42,6 +42,7 @@ from proofs.stability.search.bounds.logic import new_prover
 from proofs.stability.search.bounds.optima import Optima
 from proofs.stability.search.bounds.other_penalties import FadingPenalty, GrowingPenalty, RootOfMean
 from proofs.stability.search.bounds.prover import Prover, attempt, right_of
+from proofs.stability.search.bounds.runs import loss_of_rows
 from proofs.stability.search.bounds.strong_penalty import StrongPenalty
 from proofs.stability.search.bounds.writing import written
 from proofs.stability.symbols import Symbols
@@ -51,7 +52,7 @@ _ONE_ROW = Change(1, 0)
 
 
 class Found:
-    """What one argument gives for an objective, before the checker has seen it. Raises `NotShown`."""
+    """What one argument gives, before the checker has seen it. Raises `NotShown`."""
 
     def __init__(
         self, objective: Objective, scope: Scope, symbols: Symbols, argument: Argument
@@ -91,7 +92,8 @@ class Found:
                 return None
         if self.scope.is_plain:
             return "the penalty does not outgrow the loss, so the bound does not vanish"
-        return f"the bound {self.symbols.text(self.symbols.expression(goal.claim.arguments[0]))} does not vanish with n"
+        bound = self.symbols.expression(goal.claim.arguments[0])
+        return f"the bound {self.symbols.text(bound)} does not vanish with n"
 
     def add_sensitivity(self) -> None:
         for measure, name in product(MEASURES[::-1], CHANGES):
@@ -156,7 +158,7 @@ class Found:
         )
         whole = certificate.Certificate(
             **msgspec.structs.asdict(saved),
-            version=certificate.VERSION,  # type: ignore[arg-type]
+            version=certificate.VERSION,
             rests_on=certificate.rests_on(saved),
             params=self.objective.params,
             formula=certificate.formula_of(self.prover.setting),
@@ -166,7 +168,7 @@ class Found:
             },
         )
         first = ("version", "rests_on", "params", "formula")
-        return dict.fromkeys(first) | msgspec.to_builtins(whole)  # type: ignore[no-any-return]
+        return dict.fromkeys(first) | msgspec.to_builtins(whole)
 
     def _meet(self, goal: Goal) -> Step:
         with self.prover.given_only(goal.givens):
@@ -178,7 +180,7 @@ class Found:
                     return self.prover.by("ceil_positive", goal=goal.claim)
                 return self.prover.show(goal.claim)
             differ = next((each for each in goal.givens if each.head == "differ"), None)
-            change = differ and Change(*(each.value for each in differ.arguments[2:]))
+            change = Change(*(each.value for each in differ.arguments[2:])) if differ else None
             return self.argument.meet(goal, change)
 
     def _example(

@@ -7,6 +7,7 @@ that, P need bound the slope of the two objectives' difference at the first opti
 
 from fractions import Fraction
 
+from proofs.stability.building import ONE, ZERO, over, sqrt, times
 from proofs.stability.checker.bounds.claims import Claims, at
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.setting import DATA, KAPPA, N, U, at_most, less
@@ -14,7 +15,6 @@ from proofs.stability.checker.bounds.terms import Term, make
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds import changes, curvature, lengths, rates, tangents
 from proofs.stability.search.bounds.argument import Side, explained, outgrown
-from proofs.stability.search.bounds.building import ONE, ZERO, over, sqrt, times
 from proofs.stability.search.bounds.constraints import at_known_point
 from proofs.stability.search.bounds.convexity import parts_of
 from proofs.stability.search.bounds.curvature import rate_of, recurved
@@ -23,7 +23,7 @@ from proofs.stability.search.bounds.identities import tidy
 from proofs.stability.search.bounds.lengths import minus, norm
 from proofs.stability.search.bounds.optima import Leg, Optima, Sides
 from proofs.stability.search.bounds.prover import Prover, attempt, kept, right_of
-from proofs.stability.search.bounds.signs import by_gap
+from proofs.stability.search.bounds.signs import Parts, by_gap
 from proofs.stability.search.bounds.sizes import weakened
 
 
@@ -149,7 +149,7 @@ class EigenvalueFloor(Optima):
             self.prover, at_most(at(self.square, self.start.point), self.start.norm**2)
         )
 
-    def _by_value(self, above: list[Step], best: Term) -> tuple[Term, Term, list]:
+    def _by_value(self, above: list[Step], best: Term) -> tuple[Term, Term, Parts]:
         """The penalties are least at the start, and the loss is at least 0."""
         prover, weight, rows = self.prover, self.parts.weight, self.prover.rows_of(DATA)
         with prover.for_any_row():
@@ -165,7 +165,7 @@ class EigenvalueFloor(Optima):
             prover.by("total_at_most", rows, most),
             prover.by("total_nonnegative", rows, lengths.instance(prover, is_above, best)),
         )
-        parts = [
+        parts: Parts = [
             *((weight, each) for each in totals),
             *((1, prover.by("above_at", each, V=best)) for each in above),
         ]
@@ -177,7 +177,7 @@ class EigenvalueFloor(Optima):
 
     def _by_slope_at_start(
         self, above: list[Step], curved: Step, best: Term
-    ) -> tuple[Term, Term, list]:
+    ) -> tuple[Term, Term, Parts]:
         prover, start, rows = self.prover, self.start, self.prover.rows_of(DATA)
         with prover.for_any_row():
             steep = self.steep_loss(

@@ -4,11 +4,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import DATA, TRUE, N, P, at_most, equal, less
-from proofs.stability.checker.bounds.terms import Term, make
-from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     ONE,
     OPAQUE,
     ZERO,
@@ -28,6 +24,10 @@ from proofs.stability.search.bounds.building import (
     varying,
     with_slots,
 )
+from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.setting import DATA, TRUE, N, P, at_most, equal, less
+from proofs.stability.checker.bounds.terms import Term, make
+from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds.changes import spread
 from proofs.stability.search.bounds.convexity import parts_of
 from proofs.stability.search.bounds.identities import chained, identity, tidy
@@ -144,7 +144,7 @@ def _weight_and_loss(
 
 def in_predictions(prover: Prover, row: Term) -> Term:
     """X@w is the whole prediction less the intercept."""
-    setting, changes = prover.setting, {}
+    setting, changes = prover.setting, dict[Term, Term]()
     for task, prediction in enumerate(setting.predictions):
         first, *others = [*setting.products(task), *setting.offsets[task : task + 1]]
         changes |= {first: prediction - plus(*others), prediction: prediction}
@@ -293,7 +293,7 @@ def divided(prover: Prover, form: Form, divisor: Term) -> Divided:
 
 
 def scaling(prover: Prover, parts: Divided, whole: Term) -> Step:
-    """That the objective, without any outer function, is the divisor times the whole, and a constant."""
+    """That the objective, without any outer function, is divisor·whole plus a constant."""
     equation = parts.form.equation
     return chained(
         prover,

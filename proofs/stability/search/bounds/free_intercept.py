@@ -9,6 +9,22 @@ from functools import cached_property
 
 import sympy
 
+from proofs.stability.building import (
+    ONE,
+    ZERO,
+    combination,
+    folded,
+    has,
+    joined_terms,
+    of_p,
+    over,
+    plus,
+    replaced,
+    size_of,
+    sqrt,
+    times,
+    varying,
+)
 from proofs.stability.checker.bounds.claims import at
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.setting import (
@@ -26,22 +42,6 @@ from proofs.stability.checker.bounds.terms import Term, make, subterms
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds import calculus, changes, curvature, lengths, tangents
 from proofs.stability.search.bounds.argument import Side, outgrown
-from proofs.stability.search.bounds.building import (
-    ONE,
-    ZERO,
-    combination,
-    folded,
-    has,
-    joined_terms,
-    of_p,
-    over,
-    plus,
-    replaced,
-    size_of,
-    sqrt,
-    times,
-    varying,
-)
 from proofs.stability.search.bounds.convexity import affine, as_function, parts_of
 from proofs.stability.search.bounds.curvature import rate_of, recurved
 from proofs.stability.search.bounds.identities import Shields, tidy
@@ -49,7 +49,7 @@ from proofs.stability.search.bounds.lengths import minus, norm
 from proofs.stability.search.bounds.logic import smaller
 from proofs.stability.search.bounds.optima import Leg, Sides
 from proofs.stability.search.bounds.prover import attempt, kept, left_of, right_of
-from proofs.stability.search.bounds.signs import by_gap, is_positive, signed
+from proofs.stability.search.bounds.signs import Parts, by_gap, is_positive, signed
 from proofs.stability.search.bounds.sizes import size, weakened
 from proofs.stability.search.bounds.strong_penalty import FREE_INTERCEPT, Fall, StrongPenalty
 
@@ -59,7 +59,7 @@ class FreeIntercept(StrongPenalty):
 
     def take_intercept(self) -> None:
         prover, setting = self.prover, self.setting
-        self.square = lengths.of_weights(setting)
+        self.square = setting.squared_weights
         self.gauge = sqrt(
             times(2, lengths.of_numbers(setting.offsets)) + times(2, KAPPA**2, self.square)
         )
@@ -135,7 +135,7 @@ class FreeIntercept(StrongPenalty):
     def gauge_factor(self, side: Side, sides: Sides) -> tuple[Term, Term, Step]:
         """The c of gauge² ≤ c·Q, the penalty's modulus, and that inequality for any u.
 
-        For any s above 0, a row with the prediction p = x·w + b has b² ≤ (1 + s)·p² + (1 + 1/s)·(x·w)².
+        For any s above 0, a prediction p = x·w + b has b² ≤ (1 + s)·p² + (1 + 1/s)·(x·w)².
         """
         prover, setting, rate = self.prover, self.setting, rate_of(self.curved(side, sides))
         (each_row, total), (modulus, _) = (each.arguments for each in rate.arguments)
@@ -170,7 +170,7 @@ class FreeIntercept(StrongPenalty):
                 ),
             )
 
-    def _by_norm(self, side: Side, sides: Sides, point: Term) -> tuple[Term, list]:
+    def _by_norm(self, side: Side, sides: Sides, point: Term) -> tuple[Term, Parts]:
         """The sum of squares is at most (c + 1/μ)·Q: that factor, and what shows it."""
         prover, (c, modulus, step) = self.prover, self.gauge_factor(side, sides)
         rows = at(rate_of(self.curved(side, sides)).arguments[0], point)
@@ -188,7 +188,7 @@ class FreeIntercept(StrongPenalty):
         return self.in_norm(
             self.curved(side, (side, side)),
             ONE / factor,
-            lambda: [(k / factor, each) for k, each in parts],
+            lambda: [(times(k, ONE / factor), each) for k, each in parts],
         )
 
     def leg(
@@ -199,7 +199,7 @@ class FreeIntercept(StrongPenalty):
         sides: Sides,
         slope: Term,
         change: Term,
-        parts: list,
+        parts: Parts,
     ) -> Leg:
         """If Q ≤ slope·gauge then gauge ≤ c·slope, and so Q ≤ c·slope²."""
         prover, gap, (c, _, step) = (
@@ -207,7 +207,7 @@ class FreeIntercept(StrongPenalty):
             minus(first, second),
             self.gauge_factor(side, sides),
         )
-        with_c = [
+        with_c: Parts = [
             (ONE, lengths.instance(prover, step, gap)),
             *((times(c, k), each) for k, each in parts),
         ]
@@ -349,7 +349,7 @@ class FreeIntercept(StrongPenalty):
             None,
             curved,
             **blanks,
-        )  # type: ignore[arg-type]
+        )
 
     @kept
     def in_region(self, point: Term, sides: Sides) -> Step:
@@ -408,8 +408,9 @@ class CurvedLoss(FreeIntercept):
 
     def require_curved_loss(self) -> None:
         prover, (y, *others) = self.prover, self.setting.labels
-        if others or not self.is_exact or not self.is_nonnegative(self.loss):
+        if others or not self.is_exact or (is_above := self.is_nonnegative(self.loss)) is None:
             raise NotShown(FREE_INTERCEPT)
+        self.is_above: Step = is_above
         (function,) = self.functions.values()
         of_residual = folded(replaced(function, {y: ZERO}))
         self.outer = replaced(of_residual, {size_of(P): P, size_of(-P): P})
@@ -435,7 +436,7 @@ class CurvedLoss(FreeIntercept):
         return attempt(prover.by, "derivative_same", step, F=function, G=plain) or step
 
     def falls(self, side: Side) -> Iterator[Fall]:
-        yield self.fall_to(side, lambda: self.is_nonnegative(self.loss))  # type: ignore[arg-type,return-value]
+        yield self.fall_to(side, lambda: self.is_above)
 
     @kept
     def strong(self, side: Side) -> None:

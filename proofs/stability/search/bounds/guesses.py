@@ -10,11 +10,7 @@ import numpy as np
 import sympy
 
 from orders.formula.parameters import extremes
-from proofs.stability.checker.bounds.setting import POSITION, B, M, P
-from proofs.stability.checker.bounds.terms import Term, leaf, number, subterms
-from proofs.stability.checker.numbers import NotShown
-from proofs.stability.expressions import to_sympy
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     ONE,
     ZERO,
     folded,
@@ -23,6 +19,10 @@ from proofs.stability.search.bounds.building import (
     times,
     unknowns,
 )
+from proofs.stability.checker.bounds.setting import POSITION, B, M, P
+from proofs.stability.checker.bounds.terms import Term, leaf, number, subterms
+from proofs.stability.checker.numbers import NotShown
+from proofs.stability.expressions import to_sympy
 from proofs.stability.search.bounds.identities import Shields
 from proofs.stability.search.bounds.prover import Prover
 
@@ -46,8 +46,9 @@ def _sampled(prover: Prover, term: Term, stretch: float = 1.0) -> np.ndarray:
     }
     values |= {P: stretch * _GRID[:, None, None], POSITION: np.arange(1.0, 4)}
     for entry in (each for each in unknowns(term) if each.head == "entry"):
-        values[entry] = np.linspace(*map(sampler.fixed, _ends(entry)), 3)
-    return sampler.number(term, values) + np.zeros((len(_GRID), 1, 1))  # type: ignore[no-any-return]
+        least, greatest = map(sampler.fixed, _ends(entry))
+        values[entry] = np.linspace(least, greatest, 3)
+    return sampler.number(term, values) + np.zeros((len(_GRID), 1, 1))
 
 
 def _ends(entry: Term) -> list[Term]:
@@ -67,8 +68,9 @@ def _smooth_pieces(term: Term) -> Iterator[Term]:
     )
     if fork is None:
         yield term
-    for branch in _branches(fork) if fork else ():
-        yield from _smooth_pieces(replaced(term, {fork: branch}))  # type: ignore[dict-item]
+        return
+    for branch in _branches(fork):
+        yield from _smooth_pieces(replaced(term, {fork: branch}))
 
 
 def _values_at_zero(prover: Prover, term: Term, order: int) -> Iterator[Term]:

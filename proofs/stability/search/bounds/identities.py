@@ -1,13 +1,26 @@
 """Equations that exact arithmetic can check, once equal atoms have been shown to be equal."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations
 
 import sympy
 
+from proofs.stability.building import (
+    BINDERS,
+    ONE,
+    OPAQUE,
+    ZERO,
+    as_power,
+    atoms_of,
+    folded,
+    size_of,
+    slots,
+    times,
+    with_slots,
+)
 from proofs.stability.checker.bounds.certificate import ARITHMETIC
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.polynomials import (
@@ -21,19 +34,6 @@ from proofs.stability.checker.bounds.setting import equal, power
 from proofs.stability.checker.bounds.terms import Term, make, number, subterms
 from proofs.stability.checker.numbers import Expression, NotShown, has_few_symbols
 from proofs.stability.expressions import to_sympy, to_term
-from proofs.stability.search.bounds.building import (
-    BINDERS,
-    ONE,
-    OPAQUE,
-    ZERO,
-    as_power,
-    atoms_of,
-    folded,
-    size_of,
-    slots,
-    times,
-    with_slots,
-)
 from proofs.stability.search.bounds.prover import Prover, attempt, lemma, right_of
 from proofs.stability.search.bounds.signs import is_nonnegative, is_positive, reduced, signed
 
@@ -274,11 +274,11 @@ def equal_by_powers(prover: Prover, left: Term, right: Term, order: int) -> Step
 
 def _factors(prover: Prover, term: Term, is_factored: bool = False) -> dict[Term, Fraction]:
     """Of the term's size, each at least 0, with its exponent."""
-    found: Counter[Term] = Counter()
+    found = defaultdict[Term, Fraction](Fraction)
 
     def include(part: Term, exponent: Fraction | int, is_factored: bool = is_factored) -> None:
         for factor, own in _factors(prover, part, is_factored).items():
-            found[factor] += own * exponent  # type: ignore[assignment]
+            found[factor] += own * exponent
 
     base, exponent = as_power(term)
     if (value := rational(term)) is not None:
@@ -296,7 +296,7 @@ def _factors(prover: Prover, term: Term, is_factored: bool = False) -> dict[Term
     else:
         signed_forms = (each for each in (term, times(-1, term)) if is_nonnegative(prover, each))
         return {next(signed_forms, size_of(term)): Fraction(1)}
-    return {factor: Fraction(exponent) for factor, exponent in found.items() if exponent}
+    return {factor: exponent for factor, exponent in found.items() if exponent}
 
 
 def _factored(prover: Prover, term: Term) -> Term:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from proofs.stability.building import ONE, size_of, sqrt, times
 from proofs.stability.checker.bounds.claims import at
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.setting import KAPPA, ORIGIN, J, Setting, U, added, at_most
 from proofs.stability.checker.bounds.terms import Operand, Term, make, subterms
-from proofs.stability.search.bounds.building import ONE, size_of, sqrt, times
 from proofs.stability.search.bounds.convexity import squares
 from proofs.stability.search.bounds.identities import identity
 from proofs.stability.search.bounds.prover import Prover, left_of, lemma, right_of
@@ -19,10 +19,6 @@ def minus(left: Term, right: Term) -> Term:
 
 def norm(point: Term) -> Term:
     return make("norm", point)
-
-
-def of_weights(setting: Setting) -> Term:
-    return added(make("sum", w**2) for w in setting.weights)
 
 
 def of_numbers(parts: Sequence[Term]) -> Term:
@@ -105,7 +101,7 @@ def squares_of_products(prover: Prover, with_intercept: bool) -> Step:
     """Σ p² ≤ κ²·‖u‖² at an allowed row, for the predictions or for X@w alone."""
     setting = prover.setting
     steps = [_cauchy(prover, task, with_intercept) for task in range(len(setting.predictions))]
-    weights = setting.squared_norm if with_intercept else of_weights(setting)
+    weights = setting.squared_norm if with_intercept else setting.squared_weights
     row = prover.show(at_most(added(make("sum", x**2) for x in setting.features), KAPPA**2))
     most = KAPPA**2 + 1 if with_intercept else KAPPA**2
     claim = at_most(added(map(left_of, steps)), most * weights)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from orders.support.budget import Budget
+from proofs.stability.building import ZERO, is_constant, unknowns
 from proofs.stability.checker.bounds.arithmetic import NONNEGATIVE, POSITIVE
 from proofs.stability.checker.bounds.certificate import ARITHMETIC, Z3
 from proofs.stability.checker.bounds.derivation import Step
@@ -12,7 +13,6 @@ from proofs.stability.checker.bounds.setting import Setting, at_most, equal
 from proofs.stability.checker.bounds.terms import Term, make
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds import one_hot, signs
-from proofs.stability.search.bounds.building import ZERO, is_constant, unknowns
 from proofs.stability.search.bounds.identities import identity, relations
 from proofs.stability.search.bounds.prover import Prover, attempt, first_of, remembered
 
@@ -74,7 +74,7 @@ def _inequality(prover: Prover, claim: Term) -> Step:
         )
     ):
         return step
-    if step := not is_by_class and attempt(signs.by_gap, prover, claim):
+    if not is_by_class and (step := attempt(signs.by_gap, prover, claim)):
         return step
     if claim.head == "at_most" and (same := attempt(identity, prover, low, high)):
         return prover.leaf(ARITHMETIC, [same], claim=claim, gap=signs.slack(same.claim))

@@ -10,10 +10,22 @@ function of the one weight w. For numbers s < t and g > 0:
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import sympy
 
+from proofs.stability.building import (
+    BINDERS,
+    ZERO,
+    folded,
+    has,
+    is_constant,
+    of_p,
+    replaced,
+    slots,
+    unknowns,
+)
 from proofs.stability.checker.bounds.claims import FIT, OTHER, REFIT, Change, at
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.setting import (
@@ -33,21 +45,10 @@ from proofs.stability.checker.numbers import Expression, NotShown, factored, to_
 from proofs.stability.expressions import ALGEBRAIC
 from proofs.stability.search.bounds import calculus, lengths
 from proofs.stability.search.bounds.argument import Side
-from proofs.stability.search.bounds.building import (
-    BINDERS,
-    ZERO,
-    folded,
-    has,
-    is_constant,
-    of_p,
-    replaced,
-    slots,
-    unknowns,
-)
 from proofs.stability.search.bounds.identities import HOLE, Shields, chained, identity, rewritten
 from proofs.stability.search.bounds.optima import Optima
 from proofs.stability.search.bounds.prover import Prover, attempt, left_of, right_of
-from proofs.stability.search.bounds.signs import by_gap
+from proofs.stability.search.bounds.signs import Parts, by_gap
 from proofs.stability.search.bounds.simplifying import simplified
 
 Row = tuple[Term, Term]  # x and y
@@ -123,7 +124,12 @@ def _proposal(argument: Optima, rows: tuple[Row, ...]) -> Lower:
         )
         rises = prover.by("rises_from", slopes[2], None, is_apart, c=g)
         test = chained(prover, argument.plain_test_loss, equations[2])
-        parts = [(1, rises), (g, is_beyond), (1, is_at), (-1, identity(prover, g * (t - s), bound))]
+        parts: Parts = [
+            (1, rises),
+            (g, is_beyond),
+            (1, is_at),
+            (-1, identity(prover, g * (t - s), bound)),
+        ]
         parts += [
             (sign, lengths.instance(prover, test, point)) for sign, point in ((-1, FIT), (1, REFIT))
         ]
@@ -206,7 +212,7 @@ def _evaluated(prover: Prover, term: Term) -> Step | None:
         return None
     step = prover.by(
         f"{term.head}_constant", f=entry, c=entry, **{"i": J} if term.head == "descending" else {}
-    )  # type: ignore[arg-type]
+    )
     return identity(prover, term, entry, step, is_one) if term.head == "sum" else step
 
 
@@ -260,13 +266,15 @@ class _Pieces:
     def _number(self, expression: Expression) -> Expression:
         """With many rows, large labels, and each parameter at its simplest."""
         problem = self.prover.setting.problem
-        given = {N: 10**6, B: 4 * max([1, *problem.constants()])}
+        given = {N: Fraction(10**6), B: 4 * max([Fraction(1), *problem.constants()])}
 
         def value(term: Term) -> Expression:
             allowed = problem.ranges.get(term.value)
             if term.arguments:
                 return sympy.Rational(float(self.prover.sampler.number(term, {N: 1e6})))
-            return to_rational(given.get(term) or (allowed.examples()[0] if allowed else 1))  # type: ignore[arg-type]
+            return to_rational(
+                given.get(term) or (allowed.examples()[0] if allowed else Fraction(1))
+            )
 
         return expression.xreplace(
             {symbol: value(term) for symbol, term in self.shields.terms.items()}

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from proofs.stability.building import ONE, ZERO, folded, replaced, unknowns
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.setting import added, at_most, equal, joined, less
 from proofs.stability.checker.bounds.terms import Term
-from proofs.stability.search.bounds.building import ONE, ZERO, folded, replaced, unknowns
 from proofs.stability.search.bounds.prover import Prover, lemma
 from proofs.stability.search.bounds.signs import by_gap, slack
 
@@ -48,7 +48,7 @@ def by_class(prover: Prover, claim: Term) -> Step:
 def in_each_class(
     prover: Prover, claim: Term, case: Callable[[int, Sequence[Step]], Step], first: int = 0
 ) -> Step:
-    """`case` gets a class and an equation for each entry of the label. Those before `first` are 0."""
+    """`case` gets a class and the value of each entry. Those before `first` are known to be 0."""
     labels, total = prover.setting.labels, _is_one_hot(prover)
     zeros = [prover.show(equal(y, 0)) for y in labels[:first]]
     if first == len(labels):

@@ -10,14 +10,7 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from proofs.stability.checker.bounds.claims import FIT, REFIT, Change, Claims, Goal, at
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import TRUE, U, at_most
-from proofs.stability.checker.bounds.terms import Term, make
-from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds import lengths
-from proofs.stability.search.bounds.argument import Argument, Side, outgrown
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     ONE,
     ZERO,
     joined_terms,
@@ -27,13 +20,20 @@ from proofs.stability.search.bounds.building import (
     sqrt,
     times,
 )
+from proofs.stability.checker.bounds.claims import FIT, REFIT, Change, Claims, Goal, at
+from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.setting import TRUE, U, at_most
+from proofs.stability.checker.bounds.terms import Term, make
+from proofs.stability.checker.numbers import NotShown
+from proofs.stability.search.bounds import lengths
+from proofs.stability.search.bounds.argument import Argument, Side, outgrown
 from proofs.stability.search.bounds.convexity import affine, continuous_on, convex, same
 from proofs.stability.search.bounds.curvature import added_up, rate_of, recurved
 from proofs.stability.search.bounds.form import Divided, same_order, scaling
 from proofs.stability.search.bounds.identities import chained, identity, tidy
 from proofs.stability.search.bounds.lengths import minus, norm
 from proofs.stability.search.bounds.prover import Prover, kept, left_of, right_of
-from proofs.stability.search.bounds.signs import by_gap
+from proofs.stability.search.bounds.signs import Parts, by_gap
 from proofs.stability.search.bounds.sizes import weakened
 
 Sides = tuple[Side, Side]
@@ -89,7 +89,7 @@ class Optima(Argument):
         """The length of the predictions is at most a multiple of the gauge."""
         return lengths.predictions_by_norm(self.prover)
 
-    def firm(self, step: Step, gap: Term, sides: Sides) -> tuple[Term, list]:
+    def firm(self, step: Step, gap: Term, sides: Sides) -> tuple[Term, Parts]:
         """The modulus, and what shows that it times the gap's length to the order is at most Q."""
         return rate_of(step).arguments[0], []
 
@@ -101,7 +101,7 @@ class Optima(Argument):
         sides: Sides,
         slope: Term,
         change: Term,
-        parts: list,
+        parts: Parts,
     ) -> Leg:
         """Where the parts show Q(first − second) ≤ slope·gauge + change."""
         gap = minus(first, second)
@@ -403,11 +403,11 @@ class Optima(Argument):
             e=order,
         )
         pieces = [(side.of(self.parts.weight), rows), (ONE, main), (ONE, drifting)]
-        step = added_up(prover, side.of(self.parts.convex_part), pieces, domain, order)  # type: ignore[arg-type]
+        step = added_up(prover, side.of(self.parts.convex_part), pieces, domain, order)
         return step if rate is None else recurved(prover, step, right_of(step), rate)
 
     def in_norm(
-        self, step: Step, modulus: Term, parts: Callable[[], list] = list
+        self, step: Step, modulus: Term, parts: Callable[[], Parts] = list
     ) -> tuple[Step, Step]:
         """What `strong` gives, where the parts show modulus·(the sum of squares) ≤ Q."""
         prover = self.prover

@@ -4,14 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from proofs.stability.checker.bounds.claims import Claims, at
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import DATA, ORIGIN, at_most, equal
-from proofs.stability.checker.bounds.terms import Term, make
-from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds import lengths, rates, tangents
-from proofs.stability.search.bounds.argument import Side
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     ONE,
     ZERO,
     joined_terms,
@@ -20,6 +13,13 @@ from proofs.stability.search.bounds.building import (
     sqrt,
     times,
 )
+from proofs.stability.checker.bounds.claims import Claims, at
+from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.setting import DATA, ORIGIN, at_most, equal
+from proofs.stability.checker.bounds.terms import Term, make
+from proofs.stability.checker.numbers import NotShown
+from proofs.stability.search.bounds import lengths, rates, tangents
+from proofs.stability.search.bounds.argument import Side
 from proofs.stability.search.bounds.constraints import at_known_point
 from proofs.stability.search.bounds.convexity import continuous_on, convex
 from proofs.stability.search.bounds.curvature import rate_of
@@ -29,6 +29,7 @@ from proofs.stability.search.bounds.lengths import minus
 from proofs.stability.search.bounds.optima import Leg, Sides
 from proofs.stability.search.bounds.prover import Prover, attempt, left_of, right_of
 from proofs.stability.search.bounds.signs import (
+    Parts,
     by_gap,
     is_nonnegative,
     is_positive,
@@ -155,7 +156,7 @@ class FadingPenalty(StrongPenalty):
 
 
 def _fades(prover: Prover, term: Term, factor: Term) -> bool:
-    if term.head != "sum" or attempt(convex, prover, times(factor, term)):
+    if term.head != "sum" or attempt(convex, prover, times(factor, term)) is not None:
         return False
     is_fit = attempt(continuous_on, prover, term) and attempt(_is_above, prover, term, factor)
     return bool(is_fit and attempt(rates.vanishes, prover, factor))
@@ -209,7 +210,7 @@ class RootOfMean(StrongPenalty):
             using=[prover.count_of(side.data)],
         )
         rooted = prover.by("larger_power", within, e=self.parts.form.root)
-        steps = [
+        steps: Parts = [
             (weight, rooted),
             (-weight, self._as_power(mean)),
             (weight, signed(prover, side.of(self.parts.form.of_rows))),
@@ -225,7 +226,7 @@ class RootOfMean(StrongPenalty):
         even = identity(prover, at(rate, minus(first, second)), at(rate, minus(second, first)))
         close = [prover.by("between_size", self._close(each, sides)) for each in (first, second)]
         ends = [prover.by("second", close[0]), prover.by("first", close[1])]
-        parts = [
+        parts: Parts = [
             *((e / 2, each) for each in rises),
             (Fraction(1, 2), even),
             *((times(e / 2, weight), each) for each in ends),

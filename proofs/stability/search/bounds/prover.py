@@ -20,7 +20,8 @@ Premise = Step | Callable[[], Step] | None
 _UNCHECKED = dict.fromkeys((ARITHMETIC, Z3), lambda *_: None)  # The checker has its turn later.
 _FEE_A_STEP = 1e-4  # in units of the budget
 _CIRCULAR = NotShown("a step would rest on itself")
-Result, More = TypeVar("Result"), ParamSpec("More")
+Result = TypeVar("Result")
+More = ParamSpec("More")
 
 
 class Context:
@@ -74,7 +75,7 @@ class Prover:
         self.budget.spend(_FEE_A_STEP)
         if self.budget.is_spent:
             raise NotShown("the search for a derivation was cut short")
-        step = derive(name, blanks, premises, _UNCHECKED)  # type: ignore[arg-type]
+        step = derive(name, blanks, premises, _UNCHECKED)
         listed = self._steps.setdefault(step.claim, [])
         if earlier := next((e for e in listed if e.hypotheses <= step.hypotheses), None):
             return earlier
@@ -85,7 +86,7 @@ class Prover:
         return self._step(name, blanks, list(dict.fromkeys(facts)))
 
     def by(self, name: str, *given: Premise, goal: Term | None = None, **blanks: Operand) -> Step:
-        """A premise that is left out is shown, and one that is a function is called, in its context.
+        """In its own context, a premise that is left out is shown, and a function is called.
 
         Blanks that are not given are read off the goal and the premises.
         """
@@ -124,7 +125,7 @@ class Prover:
             self.context = outer
 
     def fixing(self, variables: Sequence[str], *hypotheses: Term) -> Any:
-        """For any values of the variables that meet the hypotheses. Others about them are hidden."""
+        """For any values of the variables that meet the hypotheses, and no earlier ones."""
 
         def build() -> Context:
             kept = frozenset(h for h in self.context.hypotheses if h.free.isdisjoint(variables))
@@ -224,7 +225,7 @@ def remembered(
                 answers[key] = NotShown(*failure.args)
         if isinstance(answers[key], NotShown):
             raise NotShown(*answers[key].args)
-        return answers[key]  # type: ignore[no-any-return]
+        return answers[key]
 
     return recalled
 
@@ -253,9 +254,9 @@ def kept(method: Callable[..., Result]) -> Callable[..., Result]:
         found = self.prover.results.setdefault((method, self, arguments), [])
         for result in found:
             if all(map(self.prover.holds, _steps_in(result))):
-                return result  # type: ignore[no-any-return]
+                return result
         found.append(result := method(self, *arguments))
-        return result  # type: ignore[no-any-return]
+        return result
 
     return recalled
 

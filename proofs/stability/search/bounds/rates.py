@@ -2,13 +2,13 @@
 
 from fractions import Fraction
 
+from proofs.stability.building import as_power, folded, replaced, size_of, times
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.polynomials import rational
 from proofs.stability.checker.bounds.setting import N, P, at_most
 from proofs.stability.checker.bounds.terms import Term, substitute
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds import calculus
-from proofs.stability.search.bounds.building import as_power, folded, replaced, size_of, times
 from proofs.stability.search.bounds.identities import tidy
 from proofs.stability.search.bounds.prover import Prover, attempt, lemma, right_of
 from proofs.stability.search.bounds.signs import is_nonnegative
@@ -35,7 +35,7 @@ def vanishes(prover: Prover, bound: Term) -> Step:
 
 def is_bounded(prover: Prover, term: Term) -> bool:
     step = attempt(at_most_order, prover, term)
-    return step is not None and order_of(step) <= (0, 0)
+    return step is not None and order_of(step) <= (Fraction(0), Fraction(0))
 
 
 def _weaker(prover: Prover, rule: str, step: Step, order: Order) -> Step:

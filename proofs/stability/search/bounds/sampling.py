@@ -1,4 +1,4 @@
-"""Terms in floating point, at arbitrary values. It suggests what may be true, and proves nothing."""
+"""Terms in floating point, at arbitrary values. This suggests facts, and proves none."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -69,7 +69,7 @@ class Sampler:
 
     def fingerprint(self, term: Term) -> np.ndarray:
         """Equal terms have equal ones. A sum counts as a multiple of its entry."""
-        return evaluate(term, self._arbitrary, self._known) + 0 * _TURNS  # type: ignore[no-any-return]
+        return evaluate(term, self._arbitrary, self._known) + 0 * _TURNS
 
     def _arbitrary(self, term: Term) -> Any:
         if term.head in ("symbol", "n", "m", "steps", "t"):

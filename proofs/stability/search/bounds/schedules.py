@@ -2,12 +2,12 @@
 
 import sympy
 
+from proofs.stability.building import ONE, T, of_p
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.setting import STEPS, P, at_most
 from proofs.stability.checker.bounds.terms import Term, substitute
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds import calculus
-from proofs.stability.search.bounds.building import ONE, T, of_p
 from proofs.stability.search.bounds.identities import Shields, tidy
 from proofs.stability.search.bounds.prover import Prover, attempt
 

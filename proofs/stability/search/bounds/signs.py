@@ -5,6 +5,17 @@ from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
+from proofs.stability.building import (
+    ONE,
+    ZERO,
+    atoms_of,
+    from_polynomial,
+    has,
+    is_constant,
+    plus,
+    replaced,
+    times,
+)
 from proofs.stability.checker.bounds import polynomials
 from proofs.stability.checker.bounds.arithmetic import (
     NONNEGATIVE,
@@ -36,20 +47,10 @@ from proofs.stability.checker.bounds.terms import (
     subterms,
 )
 from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds.building import (
-    ONE,
-    ZERO,
-    atoms_of,
-    from_polynomial,
-    has,
-    is_constant,
-    plus,
-    replaced,
-    times,
-)
 from proofs.stability.search.bounds.prover import Prover, attempt, remembered
 
 Grounds = tuple[Step, ...]
+Parts = list[tuple[Operand, Step]]  # inequalities, each with its multiplier
 _MOST_SUBSTITUTIONS, _MOST_TERMS = 40, 400
 _OF_A_POINT = {"p", "q", "u", "fit", "refit", "best", "rebest"}
 
@@ -83,7 +84,7 @@ def grounds(prover: Prover, term: Term, sign: str) -> Grounds:
 def _by_shape(prover: Prover, term: Term, sign: str) -> Grounds | None:
     if sign == NONNEGATIVE and is_square(term):
         return ()
-    ways = [
+    ways: list[Sequence[tuple[Term, str | None]]] = [
         list(zip(term.arguments, each, strict=False)) for each in SHAPES.get((term.head, sign), ())
     ]
     for way in [[(term, POSITIVE)], *ways] if sign == NONZERO else ways:
@@ -157,9 +158,10 @@ def reduced(
     except Undecided as limit:
         raise NotShown(str(limit)) from None
     prover.budget.spend(2e-6 * sum(len(each.cofactor) for each in divisions))
-    used, by_claim = list[Step](), {each.claim: each for each in equations}
-    for ground in (each.law.ground for each in divisions):
-        used += ground[0] if isinstance(ground, list) else [by_claim[ground]] if ground else []  # type: ignore[index]
+    used: list[Step] = []
+    by_claim: dict[object, Step] = {each.claim: each for each in equations}
+    for ground in filter(None, (each.law.ground for each in divisions)):
+        used += ground[0] if isinstance(ground, list) else [by_claim[ground]]
     return rest, divisions, tuple(used)
 
 
@@ -241,8 +243,8 @@ def _by_limits(
 def _by_groups(
     prover: Prover, whole: Polynomial, bases: dict[Term, Term], sign: str
 ) -> tuple[Term, Grounds] | None:
-    """A minimum of two moduli is compared with one in the weights, and the other in the intercept."""
-    groups: dict[Monomial, dict[Monomial, Fraction]] = {}
+    """The least of two moduli is compared with one in the weights, the other in the intercept."""
+    groups: dict[Monomial, dict[Monomial, Fraction | int]] = {}
     for monomial, c in whole.items():
         varies = frozenset(
             each for each in monomial if each[0] in bases or not is_constant(each[0])
@@ -258,7 +260,7 @@ def _by_groups(
 
 
 def _in_squares(form: Polynomial, term: Term) -> tuple[Polynomial, dict[Term, Term]]:
-    """With a symbol for each b − b′ or x·w + b that the term squares, where it is then even in that."""
+    """With a symbol for each squared b − b′ or x·w + b, in which the form is then even."""
     bases: dict[Term, Term] = {}
     for base in (each.arguments[0] for each in subterms(term) if each.head == "pow" and form):
         if base.head in ("add", "sub") and (atom := base.arguments[0]).head in ("sum", "offset"):
@@ -411,7 +413,7 @@ def _laws(prover: Prover, atom: Term) -> list[Step]:
             return [prover.by("log_ndtr_negative", a=atom.arguments[0])]
         case "log" if has(atom, "exp"):
             return [
-                _below_log(prover, e, atom) for e in atoms_of(*atom.arguments) if e.head == "exp"
+                _below_log(prover, e, atom) for e in atoms_of(atom.arguments[0]) if e.head == "exp"
             ]
     return []
 

@@ -1,18 +1,12 @@
 """Rewrites a formula into the shapes that the rules expect, and proves it equal."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 
 import sympy
 
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import polynomial, rational
-from proofs.stability.checker.bounds.setting import N, added, equal
-from proofs.stability.checker.bounds.terms import Term, make, substitute
-from proofs.stability.checker.numbers import Expression, factored
-from proofs.stability.search.bounds import one_hot
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     ONE,
     ZERO,
     as_power,
@@ -29,6 +23,12 @@ from proofs.stability.search.bounds.building import (
     times,
     varying,
 )
+from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.polynomials import polynomial, rational
+from proofs.stability.checker.bounds.setting import N, added, equal
+from proofs.stability.checker.bounds.terms import Term, make, substitute
+from proofs.stability.checker.numbers import Expression, factored
+from proofs.stability.search.bounds import one_hot
 from proofs.stability.search.bounds.convexity import is_affine
 from proofs.stability.search.bounds.identities import Shields, chained, identity, rewritten, tidy
 from proofs.stability.search.bounds.prover import Prover, attempt, lemma, right_of
@@ -105,7 +105,10 @@ def _simpler(prover: Prover, term: Term) -> Step | None:
 def _with_powers(product: Term) -> Term:
     """x·x is x²."""
     factors = factors_of(product)
-    fixed, counts = [each for each in factors if "u" not in each.free], Counter[Term]()
+    fixed, counts = (
+        [each for each in factors if "u" not in each.free],
+        defaultdict[Term, Fraction](Fraction),
+    )
     for base, exponent in (as_power(each) for each in factors if "u" in each.free):
         for known in counts:
             if exponent.denominator == 1 and (
@@ -113,10 +116,10 @@ def _with_powers(product: Term) -> Term:
             ):
                 fixed += [times(-1)] if exponent % 2 and not polynomial(known + base) else []
                 base = known
-        counts[base] += exponent  # type: ignore[assignment]
+        counts[base] += exponent
     if len(counts) == sum("u" in each.free for each in factors):
         return product
-    return times(*fixed, *(root(base, Fraction(exponent)) for base, exponent in counts.items()))
+    return times(*fixed, *(root(base, exponent) for base, exponent in counts.items()))
 
 
 def _common_factor(prover: Prover, term: Term) -> tuple[Term, Term]:
@@ -234,7 +237,7 @@ def _without_shift(prover: Prover, term: Term) -> Step | None:
     if not (parts := exponentials(term)):
         return None
     shifts = [
-        {k: c for k, c in combination(*each.arguments).items() if not is_affine(k)}
+        {k: c for k, c in combination(each.arguments[0]).items() if not is_affine(k)}
         for each in parts
     ]
     if not shifts[0] or any(each != shifts[0] for each in shifts):

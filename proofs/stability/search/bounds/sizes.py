@@ -1,13 +1,6 @@
 """Constants that a term's absolute value never exceeds, given the facts at hand."""
 
-from proofs.stability.checker.bounds.arithmetic import POSITIVE
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import rational
-from proofs.stability.checker.bounds.setting import B, at_most
-from proofs.stability.checker.bounds.terms import Term, make
-from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds import guesses, one_hot
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     BINDERS,
     ONE,
     atoms_of,
@@ -20,6 +13,13 @@ from proofs.stability.search.bounds.building import (
     times,
     unknowns,
 )
+from proofs.stability.checker.bounds.arithmetic import POSITIVE
+from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.polynomials import rational
+from proofs.stability.checker.bounds.setting import B, at_most
+from proofs.stability.checker.bounds.terms import Term, make
+from proofs.stability.checker.numbers import NotShown
+from proofs.stability.search.bounds import guesses, one_hot
 from proofs.stability.search.bounds.identities import tidy
 from proofs.stability.search.bounds.logic import exactly, larger
 from proofs.stability.search.bounds.prover import Prover, attempt, first_of, remembered, right_of
@@ -106,7 +106,7 @@ def _of_binder(prover: Prover, term: Term) -> Step:
     if term.head == "total":
         raise NotShown("no bound on a sum over the rows is known")
     place = {"i": term.arguments[1]} if len(term.arguments) > 1 else {}
-    return prover.by(f"size_{term.head}", lambda: size(prover, term.arguments[0]), **place)  # type: ignore[arg-type]
+    return prover.by(f"size_{term.head}", lambda: size(prover, term.arguments[0]), **place)
 
 
 def _of_function(prover: Prover, term: Term) -> Step:
@@ -119,7 +119,7 @@ def _of_function(prover: Prover, term: Term) -> Step:
                 f"size_{term.head}",
                 size(prover, inner),
                 **{"k" if term.head == "pow" else "e": others[0]},
-            )  # type: ignore[arg-type]
+            )
         case "div":
             return prover.by("size_div", size(prover, inner), _floor(prover, *others))
         case "log_ndtr" | "inverse_mills":
@@ -186,7 +186,7 @@ def _floor(prover: Prover, term: Term) -> Step:
         [
             *(lambda g=g: _floor_at(prover, term, g) for g in _floors(term)),
             lambda: _floor_of_part(prover, term),
-        ],  # type: ignore[misc]
+        ],
         "a divisor was not shown to stay away from 0",
     )
 

@@ -7,6 +7,7 @@ import msgspec
 
 from orders.formula.problem import Problem
 from orders.support.budget import Budget
+from proofs.stability.building import ONE, joined_terms, plus
 from proofs.stability.checker.bounds.claims import Claims, Goal
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.setting import Setting, equal
@@ -14,7 +15,6 @@ from proofs.stability.checker.bounds.terms import Rejected, Term, number
 from proofs.stability.checker.families.rare_class import TEST, TRAINING, cross_entropy, is_softmax
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds import one_hot
-from proofs.stability.search.bounds.building import ONE, joined_terms, plus
 from proofs.stability.search.bounds.form import Divided, divided, form_of, same_order
 from proofs.stability.search.bounds.identities import chained, identity, rewritten
 from proofs.stability.search.bounds.logic import new_prover

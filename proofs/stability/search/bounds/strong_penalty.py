@@ -8,14 +8,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from proofs.stability.checker.bounds.claims import Claims, at
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import TRUE, U, at_most
-from proofs.stability.checker.bounds.terms import Term, make, number
-from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds import changes, curvature, lengths, tangents
-from proofs.stability.search.bounds.argument import Side, explained, outgrown
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     ONE,
     ZERO,
     has,
@@ -28,16 +21,23 @@ from proofs.stability.search.bounds.building import (
     times,
     varying,
 )
+from proofs.stability.checker.bounds.claims import Claims, at
+from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.setting import TRUE, U, at_most
+from proofs.stability.checker.bounds.terms import Term, make, number
+from proofs.stability.checker.numbers import NotShown
+from proofs.stability.search.bounds import changes, curvature, lengths, tangents
+from proofs.stability.search.bounds.argument import Side, explained, outgrown
 from proofs.stability.search.bounds.constraints import at_known_point, confined, weight_confined
 from proofs.stability.search.bounds.convexity import convex_set, parts_of
-from proofs.stability.search.bounds.curvature import Curvature, rate_of, recurved
+from proofs.stability.search.bounds.curvature import Curvature, Power, rate_of, recurved
 from proofs.stability.search.bounds.form import Divided
 from proofs.stability.search.bounds.identities import tidy
 from proofs.stability.search.bounds.lengths import minus, norm
 from proofs.stability.search.bounds.logic import larger, smaller
 from proofs.stability.search.bounds.optima import Leg, Optima, Sides
 from proofs.stability.search.bounds.prover import Prover, attempt, kept, left_of, right_of
-from proofs.stability.search.bounds.signs import by_gap
+from proofs.stability.search.bounds.signs import Parts, by_gap
 from proofs.stability.search.bounds.sizes import size, weakened
 
 FREE_INTERCEPT = (
@@ -50,7 +50,7 @@ class Fall(NamedTuple):
 
     drop: Term
     slope: Term
-    parts: list[tuple[Term, Step]]
+    parts: Parts
 
 
 class StrongPenalty(Optima):
@@ -59,10 +59,11 @@ class StrongPenalty(Optima):
     def __init__(self, prover: Prover, claims: Claims, parts: Divided) -> None:
         super().__init__(prover, claims, parts)
         self.require_convex_loss()
-        self.power = None
+        self.power: Power | None = None
         self.penalty = self._curvature()
         self.order = max(Fraction(2), self.power.order if self.power else Fraction(2))
-        self.square, self.of_intercept = self.setting.squared_norm, None
+        self.square = self.setting.squared_norm
+        self.of_intercept: Term | None = None  # its modulus, if it is penalised
         if self.setting.offsets:
             self.take_intercept()
 
@@ -74,8 +75,7 @@ class StrongPenalty(Optima):
     def _curvature(self) -> Curvature:
         """Of the main penalty, without any power that it needs."""
         prover, main, weights = self.prover, self.parts.main, self.setting.weights
-        found = explained("in the penalty, ", lambda: curvature.curvature(prover, main))  # type: ignore[arg-type,return-value]
-        assert isinstance(found, Curvature)
+        found = explained("in the penalty, ", lambda: curvature.curvature(prover, main))
         if found.least(prover, weights) is not None:
             return found
         if len(weights) == 1 and (power := curvature.power_in(prover, main)):
@@ -83,8 +83,8 @@ class StrongPenalty(Optima):
             return curvature.curvature(
                 prover, {k: c for k, c in main.items() if k is not power.term}
             )
-        if len(weights) == 1 and (found := curvature.with_squared_norm(prover, main)):
-            return found
+        if len(weights) == 1 and (squared := curvature.with_squared_norm(prover, main)):
+            return squared
         raise NotShown("the penalty was not shown to be strongly convex in every weight")
 
     def take_intercept(self) -> None:
@@ -155,7 +155,7 @@ class StrongPenalty(Optima):
             most = right_of(high) - left_of(low)
             return self.fall_of_rows(side, most, [(1, low), (1, high)])
 
-    def fall_of_rows(self, side: Side, most: Term, parts: list) -> Fall:
+    def fall_of_rows(self, side: Side, most: Term, parts: Parts) -> Fall:
         """Where the parts show that no row's loss falls by more than a constant."""
         prover, weight = self.prover, side.of(self.parts.weight)
         row = by_gap(
@@ -242,7 +242,7 @@ class StrongPenalty(Optima):
         )
         return weakened(prover, step, tidy(prover, right_of(step)))
 
-    def _outgrown_by_power(self, slope: Term, drop: Term, parts: list) -> Step:
+    def _outgrown_by_power(self, slope: Term, drop: Term, parts: Parts) -> Step:
         """A power is known to grow from 0, so the distance is taken from there."""
         prover, power, start, length = self.prover, self.power, self.start, sqrt(self.square)
         assert power is not None
@@ -266,12 +266,12 @@ class StrongPenalty(Optima):
         }
         blanks |= {
             "d": length,
-            "a": sqrt(lengths.of_weights(self.setting)),
+            "a": sqrt(self.setting.squared_weights),
             "b": self.setting.offsets[0],
         }
 
-        def with_both() -> list:
-            return [*parts, (1, prover.by("mixed_growth", k=order, e=power.order, **blanks))]  # type: ignore[arg-type]
+        def with_both() -> Parts:
+            return [*parts, (1, prover.by("mixed_growth", k=order, e=power.order, **blanks))]
 
         return outgrown(
             prover, length, over(blanks["g"], 2), order, slope, drop, with_both, least=2
@@ -280,7 +280,8 @@ class StrongPenalty(Optima):
     @kept
     def radius(self, sides: Sides) -> Term:
         first, second = (right_of(self.sublevel(side)).arguments[1] for side in sides)
-        if first is second or attempt(self.prover.show, at_most(second, first)):
+        is_larger = attempt(self.prover.show, at_most(second, first))
+        if is_larger:
             return first
         return larger(self.prover, first, second)
 
@@ -373,7 +374,7 @@ class StrongPenalty(Optima):
         rows = self.prover.by("curved_convex", self.convex_rows(side), D=TRUE, e=self.order)
         return self.with_others(side, rows, main, rate_of(main))
 
-    def firm(self, step: Step, gap: Term, sides: Sides) -> tuple[Term, list]:
+    def firm(self, step: Step, gap: Term, sides: Sides) -> tuple[Term, Parts]:
         """If the weights move by a and the intercept by b ≤ 2r, then b² ≥ bᵖ/(2r)ᵖ⁻² for p ≥ 2."""
         prover, (_, modulus), e = self.prover, self.curved_penalty(sides), self.order
         if e == 2 or self.of_intercept is None:
@@ -389,18 +390,11 @@ class StrongPenalty(Optima):
         least = smaller(prover, modulus, over(self.of_intercept, root(width, e - 2)))
         lengths_of_gap = {
             "d": sqrt(at(self.square, gap)),
-            "a": sqrt(at(lengths.of_weights(self.setting), gap)),
+            "a": sqrt(at(self.setting.squared_weights, gap)),
         }
-        limit = lambda: by_gap(
-            prover,
-            at_most(least * make("power", width, number(e) - 2), self.of_intercept),
-            (
-                make("power", width, number(e) - 2),
-                prover.show(
-                    at_most(least, self.of_intercept / make("power", width, number(e) - 2))
-                ),
-            ),
-        )
+        scale = make("power", width, number(e) - 2)
+        is_least = prover.show(at_most(least, self.of_intercept / scale))
+        limit = by_gap(prover, at_most(least * scale, self.of_intercept), (scale, is_least))
         step = prover.by(
             "mixed_modulus",
             None,
@@ -412,7 +406,7 @@ class StrongPenalty(Optima):
             G=modulus,
             H=self.of_intercept,
             **lengths_of_gap,
-        )  # type: ignore[arg-type]
+        )
         return left_of(step).arguments[0], [(1, step)]
 
     @kept

@@ -2,12 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from proofs.stability.checker.bounds.claims import at
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.setting import ORIGIN, TRUE, U, at_most, equal, less
-from proofs.stability.checker.bounds.terms import Term
-from proofs.stability.search.bounds import calculus, changes, lengths
-from proofs.stability.search.bounds.building import (
+from proofs.stability.building import (
     ONE,
     ZERO,
     Combination,
@@ -18,6 +13,11 @@ from proofs.stability.search.bounds.building import (
     sqrt,
     times,
 )
+from proofs.stability.checker.bounds.claims import at
+from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.setting import ORIGIN, TRUE, U, at_most, equal, less
+from proofs.stability.checker.bounds.terms import Term
+from proofs.stability.search.bounds import calculus, changes, lengths
 from proofs.stability.search.bounds.constraints import Start, at_known_point
 from proofs.stability.search.bounds.convexity import plainly_convex
 from proofs.stability.search.bounds.curvature import convex_sum
@@ -65,7 +65,7 @@ def steep(
     radius: Term,
     change: Callable[[Term, Term | None, Ball], Step],
 ) -> Step:
-    """At a point of norm at most the radius. `change` gets a ball as a condition, and its radius."""
+    """At a point within the radius. `change` gets a ball as a condition, and its radius."""
     if step := attempt(change, TRUE, None, is_within):
         return prover.by("steep_anywhere", step, U=point)
     condition = at_most(lengths.norm(U), T)
@@ -153,8 +153,9 @@ def above_start(prover: Prover, terms: Combination, start: Start, square: Term) 
             g=whole,
             H=first.claim.arguments[1],
         )
-    if not terms or (start.point is ORIGIN and (least := attempt(least_at_zero, prover, terms))):
-        step = prover.by("above_least", least if terms else None, f=whole, U=start.point)
+    is_least = attempt(least_at_zero, prover, terms) if terms and start.point is ORIGIN else None
+    if is_least or not terms:
+        step = prover.by("above_least", is_least, f=whole, U=start.point)
         return prover.by("above_same", step, g=whole, H=ZERO * length)
     is_convex = convex_sum(prover, terms)
     if start.point is not ORIGIN:

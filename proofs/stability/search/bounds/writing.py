@@ -2,21 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
+from proofs.stability.building import in_order
 from proofs.stability.checker.bounds.certificate import Derivation, SavedStep
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.terms import Term, subterms
-
-
-def in_order(goals: Iterable[Step]) -> list[Step]:
-    ordered: dict[Step, None] = {}
-    pending = [(each, False) for each in reversed(list(goals))]
-    while pending:
-        step, is_ready = pending.pop()
-        if is_ready:
-            ordered.setdefault(step)
-        elif step not in ordered:
-            pending += [(step, True), *((each, False) for each in reversed(step.premises))]
-    return list(ordered)
 
 
 def written(

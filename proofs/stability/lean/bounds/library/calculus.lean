@@ -180,6 +180,7 @@ theorem derivative_identity : derivative D (fun p => p) fun _ => 1 :=
   Rule.derivative_line _ 1 0 D fun _ _ => by grind
 theorem derivative.neg (h : derivative D f F) : derivative D (fun p => -f p) fun p => -F p :=
   (Rule.derivative_scaled D f F _ (-1) 0 h fun _ _ => by grind).slope fun _ _ => by grind
+rule derivative_neg := h1.neg
 theorem continuous.neg (h : continuous D f) : continuous D fun p => -f p :=
   Rule.continuous_compose (fun _ => True) _ D f derivative_identity.neg.continuous h
     fun _ _ => trivial

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache, reduce
 
+from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.polynomials import Polynomial, is_atom, polynomial, rational
 from proofs.stability.checker.bounds.terms import (
     Operand,
@@ -267,3 +268,16 @@ def atoms_of(term: Term, stop: Callable[[Term], bool] = is_atom) -> list[Term]:
         atom for each in term.arguments if each.sort == "real" for atom in atoms_of(each, stop)
     )
     return list(dict.fromkeys(inner))
+
+
+def in_order(goals: Iterable[Step]) -> list[Step]:
+    """Each step once, after its premises."""
+    ordered: dict[Step, None] = {}
+    pending = [(each, False) for each in reversed(list(goals))]
+    while pending:
+        step, is_ready = pending.pop()
+        if is_ready:
+            ordered.setdefault(step)
+        elif step not in ordered:
+            pending += [(step, True), *((each, False) for each in reversed(step.premises))]
+    return list(ordered)
