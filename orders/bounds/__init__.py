@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from orders.support.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from orders.bounds.claims import assert_bound, attack_bound
+    from orders.bounds.attack import assert_bound, attack_bound
     from orders.bounds.generalisation import generalisation_bound
     from orders.bounds.nonquadratic import LpRegularisation, MaximumEntropy, RelativeEntropy
     from orders.bounds.quadratic import ElasticNet, LeastSquares, SoftMarginSVM, SVMRegression
@@ -41,8 +41,8 @@ __getattr__ = lazy_exports(
         "ShrunkMean": "orders.bounds.subbagging",
         "SoftMarginSVM": "orders.bounds.quadratic",
         "Subbagging": "orders.bounds.subbagging",
-        "assert_bound": "orders.bounds.claims",
-        "attack_bound": "orders.bounds.claims",
+        "assert_bound": "orders.bounds.attack",
+        "attack_bound": "orders.bounds.attack",
         "generalisation_bound": "orders.bounds.generalisation",
     },
 )

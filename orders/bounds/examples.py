@@ -11,8 +11,7 @@ import sympy
 from orders.bounds import nonquadratic, quadratic
 from orders.bounds.attack import Claim, Params, Setting
 from orders.bounds.enclosures import Enclosure
-from orders.bounds.learners import Learner
-from orders.bounds.spaces import MOST_FEATURES, SampleSpace
+from orders.bounds.spaces import MOST_FEATURES, Learner, SampleSpace
 from orders.bounds.subbagging import ShrunkMean, Subbagging
 from orders.formula import reals
 from orders.formula.expressions import exact_value

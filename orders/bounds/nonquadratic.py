@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from orders.bounds import solvers
+from orders.bounds import duality
 from orders.bounds.duality import Hinge, Piece, PiecewiseLinear, duality_gap, margin_hinge
 from orders.bounds.enclosures import Enclosure, root_above, total
-from orders.bounds.learners import Predictor
-from orders.bounds.spaces import Input, Sample, dot, read_row
+from orders.bounds.spaces import Input, Predictor, Sample, dot, read_row
 from orders.formula import reals
 from orders.support.errors import InputError
 from orders.support.rationals import positive
@@ -54,7 +53,7 @@ class _Curved(PiecewiseLinear):
 
     def _propose(self, pieces: Sequence[Piece], strength: float) -> list[Fraction]:
         try:
-            return solvers.approximate_slopes(
+            return duality.approximate_slopes(
                 pieces, lambda pull: self._rough_candidate([entry / strength for entry in pull])
             )
         except (OverflowError, ValueError) as error:

@@ -5,11 +5,19 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from orders.bounds import solvers
+from orders.bounds import duality
 from orders.bounds.duality import Hinge, Piece, PiecewiseLinear, duality_gap, margin_hinge
 from orders.bounds.enclosures import Enclosure
-from orders.bounds.learners import Learner, Predictor, absolute_error
-from orders.bounds.spaces import Input, Sample, dot, read_row, read_rows
+from orders.bounds.spaces import (
+    Input,
+    Learner,
+    Predictor,
+    Sample,
+    absolute_error,
+    dot,
+    read_row,
+    read_rows,
+)
 from orders.formula.reals import Undecided
 from orders.support.errors import InputError
 from orders.support.rationals import positive, whole
@@ -63,7 +71,7 @@ class LeastSquares(Learner):
         matrix = [[self._kernel(a, b) for b in inputs] for a in inputs]
         for index, copies in enumerate(counts.values()):
             matrix[index][index] += strength / copies
-        coefficients = solvers.solve_definite(matrix, [sample.y for sample in counts])
+        coefficients = duality.solve_definite(matrix, [sample.y for sample in counts])
         predict = _expansion(self._kernel, inputs, coefficients)
         for (sample, copies), coefficient in zip(counts.items(), coefficients, strict=True):
             if strength * coefficient != copies * (sample.y - predict(sample.x).low):
@@ -105,7 +113,7 @@ def _minimise(pieces: Sequence[Piece], kernel: Kernel, strength: Fraction) -> Pr
     places = [distinct.index(x) for x in inputs]
     gram = [[kernel(a, b) / (2 * strength) for b in distinct] for a in distinct]
     response = [[gram[i][j] for j in places] for i in places]
-    slopes = solvers.exact_slopes(response, [piece.hinge for piece in pieces])
+    slopes = duality.exact_slopes(response, [piece.hinge for piece in pieces])
     predict = _expansion(kernel, inputs, [-slope / (2 * strength) for slope in slopes])
     predictions = [predict(x) for x in distinct]
     if duality_gap(pieces, slopes, [predictions[place] for place in places]) != 0:
@@ -137,7 +145,7 @@ def _kernel(gram: Any) -> Kernel:
     return lambda a, b: rows[row_number(a)][row_number(b)]
 
 
-def _is_semidefinite(rows: solvers.Rows) -> bool:
+def _is_semidefinite(rows: duality.Rows) -> bool:
     while rows:
         (corner, *edge), *rest = rows
         if corner < 0 or (corner == 0 and any(edge)):

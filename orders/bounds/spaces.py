@@ -1,15 +1,19 @@
-"""The sample space Z of Definition 1: which samples a bound must cover."""
+"""What a bound is about: a sample space, and a learner on it."""
 
 import math
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import product
 from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
+from orders.bounds.enclosures import Enclosure
 from orders.support.errors import InputError, shorten
 from orders.support.rationals import positive, rational, rationals, whole
+
+# The sample space Z of Definition 1: which samples a bound must cover.
 
 Input = tuple[Fraction, ...]
 MOST_FEATURES = 64
@@ -146,3 +150,43 @@ def _at_most_one(**options: object) -> None:
     given = [name for name, value in options.items() if value is not None]
     if len(given) > 1:
         raise InputError(f"{' and '.join(given)} exclude each other. Give only one.")
+
+
+# What the attack on a bound needs of an algorithm.
+
+Predictor = Callable[[Input], Enclosure]
+
+
+class Learner(ABC):
+    """An algorithm, with its loss. Its predictions enclose those of the true optimum."""
+
+    assumes: tuple[str, ...] = ()
+
+    @abstractmethod
+    def train(self, samples: Sequence[Sample], n: Fraction) -> Predictor:
+        """`n` is the n of λn. It differs from the number of samples only when λn is frozen."""
+
+    @abstractmethod
+    def loss(self, label: Fraction, prediction: Enclosure) -> Enclosure: ...
+
+    def distance(self, first: Sequence[Sample], second: Sequence[Sample]) -> Enclosure:
+        """Between the weights that the two data sets give, with any intercept."""
+        raise InputError(f"{type(self).__name__} certifies predictions, and has no weights.")
+
+    def fit(self, X: Any, y: Any, *, n: object = None) -> Callable[[Any], Enclosure]:
+        """A function from a row to its prediction. `n` replaces the number of rows in λn."""
+        samples = read_samples(X, y)
+        predict = self.train(samples, positive(len(samples) if n is None else n, "n"))
+        width = len(samples[0].x)
+
+        def predict_row(row: Any) -> Enclosure:
+            x = read_row(row, "The input")
+            if len(x) != width:
+                raise InputError(f"The input must have {width} entries, as the rows of X do.")
+            return predict(x)
+
+        return predict_row
+
+
+def absolute_error(label: Fraction, prediction: Enclosure) -> Enclosure:
+    return abs(prediction - Enclosure.of(label))

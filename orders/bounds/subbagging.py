@@ -7,8 +7,7 @@ from fractions import Fraction
 from itertools import combinations, product
 
 from orders.bounds.enclosures import Enclosure, total
-from orders.bounds.learners import Learner, Predictor, absolute_error
-from orders.bounds.spaces import Sample, SampleSpace
+from orders.bounds.spaces import Learner, Predictor, Sample, SampleSpace, absolute_error
 from orders.support.errors import InputError, shorten
 from orders.support.rationals import positive, whole
 

@@ -19,7 +19,7 @@ from orders.bounds import (
     SoftMarginSVM,
     Subbagging,
     SVMRegression,
-    solvers,
+    duality,
 )
 from orders.formula.reals import Undecided
 
@@ -94,7 +94,7 @@ def test_quadratic_penalties_are_solved_exactly(name):
 @pytest.mark.parametrize("name", EXACT)
 def test_a_wrong_answer_from_an_exact_solver_is_refused(name, monkeypatch):
     for solver in ("exact_slopes", "solve_definite"):
-        monkeypatch.setattr(solvers, solver, lambda _, items: [Fraction(0)] * len(items))
+        monkeypatch.setattr(duality, solver, lambda _, items: [Fraction(0)] * len(items))
     with pytest.raises(Undecided):
         OBJECTIVES[name][0].fit([[1, 1]], [1])
 
@@ -103,14 +103,14 @@ def test_a_wrong_answer_from_an_exact_solver_is_refused(name, monkeypatch):
 @pytest.mark.parametrize("name", ["5", "7", "7, p = 3"])
 @pytest.mark.parametrize("error", [Fraction(1, 1000), Fraction(1)])
 def test_a_wrong_answer_from_the_float_solver_only_widens_the_enclosure(name, error, monkeypatch):
-    learner, solve = OBJECTIVES[name][0], solvers.approximate_slopes
+    learner, solve = OBJECTIVES[name][0], duality.approximate_slopes
     truths = [weights(learner, X, y) for X, y in data_sets(20)]
 
     def towards_an_end(pieces, link):
         pairs = zip(solve(pieces, link), pieces, strict=True)
         return [slope + error * (piece.hinge.right - slope) for slope, piece in pairs]
 
-    monkeypatch.setattr(solvers, "approximate_slopes", towards_an_end)
+    monkeypatch.setattr(duality, "approximate_slopes", towards_an_end)
     for truth, (X, y) in zip(truths, data_sets(20), strict=True):
         assert all(a.overlaps(b) for a, b in zip(weights(learner, X, y), truth, strict=True))
 
