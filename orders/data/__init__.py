@@ -6,10 +6,10 @@ from orders.support.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from orders.data.dataset import Dataset
-    from orders.data.loading import load_data
+    from orders.data.loader import load_data
 
 __all__ = ["Dataset", "load_data"]
 
 __getattr__ = lazy_exports(
-    __name__, {"Dataset": "orders.data.dataset", "load_data": "orders.data.loading"}
+    __name__, {"Dataset": "orders.data.dataset", "load_data": "orders.data.loader"}
 )

@@ -1,16 +1,250 @@
-"""Data that is already in memory: arrays, nested lists and data frames."""
+"""From cells to numbers: numerals, missing values, and tables that are already in memory."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from orders.data import dataset, numerals
-from orders.data.cells import check_cells, check_labels, finished
-from orders.data.dataset import Classes, Dataset, Reading, choose_columns, encode_classes
-from orders.data.faults import Faults, NeedsPreparing
+from orders.data import dataset
+from orders.data.dataset import (
+    LARGEST_VALUE,
+    Classes,
+    Dataset,
+    Faults,
+    NeedsPreparing,
+    Reading,
+    choose_columns,
+    encode_classes,
+    listing,
+)
 from orders.support import errors
-from orders.support.errors import InputError, shorten
+from orders.support.errors import InputError, named, require, shorten
+
+# Numbers as spreadsheets write them: 1234.5, 1234,5, 1,234.5 or 1 234,5, and 25% or TRUE.
+
+MARK_NAMES = {".": "point", ",": "comma"}
+_MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", "--", "."])
+_TRUTHS = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0}
+_LOOKALIKES = str.maketrans("−–\xa0\u202f\u2009’", "--   '")
+_OTHER = {".": ",", ",": "."}
+_NUMERALS = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?P<group>[{other} '])(?:[0-9]{{2,3}}(?P=group))*"
+        rf"[0-9]{{3}})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?(?P<percent> ?%)?"
+    )
+    for mark, other in _OTHER.items()
+}
+_PLAIN = {mark: re.compile(rf"[-+0-9eE{mark}\n]*") for mark in MARK_NAMES}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def read_number(cell: str, mark: str) -> float | None:
+    """The value under this decimal mark: NaN if it is missing, None if it is no number."""
+    cell = cell.translate(_LOOKALIKES)
+    match = _NUMERALS[mark].fullmatch(cell)
+    if not match:
+        return np.nan if is_missing(cell) else _TRUTHS.get(cell.lower())
+    digits = cell.rstrip(" %")
+    digits = digits.replace(match["group"], "") if match["group"] else digits
+    return float(digits.replace(",", ".")) / (100 if match["percent"] else 1)
+
+
+def are_words(cells: Sequence[str]) -> bool:
+    """A few words among numbers are faults, and no categories."""
+    present = [cell for cell in cells if not is_missing(cell)]
+    count = sum(not (looks_numeric(cell) or cell.lower() in _TRUTHS) for cell in present)
+    return 2 * count > len(present)
+
+
+def as_words(cells: Sequence[str]) -> list[str | None]:
+    """None for a missing one. Beside a plus sign, a minus is a class."""
+    signs = ("-", "--") if any(cell and not cell.strip("+") for cell in cells) else ()
+    return [None if is_missing(cell) and cell not in signs else cell for cell in cells]
+
+
+def as_categories(cells: Sequence[str], mark: str) -> list[str | None]:
+    """In a column of numbers, 1 and 1.0 are one category."""
+    words, point = as_words(cells), str.maketrans(mark, ".")
+    distinct = {word for word in words if word is not None}
+    if not all(re.fullmatch(rf"[-+]?[0-9]+([{mark}][0-9]*)?", word) for word in distinct):
+        return words
+    plain = {w: str(float(w.translate(point)) if mark in w else int(w)) for w in distinct}
+    return [word and plain[word].removesuffix(".0") for word in words]
+
+
+def possible_marks(cell: str) -> list[str]:
+    """The decimal marks under which the cell is a number: both for 12, and for 1,234."""
+    cell = cell.translate(_LOOKALIKES)
+    return [mark for mark, numeral in _NUMERALS.items() if numeral.fullmatch(cell)]
+
+
+def is_fraction(cell: str) -> bool:
+    """Whether it is a number with a point or a comma in it."""
+    return ("." in cell or "," in cell) and looks_numeric(cell)
+
+
+def looks_numeric(cell: str) -> bool:
+    return bool(possible_marks(cell))
+
+
+def read_plain(cells: Sequence[str], mark: str) -> np.ndarray | None:
+    """All the cells at once, or None if any needs a closer look."""
+    joined = "\n".join(cells)
+    if not _PLAIN[mark].fullmatch(joined):
+        return None
+    try:
+        values = np.array(joined.replace(",", ".").split("\n"), dtype=float)
+    except ValueError:
+        return None
+    return values if len(values) == len(cells) else None
+
+
+# What files and arrays share once they are numbers: missing cells, margins and encoding.
+
+Place = Callable[[int], str]  # describes a row, by its index
+
+
+def check_cells(
+    table: Dataset, reading: Reading, place: Place, may_count_rows: bool, faults: Faults
+) -> None:
+    """For a table in which NaN marks a missing cell, and y has a column a target."""
+    if not table.features and not faults:
+        raise InputError("The data has no feature beside the target. Keep at least one column.")
+    if not all(_is_in_range(part) for part in (table.X, table.y)):
+        _check_values(table, reading, place, faults)
+    if table.groups is not None and not reading.drop_missing:
+        for row in np.flatnonzero(np.isnan(table.groups.codes))[:1]:
+            faults.add(
+                f"The group is missing in {place(row)}. Fill it in, or leave out such rows with "
+                f"{named('drop_missing', True)}."
+            )
+    first = table.features[0] if may_count_rows and table.features else None
+    if first is not None and first not in table.words and dataset.counts_rows(table.X[:, 0]):
+        faults.add(
+            f"Column {shorten(first)} only counts the rows, which is ambiguous. If it names them, "
+            f"give {named('id', first)}, and if it is a feature, {named('keep', first)}."
+        )
+    check_labels(table.ids or (), True, place, faults)
+    with np.errstate(all="ignore"):
+        labels = table.y[:, :0] if table.classes else table.y
+        summaries = set(dataset.computed_summaries(table.X, labels))
+    for row in sorted(summaries - faults.summary_rows):
+        faults.add(
+            f"The numbers in {place(row)} are the sums or the means of the other rows. Delete it, "
+            "or move it among the others if it is a sample."
+        )
+
+
+def check_labels(cells: Sequence[object], names_rows: bool, place: Place, faults: Faults) -> None:
+    """For a column that holds no feature's numbers."""
+    if rows := sorted(set(dataset.labelled_summaries(cells, names_rows)) - faults.summary_rows):
+        faults.summary_rows.update(rows)
+        more = f" So do rows {listing([row + 1 for row in rows[1:]])}." if rows[1:] else ""
+        faults.add(
+            f"{shorten(cells[rows[0]])} in {place(rows[0])} marks a summary of other rows.{more} "
+            "Delete that line, or rename it if it is a sample."
+        )
+
+
+def finished(table: Dataset, reading: Reading) -> Dataset:
+    """A checked table, with its rows dropped and its columns encoded."""
+    table = _without_missing(table) if reading.drop_missing else table
+    if len(table.y) < 2:
+        raise InputError(f"At least 2 complete rows are needed, and the data has {len(table.y)}.")
+    if table.groups is not None and np.ptp(table.groups.codes) == 0:
+        raise InputError(f"All rows are in one group. {named('groups')} needs at least 2.")
+    for wanted in reading.encode:
+        table = _one_hot(table, wanted)
+    return replace(table, y=table.y[:, 0]) if len(table.targets) == 1 else table
+
+
+def _is_in_range(values: np.ndarray) -> bool:
+    """A quick test, which may fail where the values are close to the limit."""
+    flat = values.ravel("K")
+    with np.errstate(all="ignore"):
+        return bool(flat @ flat <= LARGEST_VALUE**2)
+
+
+def _check_values(table: Dataset, reading: Reading, place: Place, faults: Faults) -> None:
+    cells, names = np.hstack([table.X, table.y]), table.features + table.targets
+    is_huge, is_missing = np.abs(cells) > LARGEST_VALUE, np.isnan(cells)
+    if reading.drop_missing or reading.as_is:
+        is_missing[:, : None if reading.drop_missing else len(table.features)] = False
+    for column in np.flatnonzero((is_huge | is_missing).any(axis=0)):
+        name = names[column]
+        if len(rows := np.flatnonzero(is_huge[:, column])):
+            where = f"{place(rows[0])}, column {shorten(name)}"
+            sentence = f"The value in {where}, is infinite or above {LARGEST_VALUE:g}."
+            faults.add_cells(name, table.rows[rows], sentence, "Correct it, or rescale the column.")
+        if len(rows := np.flatnonzero(is_missing[:, column])):
+            sentence = f"A value is missing in {place(rows[0])}, column {shorten(name)}."
+            remedy = (
+                f"Fill it in, leave out such rows with {named('drop_missing', True)}, or the "
+                f"column with {named('ignore')}."
+            )
+            faults.add_cells(name, table.rows[rows], sentence, remedy, NeedsPreparing)
+
+
+def _without_missing(table: Dataset) -> Dataset:
+    is_missing = np.isnan(table.X).any(axis=1) | np.isnan(table.y).any(axis=1)
+    if table.groups is not None:
+        is_missing |= np.isnan(table.groups.codes)
+    if not is_missing.any():
+        return table
+    kept = np.flatnonzero(~is_missing)
+    dropped = np.delete(table.rows, kept).tolist()
+    count = f"{len(dropped)} row{'s' if len(dropped) > 1 else ''}"
+    return replace(
+        table,
+        X=table.X[kept],
+        y=table.y[kept],
+        rows=table.rows[kept],
+        ids=table.ids and tuple(table.ids[index] for index in kept),
+        groups=table.groups and table.groups._replace(codes=table.groups.codes[kept]),
+        frame=None if table.frame is None else table.frame.iloc[kept],
+        notes=(*table.notes, f"Dropped {count} with missing values: {listing(dropped)}."),
+    )
+
+
+def _one_hot(table: Dataset, wanted: str) -> Dataset:
+    """Named and placed as by pandas' get_dummies."""
+    column = dataset.find_column(wanted, table.features, named("encode"))
+    name, codes = table.features[column], table.X[:, column]
+    present = np.unique(codes[~np.isnan(codes)]).astype(int)
+    if len(codes) * (len(present) + len(table.features)) > dataset.MOST_CELLS:
+        raise dataset.too_many_cells(f"With {len(present):,} values of {shorten(name)}, the data")
+    added = [f"{name}_{table.words[name][code]}" for code in present]
+    for taken in sorted(set(added) & set(table.features)):
+        raise InputError(f"Encoding makes a column {shorten(taken)}, which exists. Rename that.")
+    dummies = np.where(np.isnan(codes)[:, None], np.nan, codes[:, None] == present)
+    return replace(
+        table,
+        X=np.hstack([np.delete(table.X, column, axis=1), dummies]),
+        features=(*table.features[:column], *table.features[column + 1 :], *added),
+        words={key: values for key, values in table.words.items() if key != name},
+        frame=None,
+        types={**table.types, **dict.fromkeys(added, np.dtype(bool))},
+        notes=(*table.notes, f"Encoded {name} as {listing(added)}."),
+    )
+
+
+def as_frame(table: Dataset) -> Any:
+    """The features with their names, words and missing values: the user's own frame, if any."""
+    if table.frame is not None:
+        return table.frame
+    frame = require("pandas", "data").DataFrame(table.X, columns=list(table.features))
+    for name, words in table.words.items():
+        frame[name] = frame[name].map(dict(enumerate(words)))
+    kept = [name for name in table.features if name in table.types and name not in table.words]
+    return frame.astype({name: table.types[name] for name in kept})
+
+
+# Data that is already in memory: arrays, nested lists and data frames.
 
 _NUMERIC = "?" + np.typecodes["AllInteger"] + np.typecodes["Float"]
 
@@ -244,7 +478,7 @@ def _number(value: Any) -> float | None:
     except (TypeError, ValueError, OverflowError):
         text = value.strip().lower() if isinstance(value, str) else ""
         is_spelled = text.endswith("%") or text in ("true", "false")
-        return numerals.read_number(text, ".") if is_spelled else None
+        return read_number(text, ".") if is_spelled else None
 
 
 def _are_words(labels: np.ndarray) -> bool:

@@ -1,17 +1,202 @@
-"""A table of numbers with names, and the rules that files and arrays share."""
+"""A table of numbers with names, and the faults for which one is refused."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from types import TracebackType
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from orders.data import margins
-from orders.data.faults import Faults, listing
 from orders.support.errors import InputError, named, shorten, suggestion
+
+# All that is wrong with a table, for one message.
+
+_LISTED = 8
+_MOST_COLUMNS_NAMED = 40
+
+
+class NeedsPreparing(InputError):
+    """A missing value or a word, which a pipeline may be able to take."""
+
+
+def listing(items: Sequence[object], most: int = _LISTED) -> str:
+    """The first few items, and how many more there are."""
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(str(item)[:40] for item in items[:most]) + more
+
+
+class Faults:
+    """Raises what it was given when its block ends, with any fault that ended the block."""
+
+    def __init__(self) -> None:
+        self.summary_rows: set[int] = set()  # those named so far, so that each is named once
+        self._found: list[InputError] = []
+        self._cells: dict[tuple[type[InputError], str], tuple[str, dict[str, list[int]]]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, last: object, trace: TracebackType | None) -> None:
+        if isinstance(last, InputError):
+            self._found.append(last)
+        elif last is not None:
+            return
+        if not (found := self._all()):
+            return
+        lines = [str(fault) for fault in found]
+        heading = "The data has several faults.\n- " if len(lines) > 1 else ""
+        is_preparable = any(isinstance(fault, NeedsPreparing) for fault in found)
+        error = NeedsPreparing if is_preparable else InputError
+        raise error(heading + "\n- ".join(lines)) from None
+
+    def __bool__(self) -> bool:
+        return bool(self._found or self._cells)
+
+    def add(self, message: str) -> None:
+        self._found.append(InputError(message))
+
+    def add_cells(
+        self,
+        column: str,
+        rows: Iterable[int],
+        sentence: str,
+        remedy: str,
+        kind: type[InputError] = InputError,
+    ) -> None:
+        """Of the cells with one remedy, the first gets its sentence and the others are listed."""
+        _, columns = self._cells.setdefault((kind, remedy), (sentence, {}))
+        columns.setdefault(column, []).extend(rows)
+
+    def add_word(self, column: str, rows: Iterable[int], where: str, is_target: bool) -> None:
+        sentence = f"{where} is not a number."
+        if is_target:
+            self.add_cells(column, rows, sentence, "Correct it.")
+            return
+        remedy = (
+            f"Correct it, or leave the column out with {named('ignore')}. If it holds categories, "
+            f"use {named('encode')}, and if it names the rows, {named('id')}."
+        )
+        self.add_cells(column, rows, sentence, remedy, NeedsPreparing)
+
+    def _all(self) -> list[InputError]:
+        cells = [
+            kind(f"{sentence}{_extent(columns)} {remedy}")
+            for (kind, remedy), (sentence, columns) in self._cells.items()
+        ]
+        return cells + self._found
+
+
+def _extent(columns: dict[str, list[int]]) -> str:
+    if len(columns) == 1 and sum(map(len, columns.values())) <= 1:
+        return ""
+    parts = [
+        f"{shorten(name)} (row{'s' if rows[1:] else ''} {listing(rows, 3)})"
+        if rows
+        else shorten(name)
+        for name, rows in list(columns.items())[:_MOST_COLUMNS_NAMED]
+    ]
+    more = f", and {len(columns) - len(parts):,} more columns" if len(columns) > len(parts) else ""
+    return f" Such cells are in {', '.join(parts)}{more}."
+
+
+# What stands in a table's margins and is no data: an index, a row counter, a row of totals.
+
+_INDEX = re.compile(
+    r"unnamed: 0(\.\d)*|(row[ ._]?)?id|row[ ._]?(names?|labels?|index|number|num|no)"
+    r"|level_0|__index_level_0__",
+    re.IGNORECASE,
+)
+INDEX_NAME = re.compile(f"{_INDEX.pattern}|index|idx", re.IGNORECASE)
+_FRACTION = re.compile(r"[-+]?[0-9]*[.,][0-9]*[1-9][0-9]*([eE][-+]?[0-9]+)?")
+_SUMMARY = re.compile(
+    r"(grand |sub)?(totals?|sum|mean|average|avg|median|summe|gesamt|mittelwert|durchschnitt"
+    r"|moyenne|promedio|итого|всего|среднее|合计|总计|平均值?):?",
+    re.IGNORECASE,
+)
+_LEAST_COUNTED = 8  # rows, below which a measurement may well run 1, 2, 3
+_MOST_COLUMNS_SUMMED = 100  # in which sums are sought
+_COINCIDENCE = 5e-5  # the chance of a match from which a row is still taken for a sample
+_FOOTER = 3  # rows, such as a total, a mean and a standard deviation
+
+
+def is_index(name: str, cells: Sequence[str]) -> bool:
+    """For a column without a name, or with that of an index. A refractive index is none."""
+    if not any(cells) or any(map(_FRACTION.fullmatch, cells)):
+        return False
+    return bool(_INDEX.fullmatch(name)) or len(set(filter(None, cells))) == sum(map(bool, cells))
+
+
+def counts_rows(column: np.ndarray) -> bool:
+    """Consecutive whole numbers in any order, or in rising order with some rows deleted."""
+    values = column[~np.isnan(column)]
+    if len(values) < _LEAST_COUNTED or (values != np.round(values)).any():
+        return False
+    steps = np.diff(values)
+    is_thinned = steps.min() >= 1 and np.mean(steps == 1) >= 0.5
+    return bool(is_thinned or (np.diff(np.sort(values)) == 1).all())
+
+
+def labelled_summaries(cells: Sequence[object], names_rows: bool) -> list[int]:
+    """The rows labelled as a total or a mean. In other columns "Average" may be a category."""
+    found = [
+        row for row, cell in enumerate(cells) if isinstance(cell, str) and _SUMMARY.fullmatch(cell)
+    ]
+    is_footer = bool(found) and found[0] >= max(len(cells) - _FOOTER, _FOOTER + 1)
+    return found if names_rows or is_footer or 2 * len(set(cells)) > len(cells) > 5 else []
+
+
+def computed_summaries(X: np.ndarray, y: np.ndarray) -> Iterator[int]:
+    """The first or last rows that hold the sums or the means of the others, up to rounding.
+
+    That must be so in the numeric labels, which tells a mean from an experiment's centre point,
+    and in most columns.
+    """
+    height, X = len(X), X[:, :_MOST_COLUMNS_SUMMED]
+    candidates = [(height - 1, slice(-1))] if height > 3 else []
+    if height > 5 + _FOOTER:
+        candidates += [(row, slice(row)) for row in range(height - _FOOTER, height - 1)]
+        candidates.append((0, slice(1, None)))
+    for row, others in candidates:
+        labels = list(zip(y[row], y[others].T, strict=True))
+        if any(_chance(*pair) == 1 for pair in labels):
+            continue
+        columns = [*labels, *zip(X[row], X[others].T, strict=True)]
+        chances = [chance for pair in columns if (chance := _chance(*pair)) is not None]
+        matches = [chance for chance in chances if chance < 1]
+        by_chance = math.comb(len(chances), len(matches)) * math.prod(matches)
+        if len(matches) >= max(2, len(chances) / 2) and by_chance < _COINCIDENCE:
+            yield row
+
+
+def _chance(value: float, others: np.ndarray) -> float | None:
+    """That a sample would be so near their sum or mean: 1 if it is not. None if nothing tells."""
+    total = float(others.sum())
+    if math.isnan(total):
+        others = others[~np.isnan(others)]
+        total = float(others.sum())
+    if not (len(others) and math.isfinite(value) and math.isfinite(total)):
+        return None
+    mean, window = total / len(others), _rounding(value) + 1e-9 * abs(value)
+    if abs(value - mean) > window:
+        window *= len(others) ** 0.5  # A sum may be that of the numbers before rounding.
+        if abs(value - total) > window:
+            return 1
+    if not (spread := float(others.std())):
+        return None
+    deviations = min(abs(value - mean) / spread, 4)  # Real tails are heavier than normal ones.
+    density = math.exp(-(deviations**2) / 2) / (spread * math.sqrt(2 * math.pi))
+    return min(max(2 * window * density, float(np.mean(others == value))), 1)
+
+
+def _rounding(value: float) -> float:
+    """Half a unit in the last decimal place that it shows."""
+    return 0.5 / 10 ** len(np.format_float_positional(value, 15, trim="-").partition(".")[2])
+
+
+# A table of numbers with names, and the rules that files and arrays share.
 
 MOST_CELLS = 50_000_000
 LARGEST_VALUE = 1e100  # products of two entries, summed over all rows, must stay finite
@@ -182,8 +367,8 @@ def choose_columns(
     indices = [
         at
         for at, name in enumerate(names)
-        if margins.INDEX_NAME.fullmatch(name) or (at == 0 and is_first_unnamed)
-        if at not in taken and at not in asked and margins.is_index(name, cells_of(at))
+        if INDEX_NAME.fullmatch(name) or (at == 0 and is_first_unnamed)
+        if at not in taken and at not in asked and is_index(name, cells_of(at))
     ]
     notes = tuple(
         f"Read {shorten(names[at])} as an index. {named('keep', names[at])} makes it a feature."

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from orders.data.cells import as_frame
+from orders.data.arrays import as_frame
 from orders.data.dataset import Dataset
 from orders.fitting.estimator import Estimator, has_fallback_loss
 from orders.fitting.fits import Feed, Fit, FitFailed, Refused, guarded

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orders.data.dataset import Dataset
-from orders.data.faults import listing
+from orders.data.dataset import Dataset, listing
 from orders.fitting.solver import Solver
 from orders.support.errors import InputError, shorten
 

@@ -58,7 +58,7 @@ def start_measuring(data: str | None, timeout: float | None) -> Deadline:
     """Refuse a file that is too large before anything is imported. Gives the command's deadline."""
     deadline = Deadline(timeout)
     if data is not None:
-        from orders.data.raw import check_size
+        from orders.data.loader import check_size
 
         check_size(data)
     return deadline

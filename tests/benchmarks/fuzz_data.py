@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from orders.data.loading import load_data
+from orders.data.loader import load_data
 from orders.support.errors import InputError
 
 NAMES = ["age", "Größe", "dose, mg", 'the "x"', "a;b", "x 1", "2020", "[b]", "$\\x$", "été"]

@@ -30,7 +30,7 @@ from sklearn.preprocessing import StandardScaler, scale
 
 from orders import InputError
 from orders.data.dataset import Reading
-from orders.data.loading import read_data
+from orders.data.loader import read_data
 from orders.fitting.solver import as_solver
 from orders.measuring.halves import draw_halves
 from orders.measuring.influence import Study

@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from orders.data.dataset import Dataset, Reading
-from orders.data.faults import listing
-from orders.data.loading import is_path
+from orders.data.dataset import Dataset, Reading, listing
+from orders.data.loader import is_path
 from orders.fitting.fits import FitFailed
 from orders.fitting.options import Options
 from orders.fitting.solver import as_solver

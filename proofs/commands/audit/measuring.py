@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from orders.data.dataset import Dataset, Reading, row_listing
-from orders.data.faults import NeedsPreparing
-from orders.data.loading import read_data
+from orders.data.dataset import Dataset, NeedsPreparing, Reading, row_listing
+from orders.data.loader import read_data
 from orders.fitting.solver import Solver
 from orders.measuring.halves import Halves
 from orders.measuring.influence import Study, prepares_its_data

@@ -5,8 +5,7 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
-from orders.data.dataset import row_listing
-from orders.data.faults import listing
+from orders.data.dataset import listing, row_listing
 from proofs.commands.audit.measuring import row_name
 from proofs.commands.audit.trust import trust_section
 from proofs.report.measured import data_name, data_size

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from orders.data.dataset import Dataset, Reading
-from orders.data.faults import NeedsPreparing
-from orders.data.loading import is_path
+from orders.data.dataset import Dataset, NeedsPreparing, Reading
+from orders.data.loader import is_path
 from orders.fitting.options import Options
 from orders.measuring.halves import Halves, fit_halves
 from orders.measuring.influence import Study

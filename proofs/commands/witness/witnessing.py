@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from orders.data.dataset import MOST_CELLS, Reading, too_many_cells
-from orders.data.loading import Dataset, is_path, read_data
+from orders.data.loader import Dataset, is_path, read_data
 from orders.fitting.containment import stream_contained
 from orders.fitting.estimator import objective_of
 from orders.fitting.fits import FitFailed

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from orders.data import dataset
 from orders.data.dataset import Reading
-from orders.data.loading import load_data, read_data
+from orders.data.loader import load_data, read_data
 from orders.support.errors import InputError, is_command_line
 from tests.benchmarks.fuzz_data import run_case
 
