@@ -26,7 +26,7 @@ from orders.bounds.spaces import (
     read_samples,
 )
 from orders.falsify.jumps import steepest_step
-from orders.falsify.search import find_example
+from orders.falsify.strategies import find_example
 from orders.fitting.containment import run_contained
 from orders.fitting.fits import Fit, FitFailed
 from orders.fitting.options import NO_OPTIONS, Options

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from orders.falsify.search import find_example
-from orders.falsify.strategies import twin_data
+from orders.falsify.strategies import find_example, twin_data
 from orders.fitting.containment import run_contained, stream_contained
 from orders.fitting.fits import Fit, FitFailed
 from orders.fitting.model_source import model_source

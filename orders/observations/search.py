@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from orders.falsify.search import find_example
+from orders.falsify.strategies import find_example
 from orders.fitting.estimator import fitted_names, objective_of
 from orders.observations import drawing, feeding, needs, presenting, row_terms
 from orders.observations.changes import CHANGES, NEEDS

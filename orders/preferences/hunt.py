@@ -12,7 +12,7 @@ from hypothesis.strategies import SearchStrategy
 from orders.axioms import TITLES
 from orders.falsify import strategies
 from orders.falsify.instances import Instance
-from orders.falsify.search import find_example
+from orders.falsify.strategies import find_example
 from orders.fitting.containment import run_contained, stream_contained
 from orders.order import Order
 from orders.preferences import violations

@@ -5,8 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, product
 
-from orders.falsify.search import find_example
-from orders.falsify.strategies import twin_data
+from orders.falsify.strategies import find_example, twin_data
 from orders.preferences.oracle import NUDGES, Oracle
 from orders.samples import (
     Comparison,

@@ -9,8 +9,7 @@ from functools import cached_property, partial
 from typing import TypeVar
 
 from orders.axioms import TITLES
-from orders.falsify.charging import ChargedProblem
-from orders.falsify.order import falsify, falsify_simply, refutation_from
+from orders.falsify.axiom_search import ChargedProblem, falsify, falsify_simply, refutation_from
 from orders.formula.problem import Problem
 from orders.support.budget import Budget, how_to_raise
 from orders.support.isolation import Stopped

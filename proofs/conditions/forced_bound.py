@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import z3
 
-from orders.falsify.charging import ChargedProblem
+from orders.falsify.axiom_search import ChargedProblem
 from orders.falsify.descent import descend, is_lower, origin, roundings, score_or_infinity
 from orders.falsify.instances import first_fault, read_settings
 from orders.formula import reals

@@ -11,8 +11,8 @@ from typing import Any
 
 import z3
 
+from orders.falsify.axiom_search import refutation
 from orders.falsify.instances import Instance
-from orders.falsify.order import refutation
 from orders.formula.problem import ParameterValues, Problem
 from orders.samples import Comparison, Point, entry_of, per_task
 from orders.support.budget import Budget

@@ -99,8 +99,10 @@ def settle_one(problem: Problem, budget: Budget, sizes: Sizes = _SIMPLEST) -> Ve
 
 def refute(problem: Problem, *, seed: int, examples: int, budget: Budget) -> Verdict:
     """Try random data, and then data at the sizes where z3 finds merging to be harmful."""
-    from orders.falsify.search import find_example  # Hypothesis is slow to import
-    from orders.falsify.strategies import twin_data
+    from orders.falsify.strategies import (
+        find_example,  # Hypothesis is slow to import
+        twin_data,
+    )
 
     search = Search(problem, budget)
     cases = twin_data(problem).map(lambda drawn: (origin(problem, *drawn[:2]), drawn[2]))

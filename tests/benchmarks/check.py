@@ -11,7 +11,7 @@ from pathlib import Path
 
 from orders import catalog
 from orders.axioms import ORDER_AXIOMS
-from orders.falsify.order import falsify
+from orders.falsify.axiom_search import falsify
 from orders.objective import problem_of
 from orders.support.budget import Budget
 from proofs import check

@@ -5,8 +5,8 @@ import pytest
 import orders.falsify.strategies  # noqa: F401  (imported once here, and not in every worker)
 from orders import Objective, catalog
 from orders.axioms import ORDER_AXIOMS
+from orders.falsify.axiom_search import falsify, falsify_simply
 from orders.falsify.instances import replay
-from orders.falsify.order import falsify, falsify_simply
 from orders.objective import problem_of
 from orders.support.budget import Budget
 from orders.support.isolation import Deadline, run_isolated

@@ -3,9 +3,8 @@
 from contextlib import suppress
 
 from orders.axioms import CONDITIONS, ORDER_AXIOMS
-from orders.falsify.order import refutation
-from orders.falsify.search import find_example
-from orders.falsify.strategies import families
+from orders.falsify.axiom_search import refutation
+from orders.falsify.strategies import families, find_example
 from orders.objective import problem_of
 from orders.support.budget import Budget
 from orders.support.isolation import Deadline, Stopped, stream_isolated

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from orders import Objective
-from orders.falsify.charging import ChargedProblem
+from orders.falsify.axiom_search import ChargedProblem
 from orders.formula import reals
 from orders.objective import problem_of
 from orders.samples import Point
