@@ -12,8 +12,7 @@ from orders.fitting.containment import run_contained, stream_contained
 from orders.fitting.fits import Fit, FitFailed
 from orders.fitting.model_source import model_source
 from orders.fitting.solver import Solver
-from orders.measuring.samples import synthetic
-from orders.measuring.witness import best_witness
+from orders.measuring.witness import best_witness, synthetic
 from orders.objective import Objective, problem_of
 from orders.samples import twin_pairs
 from orders.support.errors import InputError

@@ -1,13 +1,14 @@
-"""The exact minimiser of ½‖Xw − y‖² + l1‖w‖₁ + ½·l2‖w‖², with or without one row.
-
-This is an active-set method. Coordinate descent crawls on near twins and stops short; here the
-answer solves a linear system and is accepted only if it meets the optimality conditions.
-"""
+"""The elastic net's exact minimiser, by an active set, by pivoting, or for wide data."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
+
+# The exact minimiser of ½‖Xw − y‖² + l1‖w‖₁ + ½·l2‖w‖², with or without one row.
+#
+# This is an active-set method. Coordinate descent crawls on near twins and stops short; here the
+# answer solves a linear system and is accepted only if it meets the optimality conditions.
 
 _SLACK = 1e-11  # in the optimality conditions, relative to ‖column‖·‖y‖
 _SINGULAR = 1e-10  # the share of a column's squared norm that lies outside the others' span
@@ -156,3 +157,172 @@ def _direction(
     flat = np.linalg.eigh(block / np.outer(norms, norms))[1][:, 0] / norms
     slope = flat @ (pull - block @ w - l2 * w)
     return (flat if slope >= 0 else -flat), np.inf
+
+
+# The optimum without one row, where many features are selected and a few of them change.
+#
+# The full fit's system is inverted once. A feature that enters or leaves, and the row itself, then
+# add one equation each, so a step solves a system as large as the changes are many.
+
+_BOLD_PIVOTS, _MOST_PIVOTS = 10, 60
+_REMEMBERED_CELLS = 1 << 24
+
+
+class Pivoting:
+    """A state holds the weight of each feature in the base, and the correlation of each other."""
+
+    def __init__(
+        self, design: Design, penalty: Penalty, start: np.ndarray, factor: np.ndarray
+    ) -> None:
+        self._design, self._penalty, self._signs = design, penalty, np.sign(start)
+        self._base, self._in_base = np.flatnonzero(start), start != 0
+        self._inverse = solve_factored(factor, np.eye(len(factor)))
+        self._start, self._state = start, self._response(design.moments, start[self._base])
+        self._columns: dict[int, np.ndarray] = {}
+
+    def _response(self, pull: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        state = pull - self._design.times_gram(weights, self._base)
+        state[self._base] = weights
+        return state
+
+    def _column(self, feature: int) -> np.ndarray:
+        """The change of state for a unit of its weight or, in the base, of its correlation lost."""
+        if feature not in self._columns:
+            if len(self._columns) * len(self._start) > _REMEMBERED_CELLS:
+                self._columns.clear()
+            if self._in_base[feature]:
+                pull, weights = 0 * self._start, self._inverse[self._base.searchsorted(feature)]
+            else:
+                pull = -self._design.times_gram(np.ones(1), np.array([feature]))
+                pull[feature] -= self._penalty.l2
+                weights = self._inverse @ pull[self._base]
+            self._columns[feature] = self._response(pull, weights)
+        return self._columns[feature]
+
+    def minimise(self, row: int) -> Optimum | None:
+        """None unless the result meets the optimality conditions."""
+        design, l1, base = self._design, self._penalty.l1, self._base
+        x = design.X[row]
+        along = self._response(-x, -self._inverse @ x[base])
+        remainder = 1 / design.leverage + x[base] @ along[base]
+        signs = self._signs.copy()
+        for count in range(_MOST_PIVOTS if remainder > 1e-5 else 0):
+            try:
+                weights, correlations = self._solve(row, signs, along / remainder)
+            except np.linalg.LinAlgError:
+                return None
+            leaves = weights * signs < 0
+            enters = (signs == 0) & (np.abs(correlations) - l1 > design.slack)
+            wrong = np.flatnonzero(leaves | enters)
+            if not len(wrong):
+                return self._checked(row, weights, signs)
+            if len(wrong) > len(base) / 2:
+                return None  # The full fit is no guide.
+            wrong = wrong if count < _BOLD_PIVOTS else wrong[-1:]  # One at a time cannot cycle.
+            signs[wrong] = np.where(leaves[wrong], 0, np.sign(correlations[wrong]))
+        return None
+
+    def _solve(
+        self, row: int, signs: np.ndarray, along: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The weights and correlations, if the signs are these."""
+        design, l1, in_base = self._design, self._penalty.l1, self._in_base
+        x, changed = design.X[row], np.flatnonzero(signs != self._signs)
+        columns = np.array([self._column(j) for j in changed.tolist()]).reshape(-1, len(x))
+        predictions = columns @ (x * in_base) + (x * ~in_base)[changed]
+        columns -= np.outer(predictions, along)
+        state = self._state + along * (design.y[row] - x @ self._start)
+        system, goals = columns[:, changed].T, l1 * signs[changed] - state[changed]
+        is_turned = (signs * self._signs)[changed] < 0  # Its correlation is known, not its weight.
+        system[is_turned] = np.eye(len(changed))[is_turned]
+        goals[is_turned] = 2 * l1 * self._signs[changed[is_turned]]
+        amounts = np.zeros(len(x))
+        amounts[changed] = np.linalg.solve(system, goals)
+        state += amounts[changed] @ columns
+        weights = np.where(in_base, state, amounts) * (signs != 0)
+        return weights, np.where(in_base, l1 * self._signs - amounts, state)
+
+    def _checked(self, row: int, weights: np.ndarray, signs: np.ndarray) -> Optimum | None:
+        """From the data, and not from the updates that found it."""
+        design, (l1, l2), x = self._design, self._penalty, self._design.X[row]
+        own = design.leverage * (design.y[row] - x @ weights) * x
+        correlations = design.moments - design.times_all(weights) - own - l2 * weights
+        errors = np.where(signs == 0, np.abs(correlations) - l1, np.abs(correlations - l1 * signs))
+        tied = np.flatnonzero((signs == 0) & (errors >= -design.slack))
+        return Optimum(weights, tied) if (errors <= design.slack).all() else None
+
+
+# The elastic net's minimiser where it selects many features for its rows.
+#
+# With an l2 term the residual r determines the weights, as soft(Xᵀr, l1)/l2. Newton's method on r
+# then solves systems as large as the rows are many, and changes many signs in one step.
+
+_MOST_STEPS = 60
+
+
+class _Point(NamedTuple):
+    residual: np.ndarray
+    correlations: np.ndarray
+    weights: np.ndarray
+    cost: float
+
+
+class ResidualNewton:
+    def __init__(self, design: Design, penalty: Penalty, start: np.ndarray) -> None:
+        self._design, self._penalty, self._is_active = design, penalty, start != 0
+        chosen = design.X[:, self._is_active]
+        self._hessian = chosen @ chosen.T / penalty.l2 + np.eye(len(chosen))
+        self._residual = design.y - design.X @ start if start.any() else 0 * design.y
+
+    def minimise(self, without: int | None = None) -> np.ndarray | None:
+        """None unless the result meets the optimality conditions."""
+        design, barred = self._design, self._barred(without)
+        residual = self._residual - barred * (barred @ self._residual)
+        point = self._point(residual, residual @ design.X)
+        for _ in range(_MOST_STEPS):
+            gradient = point.residual - design.y + design.X @ point.weights
+            gradient -= barred * (barred @ gradient)
+            # The conditions on the weights are off by Xᵀ·gradient.
+            if np.linalg.norm(gradient) <= design.slack_of_residual:
+                return point.weights
+            step = self._step(point.weights != 0, gradient, barred)
+            if step is None:
+                return None
+            point = self._descend(point, step, gradient @ step)
+        return None
+
+    def _barred(self, row: int | None) -> np.ndarray:
+        """Leaving out a row keeps the residual off one direction, so that it is 0 there."""
+        height = len(self._design.y)
+        if row is None:
+            return np.zeros(height)
+        direction = (np.arange(height) == row) - (self._design.leverage > 1) / height
+        return direction / np.linalg.norm(direction)
+
+    def _point(self, residual: np.ndarray, correlations: np.ndarray) -> _Point:
+        l1, l2 = self._penalty
+        weights = (correlations - correlations.clip(-l1, l1)) / l2
+        cost = residual @ (residual / 2 - self._design.y) + l2 * (weights @ weights) / 2
+        return _Point(residual, correlations, weights, cost)
+
+    def _step(
+        self, is_active: np.ndarray, gradient: np.ndarray, barred: np.ndarray
+    ) -> np.ndarray | None:
+        changed = np.flatnonzero(is_active != self._is_active)
+        columns = self._design.X[:, changed]
+        signed = columns * np.where(is_active[changed], 1, -1) / self._penalty.l2
+        factor, failure = dpotrf((self._hessian + signed @ columns.T).T, overwrite_a=True, clean=0)
+        if failure:
+            return None
+        step, along = dpotrs(factor, np.column_stack([-gradient, barred]))[0].T
+        return step - along * (barred @ step) / (barred @ along) if barred.any() else step
+
+    def _descend(self, point: _Point, step: np.ndarray, slope: float) -> _Point:
+        change, rounding = step @ self._design.X, 1e-14 * abs(point.cost)
+        for length in 0.5 ** np.arange(40):
+            found = self._point(
+                point.residual + length * step, point.correlations + length * change
+            )
+            if found.cost <= point.cost + length * slope / 1e4 + rounding:
+                break
+        return found

@@ -79,7 +79,7 @@ def test_wide_data_needs_no_gram_matrix(monkeypatch):
 
 
 def test_rows_in_several_batches(monkeypatch):
-    monkeypatch.setattr("orders.measuring.exact._BATCH_CELLS", 0)
+    monkeypatch.setattr("orders.measuring.least_squares._BATCH_CELLS", 0)
     X, y = make_data("correlated", n=70)
     report, (gaps, flips) = audit(Lasso(0.05), X, y), refits(Lasso(0.05), X, y)
     assert report.gaps == pytest.approx(gaps, abs=1e-6) and flips_of(report) == flips

@@ -15,10 +15,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from orders import InputError, Objective
-from orders.measuring import exact, twins
-from orders.measuring.expansion import Expansion
-from orders.measuring.logistic import LogisticPath
-from orders.measuring.steadiness import nogueira_index
+from orders.measuring import least_squares, twins
+from orders.measuring.influence import nogueira_index
+from orders.measuring.logistic import Expansion, LogisticPath
 from proofs import audit, find_witness, tradeoff
 from tests.orders.fitting.test_known import logistic
 from tests.proofs.test_auditing import flips_of, make_data, refits
@@ -115,10 +114,10 @@ def test_cvxpy_does_not_depend_on_the_units(unit):
 @pytest.mark.parametrize("model", [Lasso(0.03), ElasticNet(0.05)], ids=str)
 def test_pivoting_alone_agrees_with_refits(model, monkeypatch):
     X, y = make_data("wide", n=20)
-    X, minimise = X[:, :9], exact.minimise
-    monkeypatch.setattr(exact, "_FEW_FEATURES", 0)
+    X, minimise = X[:, :9], least_squares.minimise
+    monkeypatch.setattr(least_squares, "_FEW_FEATURES", 0)
     monkeypatch.setattr(
-        exact, "minimise", lambda *given: minimise(*given) if len(given) == 3 else None
+        least_squares, "minimise", lambda *given: minimise(*given) if len(given) == 3 else None
     )
     report, (gaps, flips) = audit(model, X, y), refits(model, X, y)
     assert report.gaps == pytest.approx(gaps, abs=1e-6)
@@ -213,7 +212,7 @@ def test_a_time_out_on_the_exact_path_keeps_the_finished_rows(monkeypatch):
         time.sleep(600)
 
     expected = audit(Ridge(), *make_data()).gaps
-    monkeypatch.setattr(exact.RidgePath, "leave_out_each", two_rows_and_hang)
+    monkeypatch.setattr(least_squares.RidgePath, "leave_out_each", two_rows_and_hang)
     report = audit(Ridge(), *make_data(), timeout=2)
     assert (report.status, report.gaps[:3]) == ("unknown", pytest.approx([*expected[:2], None]))
 

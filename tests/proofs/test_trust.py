@@ -32,8 +32,8 @@ from orders import InputError
 from orders.data.dataset import Reading
 from orders.data.loader import read_data
 from orders.fitting.solver import as_solver
-from orders.measuring.halves import draw_halves
 from orders.measuring.influence import Study
+from orders.measuring.stability_selection import draw_halves
 from proofs import audit, tradeoff
 from tests.benchmarks.trust import SCENARIOS, outcomes
 

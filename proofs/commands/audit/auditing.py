@@ -14,10 +14,9 @@ from orders.data.loader import is_path
 from orders.fitting.fits import FitFailed
 from orders.fitting.options import Options
 from orders.fitting.solver import as_solver
-from orders.measuring.halves import Halves, fit_halves
 from orders.measuring.influence import Study
 from orders.measuring.leave_one_out import Outcome, Plan, leave_one_out
-from orders.measuring.own_fit import own_selection
+from orders.measuring.stability_selection import Halves, fit_halves, own_selection
 from orders.measuring.twins import STRONG, Pair, sharing_pairs, twin_groups
 from orders.objective import Parameters
 from orders.support.errors import option

@@ -11,10 +11,16 @@ import numpy as np
 from orders.data.dataset import Dataset, NeedsPreparing, Reading, row_listing
 from orders.data.loader import read_data
 from orders.fitting.solver import Solver
-from orders.measuring.halves import Halves
-from orders.measuring.influence import Study, prepares_its_data
+from orders.measuring.influence import (
+    Flips,
+    Study,
+    kept_shares,
+    nogueira_index,
+    prepares_its_data,
+    substitutes,
+)
 from orders.measuring.leave_one_out import Outcome
-from orders.measuring.steadiness import Flips, kept_shares, nogueira_index, substitutes
+from orders.measuring.stability_selection import Halves
 from orders.support.errors import InputError, named, shorten
 from orders.support.isolation import Deadline, run_within
 

@@ -4,10 +4,9 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from orders.measuring.halves import Halves
 from orders.measuring.influence import Study
 from orders.measuring.leave_one_out import Plan
-from orders.measuring.trust import CUTOFF, Cap
+from orders.measuring.stability_selection import CUTOFF, Cap, Halves
 from orders.support.errors import named
 from proofs.report.text import table, text
 

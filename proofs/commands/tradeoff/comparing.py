@@ -10,9 +10,9 @@ from typing import Any
 from orders.data.dataset import Dataset, NeedsPreparing, Reading
 from orders.data.loader import is_path
 from orders.fitting.options import Options
-from orders.measuring.halves import Halves, fit_halves
 from orders.measuring.influence import Study
 from orders.measuring.leave_one_out import Outcome, Plan, leave_one_out
+from orders.measuring.stability_selection import Halves, fit_halves
 from orders.objective import Parameters
 from orders.support.errors import InputError
 from orders.support.inputs import read_seed

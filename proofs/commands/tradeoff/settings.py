@@ -118,7 +118,7 @@ def _elastic_net(estimator: Estimator, l2: float) -> Estimator:
 def _formulas(
     algorithm: Objective | Estimator, strengths: list[float], shape: tuple[int, ...]
 ) -> list[tuple[float, Any]]:
-    from orders.measuring.forms import quadratic_form
+    from orders.measuring.exact_paths import quadratic_form
 
     lasso = objective_of(algorithm)
     if lasso is None or "l2" in lasso.params:

@@ -20,9 +20,8 @@ from orders.fitting.fits import FitFailed
 from orders.fitting.loading import load_all
 from orders.fitting.options import Options
 from orders.fitting.solver import Solver, as_solver
-from orders.measuring import samples
-from orders.measuring.labels import labels_for
-from orders.measuring.witness import Witness, best_witness
+from orders.measuring.influence import labels_for
+from orders.measuring.witness import SYNTHETIC_WEIGHTS, Witness, best_witness, resampled, synthetic
 from orders.objective import Objective, Parameters
 from orders.support.errors import InputError, require, shorten
 from orders.support.files import check_destination, write_atomically
@@ -110,7 +109,7 @@ class _Search:
     def __init__(self, solver: Solver, table: Dataset | None, sizes: list[int], seed: int):
         self.solver, self.table, self.sizes, self.seed = solver, table, sizes, seed
         self.labels = None if table is None else labels_for(solver, table)
-        width = len(samples.SYNTHETIC_WEIGHTS) if table is None else len(table.features)
+        width = len(SYNTHETIC_WEIGHTS) if table is None else len(table.features)
         if 2 * width * sizes[-1] > MOST_CELLS:
             raise too_many_cells(f"A witness with {sizes[-1]:,} rows and {2 * width} columns")
         if isinstance(solver.algorithm, Objective):
@@ -122,9 +121,9 @@ class _Search:
     def _sample(self, size: int, draw: int) -> Any:
         seed = self.seed + 1_000_003 * draw
         if self.table is None or self.labels is None:
-            return samples.synthetic(self.solver, size - 1, seed)
+            return synthetic(self.solver, size - 1, seed)
         has_classes = self.solver.labels is not None or bool(self.table.classes)
-        return samples.resampled(self.table.X, self.labels.values, size - 1, seed, has_classes)
+        return resampled(self.table.X, self.labels.values, size - 1, seed, has_classes)
 
     def run(
         self, deadline: Deadline, progress: Callable[[str], None]
@@ -201,7 +200,7 @@ def _note_a_fixed_penalty(report: WitnessReport, solver: Solver, name: str) -> N
     if last["gap"] <= first["gap"] * (first["n"] / last["n"]) ** 0.5:
         return
     require("scipy.linalg", "data")
-    from orders.measuring.forms import quadratic_form
+    from orders.measuring.exact_paths import quadratic_form
 
     form = quadratic_form(Solver(claim), last["n"], 1)
     if form and form.full.l1 == 0 and math.isclose(form.full.l2, form.reduced.l2):

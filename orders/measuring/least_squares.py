@@ -11,9 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orders.measuring.elastic_net import Design, Penalty, guess, minimise, solve_factored
-from orders.measuring.pivoting import Pivoting
-from orders.measuring.wide import ResidualNewton
+from orders.measuring.elastic_net import (
+    Design,
+    Penalty,
+    Pivoting,
+    ResidualNewton,
+    guess,
+    minimise,
+    solve_factored,
+)
 
 _BATCH_CELLS = 1 << 17
 _GUESSES = 3
