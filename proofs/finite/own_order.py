@@ -14,9 +14,7 @@ from orders.formula.problem import Problem
 from orders.formula.reals import Undecided, Undefined
 from orders.objective import Objective, problem_of
 from orders.order import Order
-from orders.preferences.hunt import as_fault
-from orders.preferences.oracle import Oracle
-from orders.preferences.violations import Violation, rests_on_rounding
+from orders.preferences import Oracle, Violation, as_fault, rests_on_rounding
 from orders.samples import Comparison, Point, to_json
 from orders.support.errors import InputError, give_value
 from orders.support.isolation import Deadline, Stopped

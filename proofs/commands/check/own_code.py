@@ -23,7 +23,7 @@ OF_SOLVERS = (STABILITY, "irf")
 def of_order(
     order: Order, asked: Sequence[str], seed: int, examples: int | None, budget: Budget, show: Show
 ) -> Findings:
-    from orders.preferences.hunt import hunt
+    from orders.preferences import hunt
 
     limits: dict[str, Any] = {"seed": seed, "examples": examples, "deadline": budget.deadline}
     verdicts = hunt(order, asked, progress=show, **limits)
@@ -82,7 +82,7 @@ def replay_own(
 ) -> Replay:
     """A counterexample to a condition, on an order or on a solver's output."""
     if isinstance(algorithm, Order):
-        from orders.preferences.hunt import replay_violation
+        from orders.preferences import replay_violation
 
         return replay_violation(algorithm, name, saved, deadline)
     if isinstance(algorithm, Estimator) and name == "irf":

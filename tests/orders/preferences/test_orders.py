@@ -12,7 +12,7 @@ from docs.examples.my_order import fit_then_size, median_lasso
 from orders import InputError, Order
 from orders.axioms import OF_ANY_ORDER, ORDER_AXIOMS
 from orders.fitting import containment
-from orders.preferences.rounding import without_rounding
+from orders.preferences import without_rounding
 from proofs import audit, check, recheck
 from tests.benchmarks import orders as benchmark
 

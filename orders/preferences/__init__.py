@@ -1,1 +1,0 @@
-"""Tests of an order that is Python code."""
