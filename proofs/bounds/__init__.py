@@ -34,8 +34,8 @@ def check_bounds(
     deadline = Deadline(timeout)  # before the imports, which take time too
 
     from orders.support.inputs import read_cases, read_seed
-    from proofs.bounds.examining import Examiner, chosen_examples
     from proofs.bounds.report import BoundsReport
+    from proofs.bounds.verdicts import Examiner, chosen_examples
     from proofs.export.folder import check_export_folder, write_export
     from proofs.report.base import Exit
 

@@ -1,24 +1,23 @@
-"""The corrected bounds of Examples 1 to 8, derived in the kernel from named facts of analysis.
-
-All but Example 6 minimise Σ loss + λn·R. Write f for the optimum on all n samples, g for the
-optimum without one, and d for the distance between them. They share the core of `perturbation`,
-which bounds d by the change that the removal makes to the objective.
-"""
-
-# ruff: noqa: SIM300  (these comparisons are terms, written in the order that they are read)
+"""The kernel's proofs of the corrected bounds of Examples 1 to 8."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from fractions import Fraction
+from functools import reduce
+from operator import add, mul
+from typing import Any, NamedTuple
 
 import sympy
 
 from orders.bounds import examples
-from proofs.bounds.symbols import Symbols
+from orders.support.isolation import Deadline, Stopped
+from orders.verdicts import Status, Verdict
 from proofs.kernel import (
     REAL,
     And,
     Implies,
+    KernelError,
     Or,
+    StepFailed,
     Term,
     Theorem,
     assume,
@@ -27,7 +26,65 @@ from proofs.kernel import (
     term,
     variables,
 )
+from proofs.kernel.terms import subterms
 from proofs.paper import movement, perturbation
+from proofs.paper.perturbation import perturbation_is_attained
+from proofs.scripts.definitions import is_defined
+from proofs.scripts.vacuity import can_be_met
+from proofs.smt.obligations import Obligation
+from proofs.smt.steps import STEP_SECONDS, limits
+from proofs.smt.workers import run_clean
+
+# sympy expressions as kernel terms, so that what is proved is the bound that is reported.
+
+
+class Symbols:
+    """One real constant for each positive symbol, root or power. `facts` says what is known."""
+
+    def __init__(self) -> None:
+        self._constants: dict[Any, Term] = {}
+        self._facts: dict[Any, Theorem] = {}
+
+    @property
+    def facts(self) -> list[Theorem]:
+        return list(self._facts.values())
+
+    def positive(self, symbol: Any) -> Theorem:
+        self(symbol)
+        return self._facts[symbol]
+
+    def __call__(self, expression: Any) -> Term:
+        if expression.is_Rational:
+            return term(Fraction(int(expression.p), int(expression.q)))
+        if expression.is_Add or expression.is_Mul:
+            return reduce(add if expression.is_Add else mul, map(self, expression.args))
+        if expression.is_Pow and expression.exp.is_Rational and expression.exp.is_negative:
+            return 1 / self(expression.base**-expression.exp)
+        if expression.is_Pow and expression.exp.is_Integer:
+            return self(expression.base) ** int(expression.exp)
+        if expression not in self._constants:
+            self._constants[expression] = self._new_constant(expression)
+        return self._constants[expression]
+
+    def _new_constant(self, expression: Any) -> Term:
+        base, exponent = expression.as_base_exp()
+        if not ((expression.is_Symbol or expression.is_Pow) and base.is_positive):
+            raise KernelError(f"{expression} is neither a positive symbol nor a power of one.")
+        (constant,) = constants(str(expression).replace(" ", ""), REAL)
+        is_root = exponent == sympy.S.Half
+        fact = And(constant > 0, constant**2 == self(base)) if is_root else constant > 0
+        self._facts[expression] = assume(f"{expression} > 0", fact)
+        return constant
+
+
+# The corrected bounds of Examples 1 to 8, derived in the kernel from named facts of analysis.
+#
+# All but Example 6 minimise Σ loss + λn·R. Write f for the optimum on all n samples, g for the
+# optimum without one, and d for the distance between them. They share the core of `perturbation`,
+# which bounds d by the change that the removal makes to the objective.
+
+# ruff: noqa: SIM300  (these comparisons are terms, written in the order that they are read)
+
 
 GAP, DISTANCE = constants("gap d", REAL)
 SHIFT, SLOPE = constants("shift slope", REAL)  # the largest |f(x) − g(x)|; the loss's steepest
@@ -301,3 +358,59 @@ _ANALYSES: dict[tuple[int, str | None], Callable[[Symbols], Analysis]] = {
     (7, None): lp_penalty,
     (8, None): elastic_net,
 }
+
+
+# Whether the kernel proves a given bound for an example.
+
+
+class Proof(NamedTuple):
+    verdict: Verdict
+    obligations: tuple[Obligation, ...] = ()
+
+
+def prove_bound(
+    number: int, variant: str | None, bound: Any, *, frozen: bool, deadline: Deadline
+) -> Proof:
+    """`proved`, `failed`, `vacuous` or `unknown`. A failed proof refutes nothing."""
+
+    def work() -> Proof:
+        with limits(deadline):
+            try:
+                return _prove(number, variant, bound, frozen)
+            except StepFailed as failure:
+                status = Status.UNKNOWN if failure.undecided else Status.FAILED
+                return Proof(Verdict(status, str(failure)))
+
+    try:
+        return run_clean(work, deadline)
+    except Stopped as stop:
+        return Proof(Verdict.stopped(stop))
+
+
+def _prove(number: int, variant: str | None, bound: Any, frozen: bool) -> Proof:
+    symbols = Symbols()
+    derived = derive(number, variant, symbols, frozen)
+    if derived is None:
+        return Proof(Verdict(Status.FAILED, "no argument covers this case"))
+    goal = symbols(bound) >= GAP
+    theorem = deduce("the bound as stated", goal, [derived, *symbols.facts])
+    is_met = _allows_a_gap(theorem, symbols)
+    if is_met is None:
+        return Proof(Verdict(Status.UNKNOWN, "no values were found that meet the assumptions"))
+    if not is_met:
+        return Proof(Verdict(Status.VACUOUS, "the assumptions rule out a gap above 0"))
+    signs = sorted(fact.hypotheses[0].name for fact in symbols.facts)
+    facts = [each.name for each in theorem.hypotheses if each.name not in signs]
+    assumes = (*facts, ", ".join(signs))
+    reason = f"derived from assumed facts, in {len(theorem.steps)} steps that the kernel checked"
+    return Proof(Verdict(Status.PROVED, reason, assumes), tuple(theorem.obligations))
+
+
+def _allows_a_gap(theorem: Theorem, symbols: Symbols) -> bool | None:
+    """z3 finds values for the facts about numbers. Those about functions have a proved model."""
+    facts = [each.statement for each in theorem.hypotheses]
+    plain = [fact for fact in facts if not any(map(is_defined, subterms([fact])))]
+    if len(plain) < len(facts):
+        perturbation_is_attained()
+        plain.append(as_two_parabolas(symbols))
+    return can_be_met(assume("all of them, with a gap", And(*plain, GAP > 0)), STEP_SECONDS)

@@ -24,7 +24,7 @@ _STATUSES = {True: "confirmed", False: "failed", None: "unknown"}
 _REPLAYERS = {
     "finite": "proofs.finite.replay",
     "check": "proofs.commands.check.replay",
-    "bounds": "proofs.bounds.replay",
+    "bounds": "proofs.bounds.verdicts",
     "witness": "proofs.commands.witness.replay",
 }
 _NOT_REPLAYED = {

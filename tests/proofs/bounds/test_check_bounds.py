@@ -10,8 +10,8 @@ import pytest
 from orders import InputError
 from orders.bounds.examples import find
 from orders.support.isolation import Deadline
-from proofs.bounds import check_bounds, examining, proving
-from proofs.bounds.replay import replay_report
+from proofs.bounds import check_bounds, derivations, verdicts
+from proofs.bounds.verdicts import replay_report
 
 # For each example: as printed, frozen, and IRF.
 EXPECTED = {
@@ -126,11 +126,11 @@ def test_a_malformed_report_is_bad_input(examples):
 
 def test_a_wrong_corrected_bound_is_refuted_even_if_it_is_proved(monkeypatch):
     example = find(6)
-    monkeypatch.setattr(examining, "EXAMPLES", [replace(example, corrected=example.printed)])
-    true_proof = proving.prove_bound(
+    monkeypatch.setattr(verdicts, "EXAMPLES", [replace(example, corrected=example.printed)])
+    true_proof = derivations.prove_bound(
         6, None, example.corrected, frozen=False, deadline=Deadline(None)
     )
-    monkeypatch.setattr(examining, "prove_bound", lambda *_, **__: true_proof)
+    monkeypatch.setattr(verdicts, "prove_bound", lambda *_, **__: true_proof)
     report = check_bounds(cases=100)
     assert (report[6].corrected.status, report.exit_status) == ("refuted", 1)
 

@@ -5,13 +5,13 @@ import sympy
 
 from orders.bounds.examples import find
 from orders.support.isolation import Deadline
-from proofs.bounds import derivations, proving
+from proofs.bounds import derivations
 from proofs.kernel import assume, deduce
 
 
 def prove(number, bound, frozen=False):
     options = {"frozen": frozen, "deadline": Deadline(None)}
-    return proving.prove_bound(number, None, bound, **options).verdict
+    return derivations.prove_bound(number, None, bound, **options).verdict
 
 
 @pytest.mark.sweep
@@ -40,5 +40,5 @@ def test_the_curvature_of_a_power_is_derived_and_not_assumed():
 
 def test_assumptions_that_allow_no_gap_are_vacuous(monkeypatch):
     no_gap = assume("no gap", derivations.GAP <= 0)
-    monkeypatch.setattr(proving, "derive", lambda *_: deduce("so", no_gap.statement, [no_gap]))
+    monkeypatch.setattr(derivations, "derive", lambda *_: deduce("so", no_gap.statement, [no_gap]))
     assert prove(1, find(1).printed).status == "vacuous"
