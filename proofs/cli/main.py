@@ -15,7 +15,7 @@ from orders.support.context import is_command_line
 from orders.support.errors import InputError
 from orders.support.isolation import Stopped, kill_workers, set_clean
 from orders.support.signals import INTERRUPTS
-from proofs.cli import audit, bounds, check, finite, listing, prove, recheck, tradeoff, witness
+from proofs.cli import data_commands, proof_commands
 from proofs.report.base import Exit, header, json_text, versions
 
 _WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
@@ -28,15 +28,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Exit status: 0 done, 1 failed or refuted, 2 bad input, 3 undecided.",
 )
-app.command("prove")(prove.command)
-app.command("finite")(finite.command)
-app.command("check")(check.command)
-app.command("witness")(witness.command)
-app.command("audit")(audit.command)
-app.command("tradeoff")(tradeoff.command)
-app.command("bounds")(bounds.command)
-app.command("recheck")(recheck.command)
-app.command("list")(listing.command)
+app.command("prove")(proof_commands.prove_command)
+app.command("finite")(proof_commands.finite_command)
+app.command("check")(proof_commands.check_command)
+app.command("witness")(data_commands.witness_command)
+app.command("audit")(data_commands.audit_command)
+app.command("tradeoff")(data_commands.tradeoff_command)
+app.command("bounds")(proof_commands.bounds_command)
+app.command("recheck")(proof_commands.recheck_command)
+app.command("list")(proof_commands.list_command)
 
 
 def _show_version(asked: bool) -> None:
