@@ -12,12 +12,12 @@ except ImportError as error:
 
 if TYPE_CHECKING:
     from proofs.bounds import check_bounds
-    from proofs.commands.audit.auditing import audit
+    from proofs.commands.audit import audit
     from proofs.commands.check.checking import check
-    from proofs.commands.prove.proving import prove
+    from proofs.commands.prove import prove
     from proofs.commands.recheck.rechecking import recheck
-    from proofs.commands.tradeoff.comparing import tradeoff
-    from proofs.commands.witness.witnessing import find_witness
+    from proofs.commands.tradeoff import tradeoff
+    from proofs.commands.witness import find_witness
     from proofs.finite import check_scope
 
 __all__ = [
@@ -34,13 +34,13 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
-        "audit": "proofs.commands.audit.auditing",
+        "audit": "proofs.commands.audit",
         "check": "proofs.commands.check.checking",
         "check_bounds": "proofs.bounds",
         "check_scope": "proofs.finite",
-        "find_witness": "proofs.commands.witness.witnessing",
-        "prove": "proofs.commands.prove.proving",
+        "find_witness": "proofs.commands.witness",
+        "prove": "proofs.commands.prove",
         "recheck": "proofs.commands.recheck.rechecking",
-        "tradeoff": "proofs.commands.tradeoff.comparing",
+        "tradeoff": "proofs.commands.tradeoff",
     },
 )

@@ -117,7 +117,7 @@ def witness_command(
     with common.progress() as progress:
         from orders.fitting.loading import load_all
         from orders.fitting.options import Options
-        from proofs.commands.witness.witnessing import find_witness
+        from proofs.commands.witness import find_witness
 
         options = Options(params or (), subject_to or (), loss, labels, tasks, objective)
         report = find_witness(
@@ -187,7 +187,7 @@ def audit_command(
     with common.progress() as progress:
         from orders.fitting.loading import load
         from orders.fitting.options import Options
-        from proofs.commands.audit.auditing import audit
+        from proofs.commands.audit import audit
 
         options = Options(params or (), subject_to or (), loss, labels, tasks, objective)
         report = audit(
@@ -263,8 +263,8 @@ def tradeoff_command(
         from orders.data.dataset import Reading
         from orders.fitting.options import Options
         from orders.measuring.leave_one_out import Plan
-        from proofs.commands.audit.measuring import check_counts
-        from proofs.commands.tradeoff.comparing import compare
+        from proofs.commands.measurements import check_counts
+        from proofs.commands.tradeoff import compare
 
         check_counts(jobs, subsamples, false_selections)
         options = Options(params or (), subject_to or (), loss, labels, tasks, objective)

@@ -48,7 +48,7 @@ def prove_command(
     as_json: Json = False,
 ) -> None:
     """Prove the theorems for all sizes, or run your own proof script."""
-    from proofs.commands.prove.proving import prove
+    from proofs.commands.prove import prove
 
     report = prove(
         targets or [], export=export, seed=seed, timeout=timeout, lean=lean, full=full, steps=steps
@@ -404,6 +404,6 @@ def list_command(lemmas: Lemmas = False, as_json: common.Json = False) -> None:
         from proofs.commands.lemmas import LemmaListing
 
         common.finish(LemmaListing(), as_json)
-    from proofs.commands.listing import Listing
+    from proofs.commands.contents import Listing
 
     common.finish(Listing(), as_json)

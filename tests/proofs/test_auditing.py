@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from orders import Objective
 from orders.fitting.estimator import Estimator
 from orders.support.errors import InputError
-from proofs.commands.audit.auditing import audit
+from proofs.commands.audit import audit
 
 
 def make_data(kind="plain", n=14):

@@ -6,8 +6,7 @@ from sklearn.linear_model import Lasso, Ridge
 
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline
-from proofs.commands.witness.replay import replay_report
-from proofs.commands.witness.witnessing import find_witness
+from proofs.commands.witness import find_witness, replay_report
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from orders import catalog
 from orders.fitting.loading import load_all
 from orders.fitting.options import Options
 from orders.support.errors import InputError
-from proofs.commands.witness.witnessing import find_witness
+from proofs.commands.witness import find_witness
 
 DIABETES = load_diabetes(return_X_y=True)
 SOURCES = pytest.mark.parametrize("data", [(), DIABETES], ids=["synthetic", "diabetes"])

@@ -25,7 +25,7 @@ _REPLAYERS = {
     "finite": "proofs.finite.replay",
     "check": "proofs.commands.check.replay",
     "bounds": "proofs.bounds.verdicts",
-    "witness": "proofs.commands.witness.replay",
+    "witness": "proofs.commands.witness",
 }
 _NOT_REPLAYED = {
     "prove": "Run prove with --export DIR, and recheck that folder.",

@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 
 from orders.support.files import write_atomically
-from proofs.commands.prove.proving import prove
-from proofs.commands.prove.running import built_in
+from proofs.commands.prove import built_in, prove
 from proofs.export.lean.file import Proved, export, lean_file
 from proofs.export.lean.guard import END_OF_STATEMENTS
 from proofs.paper import RECORDED, THEOREMS

@@ -5,8 +5,7 @@ from dataclasses import replace
 import pytest
 
 from proofs.commands.lemmas import LemmaListing
-from proofs.commands.prove.proving import prove
-from proofs.commands.prove.running import built_in
+from proofs.commands.prove import built_in, prove
 from proofs.commands.recheck.rechecking import recheck
 from proofs.kernel import Term
 from proofs.paper import THEOREMS, hypotheses, recorded_hypotheses

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from orders.support.errors import InputError
-from proofs.commands.prove.proving import prove
+from proofs.commands.prove import prove
 from proofs.commands.recheck.rechecking import recheck
 from proofs.scripts import INT, REAL, And, Implies, Not, Or, show, variables
 
