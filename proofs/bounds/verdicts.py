@@ -14,7 +14,7 @@ from orders.support.isolation import Deadline, Stopped, run_isolated
 from orders.verdicts import NamedReplay, Replay, Status, Verdict
 from proofs.bounds.derivations import prove_bound
 from proofs.bounds.report import BoundResult, ExampleResult
-from proofs.conditions.deciding import Decider
+from proofs.conditions.decider import Decider
 from proofs.conditions.replay import as_replay_of_proof, derive_again, replay_condition
 from proofs.smt.obligations import Obligation
 

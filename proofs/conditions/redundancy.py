@@ -27,7 +27,7 @@ from orders.samples import (
 from orders.support.budget import Budget
 from orders.support.errors import InputError
 from orders.verdicts import Status, Verdict, searched
-from proofs.conditions.from_models import costly_merges
+from proofs.conditions.counterexamples import costly_merges
 from proofs.symbolic.fixed_data import FixedData
 from proofs.symbolic.scenarios import sparser_situations, uses
 from proofs.symbolic.terms import every, some

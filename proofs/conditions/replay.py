@@ -10,9 +10,8 @@ from orders.support.budget import Budget
 from orders.support.errors import InputError
 from orders.verdicts import Replay, Status, Verdict
 from proofs.conditions import redundancy
-from proofs.conditions.conclusion import conclude, keeps_error
-from proofs.conditions.deciding import Decider
-from proofs.conditions.forced_bound import replay_bound
+from proofs.conditions.conclusion import conclude, keeps_error, replay_bound
+from proofs.conditions.decider import Decider
 from proofs.smt.attempts import replayed
 from proofs.smt.workers import Show, in_clean_process
 

@@ -12,7 +12,7 @@ from orders.fitting.loading import load_reference
 from orders.objective import problem_of
 from orders.support.budget import Budget
 from proofs import check, recheck
-from proofs.conditions import deciding as conditions
+from proofs.conditions import decider as conditions
 
 LOSS = "sum_squares(X@w - y)"
 

@@ -6,7 +6,7 @@ import pytest
 
 from orders import Objective
 from proofs import check, recheck
-from proofs.conditions import deciding
+from proofs.conditions import decider
 from proofs.symbolic.all_sizes import Proof
 from proofs.testing import Condition, Undecided
 
@@ -28,7 +28,7 @@ def test_irf_is_not_proved_without_a_minimiser(objective):
 
 
 def test_a_proof_and_a_counterexample_give_neither_verdict(monkeypatch):
-    monkeypatch.setattr(deciding, "_prove_one", lambda *_, **__: Proof("Wrong.", []))
+    monkeypatch.setattr(decider, "_prove_one", lambda *_, **__: Proof("Wrong.", []))
     report = check("lasso-mean", conditions=["1ii"])
     assert (report["1ii"].status, report["1ii"].cause) == ("unknown", "contradiction")
     assert "BUG" in repr(report) and report.exit_status == 3

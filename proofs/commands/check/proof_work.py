@@ -10,7 +10,7 @@ from orders.support.budget import Budget
 from orders.verdicts import Cause, Verdict
 from proofs.commands.check.beside import stability_beside
 from proofs.conditions.conclusion import Conclusion, conclude
-from proofs.conditions.deciding import Decider
+from proofs.conditions.decider import Decider
 from proofs.smt.obligations import Obligation
 from proofs.stability.answer import STABILITY, Stability
 from proofs.stability.scope import Scope

@@ -9,8 +9,8 @@ from orders.objective import problem_of
 from orders.support.budget import Budget
 from orders.support.isolation import Deadline, Stopped, stream_isolated
 from proofs.conditions import redundancy
-from proofs.conditions.deciding import Decider
-from proofs.conditions.no_minimiser import data_without_minimiser
+from proofs.conditions.counterexamples import data_without_minimiser
+from proofs.conditions.decider import Decider
 from proofs.symbolic.all_sizes import prove_axiom, prove_defined, prove_merging
 from proofs.symbolic.existence import prove_minimiser_exists
 

@@ -11,7 +11,7 @@ from orders.objective import problem_of
 from orders.samples import Point
 from orders.support.budget import Budget
 from proofs import check
-from proofs.conditions.deciding import Decider
+from proofs.conditions.decider import Decider
 from proofs.smt.attempts import attempt
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import Scope

@@ -15,8 +15,7 @@ from orders.support.budget import Budget, how_to_raise
 from orders.support.isolation import Stopped
 from orders.verdicts import Cause, Status, Verdict
 from proofs.conditions import redundancy
-from proofs.conditions.from_models import counterexample_from_model
-from proofs.conditions.no_minimiser import data_without_minimiser
+from proofs.conditions.counterexamples import counterexample_from_model, data_without_minimiser
 from proofs.smt.attempts import attempt
 from proofs.smt.obligations import Obligation
 from proofs.symbolic.all_sizes import Proof, prove_axiom, prove_defined, prove_merging
