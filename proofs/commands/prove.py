@@ -26,7 +26,7 @@ from orders.support.isolation import Deadline, Stopped
 from orders.verdicts import Status
 from proofs.export.folder import check_export_folder, write_export
 from proofs.export.lean.file import Part, Proved, export, lean_file
-from proofs.export.lean.printing import NotExportable
+from proofs.export.lean.theory import NotExportable
 from proofs.kernel import KernelError, StepFailed, Theorem
 from proofs.paper import THEOREMS
 from proofs.report.base import Exit, Report

@@ -1,4 +1,4 @@
-"""A folder of proof obligations: one SMT-LIB 2 file each, and a manifest of their checksums."""
+"""An exported folder of SMT-LIB obligations, and its recheck by cvc5."""
 
 from __future__ import annotations
 
@@ -6,17 +6,23 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from orders.support.errors import InputError
+from orders.support.errors import InputError, require
 from orders.support.files import write_together
+from orders.support.isolation import Deadline, Stopped, stream_isolated
 from orders.support.signals import uninterrupted
+from orders.verdicts import NamedReplay
 from proofs.report.base import FORMAT, json_text, versions
 
 if TYPE_CHECKING:
     from proofs.smt.obligations import Obligation
+
+
+# A folder of proof obligations: one SMT-LIB 2 file each, and a manifest of their checksums.
 
 MANIFEST = "manifest.json"
 _FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,200}\.smt2")
@@ -123,3 +129,162 @@ def _listed_files(folder: Path) -> set[str]:
         return {entry.file for entry in read_manifest(folder)}
     except ValueError:
         raise ValueError(f"its {MANIFEST} is not from an export") from None
+
+
+# cvc5's answer on one exported obligation. Callers run inside `orders.support.isolation`.
+
+# An obligation only declares and asserts. Other commands could set options or write files.
+_ALLOWED = {
+    "set-logic",
+    "set-info",
+    "declare-sort",
+    "declare-fun",
+    "declare-const",
+    "define-sort",
+    "define-fun",
+    "assert",
+}
+# Each is complete or quick on different nonlinear problems, so each gets a short turn first.
+_STRATEGIES: tuple[dict[str, str], ...] = (
+    {},
+    {"nl-cov": "true", "nl-ext": "none"},
+    {"nl-ext": "full", "nl-ext-tplanes": "true"},
+)
+_TURNS = (2.0, 20.0, 200.0)
+
+
+class _Malformed(Exception):
+    pass
+
+
+def load_cvc5() -> Any:
+    return require("cvc5", "recheck")
+
+
+def confirm(script: str, deadline: Deadline) -> tuple[bool | None, str]:
+    """Whether cvc5 finds the script unsatisfiable (None is undecided), and what it said."""
+    is_nonlinear = "(* " in script or "(/ " in script
+    turns = [(options, seconds) for seconds in _TURNS for options in _STRATEGIES]
+    reason = "out of time"
+    for options, seconds in turns if is_nonlinear else [({}, 2_000_000.0)]:
+        if deadline.expired:
+            return None, "out of time"
+        try:
+            result = _check(script, options, min(seconds, deadline.remaining))
+        except _Malformed as error:
+            return False, f"cannot be parsed: {str(error).splitlines()[0][:200]}"
+        except RuntimeError as error:  # this build of cvc5 may lack the strategy
+            reason = f"cvc5 gave up: {str(error)[:200]}"
+            continue
+        if result.isUnsat():
+            return True, "unsat"
+        if result.isSat():
+            return False, "cvc5 finds it satisfiable, so the step is false"
+        reason = f"cvc5 gave up: {result}"
+    return None, reason
+
+
+def _check(script: str, options: dict[str, str], seconds: float) -> Any:
+    cvc5 = load_cvc5()
+    terms = cvc5.TermManager()
+    solver = cvc5.Solver(terms)
+    limit = str(max(1, int(seconds * 1000)))
+    fixed = {"incremental": "false", "filesystem-access": "false", "verbosity": "-1"}
+    for name, value in {**fixed, "tlimit-per": limit, **options}.items():
+        solver.setOption(name, value)
+    try:
+        _read(cvc5, solver, script)
+    except (RuntimeError, ValueError) as error:
+        raise _Malformed(str(error) or "cvc5 refuses it") from error
+    return solver.checkSat()
+
+
+def _read(cvc5: Any, solver: Any, script: str) -> None:
+    if "\0" in script:
+        raise ValueError("it is not text")
+    parser = cvc5.InputParser(solver)
+    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "obligation")
+    while not (command := parser.nextCommand()).isNull():
+        name = command.getCommandName()
+        if name == "check-sat":
+            if not parser.nextCommand().isNull():
+                raise ValueError("something follows (check-sat)")
+            return
+        if name not in _ALLOWED:
+            raise ValueError(f"an obligation may not use {name}")
+        said = command.invoke(solver, parser.getSymbolManager())
+        if "(error" in said:
+            raise ValueError(said)
+    raise ValueError("it does not end in (check-sat)")
+
+
+# Checking an exported folder against its manifest, and proving each obligation with cvc5.
+
+
+def recheck_folder(
+    folder: Path, deadline: Deadline, show: Callable[[str], None]
+) -> list[NamedReplay]:
+    """One (file, confirmed?, detail) for each obligation, and for each file out of place."""
+    load_cvc5()
+    present = {path.name for path in folder.glob("*.smt2")}
+    if not (folder / MANIFEST).is_file():
+        if not present:
+            raise InputError(f"{folder} has no {MANIFEST}. Name a folder written by --export.")
+        return [(MANIFEST, False, "is missing")]
+    try:
+        entries = read_manifest(folder)
+    except (OSError, ValueError) as error:
+        return [(MANIFEST, False, f"cannot be read: {error}")]
+    strays = sorted(present - {entry.file for entry in entries})
+    outcomes: list[NamedReplay] = [(name, False, "is not in the manifest") for name in strays]
+    # Every checksum comes before any solving, so that a time-out cannot hide a changed file.
+    intact = []
+    for entry in entries:
+        try:
+            _text(folder, entry)
+            intact.append(entry)
+        except ValueError as error:
+            outcomes.append((entry.file, False, str(error)))
+    return outcomes + _solve_all(folder, intact, deadline, show)
+
+
+def _text(folder: Path, entry: Entry) -> str:
+    path = folder / entry.file
+    if not path.is_file():
+        raise ValueError("is missing")
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise ValueError(f"cannot be read: {error.strerror}") from error
+    if checksum(content) != entry.sha256:
+        raise ValueError("has changed since it was exported")
+    try:
+        return content.decode()
+    except UnicodeDecodeError as error:
+        raise ValueError("cannot be parsed: it is not text") from error
+
+
+def _solve_all(
+    folder: Path, entries: Sequence[Entry], deadline: Deadline, show: Callable[[str], None]
+) -> list[NamedReplay]:
+    """If cvc5 crashes on one file, a new worker takes the rest."""
+    outcomes: list[NamedReplay] = []
+    while rest := entries[len(outcomes) :]:
+        try:
+            for outcome in stream_isolated(partial(_solve, folder, rest, deadline), deadline):
+                outcomes.append(outcome)
+                show(f"cvc5: {len(outcomes)} of {len(entries)}")
+        except Stopped as stop:
+            lost = entries[len(outcomes) :][: None if deadline.expired else 1]
+            outcomes += [(entry.file, None, str(stop)) for entry in lost]
+    return outcomes
+
+
+def _solve(folder: Path, entries: Sequence[Entry], deadline: Deadline) -> Iterator[NamedReplay]:
+    for entry in entries:
+        try:
+            script = _text(folder, entry)
+        except ValueError as error:
+            yield entry.file, False, str(error)
+        else:
+            yield entry.file, *confirm(script, deadline)

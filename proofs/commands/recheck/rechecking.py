@@ -15,8 +15,7 @@ from orders.support.errors import InputError, shorten
 from orders.support.isolation import Deadline
 from proofs.commands.check.subject import describe_saved
 from proofs.commands.recheck.report import Item, RecheckReport
-from proofs.export.folder import MANIFEST
-from proofs.export.rechecking import recheck_folder
+from proofs.export.folder import MANIFEST, recheck_folder
 from proofs.report.base import FORMAT
 
 DEFAULT_TIMEOUT = 600.0
