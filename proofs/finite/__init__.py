@@ -11,8 +11,16 @@ from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline, Stopped, run_isolated
 from orders.verdicts import Status
 from proofs.export.folder import check_export_folder, write_export
-from proofs.finite.limits import check_size
-from proofs.finite.question import THEOREMS, Axioms, Question, ask, one_of, read_loss, read_scope
+from proofs.finite.question import (
+    THEOREMS,
+    Axioms,
+    Question,
+    ask,
+    check_size,
+    one_of,
+    read_loss,
+    read_scope,
+)
 from proofs.finite.report import Finding, ScopeReport
 from proofs.smt.workers import Show, in_clean_process
 
@@ -114,7 +122,7 @@ def _decided(
     question: Question, deadline: Deadline, seed: int, minimal: bool, exports: bool, show: Show
 ) -> Finding:
     # Imported here so that a refusal is quick, and before the fork so that it is done once.
-    from proofs.finite.deciding import Decider
+    from proofs.finite.decider import Decider
     from proofs.smt.scripts import forget_settings
 
     def decide(show: Show) -> Finding:

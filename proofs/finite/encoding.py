@@ -1,28 +1,284 @@
-"""The hypotheses, Definition 1 and the negated bound, as clauses.
+"""A question in a finite scope as propositional clauses."""
 
-No data set or vector is singled out, so the solver has to find the argument. The weakened
-encoding keeps only clauses that follow from the hypotheses: it has the order on data sets of n
-rows alone, and transitivity only where it leads from one optimum to another. Of the other data
-sets it has only those with two equal columns, and of them only which vectors are optimal.
-"""
-
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, pairwise
+from typing import Any
 
 import numpy as np
 
-from proofs.finite.arithmetic import AnyLoss, FixedLoss, term_name
-from proofs.finite.atoms import Atoms
-from proofs.finite.clauses import Clauses
-from proofs.finite.grounding import Grounding
-from proofs.finite.limits import Level
-from proofs.finite.losses import Loss
+from proofs.finite.grounding import Grounding, Rule
 from proofs.finite.models import Model, Orders
-from proofs.finite.question import Question, Shape
-from proofs.finite.rules import Rule
-from proofs.finite.space import Array
+from proofs.finite.question import Level, Question, Shape
+from proofs.finite.space import Array, Loss, Space, number_of
+
+# A set of clauses, built from arrays and written as DIMACS or as standard SMT-LIB 2.
+
+
+def real_text(value: Fraction) -> str:
+    size = f"{abs(value.numerator)}.0"
+    if value.denominator != 1:
+        size = f"(/ {size} {value.denominator}.0)"
+    return f"(- {size})" if value < 0 else size
+
+
+class Clauses:
+    """A literal is a variable's key, negated for "not". Keys are sparse until `close`."""
+
+    def __init__(self) -> None:
+        self.reals: list[str] = []
+        self._meanings: dict[str, int] = {}
+        self._blocks: list[Array] = []
+        self._next_key = 1
+        self._keys = np.zeros(0, np.int64)
+
+    def __len__(self) -> int:
+        return sum(map(len, self._blocks))
+
+    def reserve(self, count: int) -> int:
+        """The first of `count` new keys."""
+        self._next_key += count
+        return self._next_key - count
+
+    def fresh(self, *sizes: int) -> Array:
+        count = int(np.prod(sizes))
+        return (self.reserve(count) + np.arange(count)).reshape(sizes)
+
+    def meaning(self, statement: str) -> int:
+        """The variable that is true exactly when an SMT-LIB statement about the reals is."""
+        if statement not in self._meanings:
+            self._meanings[statement] = self.reserve(1)
+        return self._meanings[statement]
+
+    def add(self, *literals: Any) -> None:
+        """One short clause for each position of the arrays, broadcast together."""
+        block = np.stack(np.broadcast_arrays(*literals), axis=-1).reshape(-1, len(literals))
+        is_trivial = (block[:, :-1] == -block[:, -1:]).any(axis=1)
+        self.add_rows(block[~is_trivial])
+
+    def add_rows(self, *parts: Array) -> None:
+        """One clause for each row of the matrices, placed side by side. A row may be empty."""
+        block = np.hstack(parts).astype(np.int64)
+        if len(block):
+            self._blocks.append(block)
+
+    def close(self) -> None:
+        """Number the variables that occur from 1 up. Nothing may be added afterwards."""
+        keys = [np.abs(block).ravel() for block in self._blocks]
+        meant = np.array(list(self._meanings.values()), np.int64)
+        everything = np.sort(np.concatenate([[0], meant, *keys]))
+        self._keys = everything[np.diff(everything, prepend=-1) > 0]
+        self._blocks = [
+            np.sign(block) * np.searchsorted(self._keys, np.abs(block)) for block in self._blocks
+        ]
+
+    def keys_of(self, variables: set[int]) -> Array:
+        return self._keys[sorted(variables)]
+
+    def dimacs(self) -> str:
+        """The clauses alone, without what their variables mean."""
+        lines = (
+            ("%d " * block.shape[1] + "0\n") * len(block) % tuple(block.ravel().tolist())
+            for block in self._blocks
+        )
+        return "".join([f"p cnf {len(self._keys) - 1} {len(self)}\n", *lines])
+
+    def smtlib(self) -> str:
+        return "\n".join(self._smtlib_lines())
+
+    def _smtlib_lines(self) -> Iterator[str]:
+        variables = range(1, len(self._keys))
+        yield "(set-logic QF_LRA)"
+        yield from (f"(declare-const {name} Real)" for name in self.reals)
+        yield from (f"(declare-const p{variable} Bool)" for variable in variables)
+        for statement, key in self._meanings.items():
+            yield f"(assert (= p{np.searchsorted(self._keys, key)} {statement}))"
+        # Negative literals index this list from its end.
+        names = ["", *(f"p{v}" for v in variables), *(f"(not p{v})" for v in reversed(variables))]
+        for block in self._blocks:
+            template = {0: "(assert false{})", 1: "(assert {})"}.get(
+                block.shape[1], "(assert (or {}))"
+            )
+            for clause in block.tolist():
+                yield template.format(" ".join([names[literal] for literal in clause]))
+        yield "(check-sat)\n"
+
+
+# The variables of an encoding: which there are, and which statements share one.
+#
+# 1(i) and 1(iv) can be undone, so they make comparisons equivalent. Where they are hypotheses,
+# equivalent comparisons share a variable, and the two axioms need no clause. The uniform encoding
+# goes further and shares each variable among all data sets of a width.
+
+
+class Atoms:
+    """Arguments called `data`, `first`, `second` and `vector` are arrays that broadcast."""
+
+    def __init__(self, question: Question, space: Space, level: Level, clauses: Clauses) -> None:
+        self._space, self._level, self._clauses = space, level, clauses
+        self._samples = question.scope.samples
+        self._is_symmetric = "1iv" in question.hypotheses
+        self._ignores_unused = "1i" in question.hypotheses and 0 in space.weights
+        self._starts: dict[tuple[str, Shape], int] = {}
+        self.shapes = [s for s in question.shapes if level != Level.UNIFORM or s.rows == 1]
+
+    def has_order(self, shape: Shape) -> bool:
+        """The weakened encoding knows only the optima of data sets that lack exactly n rows."""
+        return self._level != Level.WEAKENED or shape.rows == self._samples
+
+    def at_most(self, shape: Shape, data: Any, first: Any, second: Any) -> Array:
+        """first ⪯ second."""
+        return self._keys("at most", shape, data, [first, second])
+
+    def optimal(self, shape: Shape, data: Any, vector: Any) -> Array:
+        return self._keys("optimal", shape, data, [vector])
+
+    def optimal_with_a_row(self, shape: Shape, data: Any, vector: Any) -> Array:
+        """The vector is optimal on some data set from which removing a row leaves this one."""
+        return self._keys("optimal with a row", shape, data, [vector])
+
+    def data_sets(self, shape: Shape) -> Array:
+        """Data sets whose clauses, through shared variables, are those of all the others."""
+        if self._level == Level.UNIFORM:
+            return np.zeros(1, np.int64)  # its columns are all equal, so IRF asks most of it
+        data = np.arange(self._space.count_data_sets(shape))
+        columns = self._space.columns(shape, data)
+        is_kept = (np.diff(columns) >= 0).all(axis=-1) | (not self._is_symmetric)
+        if not self.has_order(shape):
+            # Without an order, only IRF says anything of the optima, and it needs equal columns.
+            is_kept &= (np.diff(np.sort(columns)) == 0).any(axis=-1)
+        return np.asarray(data[is_kept])
+
+    def anchors(self, shape: Shape) -> tuple[Array, Array]:
+        """Likewise for pairs of a data set and a vector, as two arrays of equal length."""
+        data = self.data_sets(shape)
+        is_anchor = np.ones((len(data), self._space.count_vectors(shape.width)), bool)
+        if self._is_symmetric:
+            twins = np.diff(self._space.columns(shape, data)) == 0
+            falls = np.diff(self._space.vector_digits(shape.width)) < 0
+            is_anchor = ~(twins @ falls.T)
+        places, vectors = np.nonzero(is_anchor)
+        return data[places], vectors
+
+    def _keys(self, kind: str, shape: Shape, data: Any, vectors: list[Any]) -> Array:
+        """Each feature becomes one digit, made of its column and its weight in each vector."""
+        space = self._space
+        if self._level == Level.UNIFORM:
+            shape, data = Shape(1, shape.width), np.zeros_like(data)
+        weights = [space.vector_digits(shape.width)[vector] for vector in vectors]
+        columns = space.columns(shape, data)
+        if self._ignores_unused and kind == "at most":
+            zero = space.weights.index(0)
+            columns = np.where((weights[0] == zero) & (weights[1] == zero), 0, columns)
+        features = number_of(weights, len(space.weights), columns)
+        if self._is_symmetric:
+            features = np.sort(features, axis=-1)
+        labels = np.moveaxis(space.data_digits(shape, data)[..., -1], -1, 0)
+        radix = len(space.entries) ** shape.rows * len(space.weights) ** len(vectors)
+        number = number_of(
+            np.moveaxis(features, -1, 0), radix, number_of(labels, len(space.labels))
+        )
+        if (kind, shape) not in self._starts:
+            count = len(space.labels) ** shape.rows * radix**shape.width
+            self._starts[kind, shape] = self._clauses.reserve(count)
+        return np.asarray(self._starts[kind, shape] + number)
+
+
+# Literals that compare losses with β and with each other.
+
+BETA = "beta"
+
+
+def term_name(term: int) -> str:
+    return f"loss{term}"
+
+
+class FixedLoss:
+    """β matters only through which of finitely many numbers it reaches, so clauses say it all."""
+
+    def __init__(
+        self, question: Question, grounding: Grounding, clauses: Clauses, loss: Loss
+    ) -> None:
+        vectors = grounding.space.count_vectors(question.larger.width)
+        self._gaps = np.zeros((vectors, vectors), np.int64)
+        for losses in loss.table(question.larger.width):
+            self._gaps = np.maximum(self._gaps, abs(losses[:, None] - losses[None, :]))
+        width = question.base.width
+        errors = loss.table(width) - loss.of_zero(width)[:, None]
+        self._errors = errors[grounding.pme_samples()].max(axis=0)
+        self._steps = np.unique(np.concatenate([self._gaps.ravel(), self._errors]))
+        clauses.reals.append(BETA)
+        reached = [
+            clauses.meaning(f"(>= {BETA} {real_text(step * loss.unit)})")
+            for step in self._steps.tolist()
+        ]
+        for lower, higher in pairwise(reached):
+            clauses.add(-higher, lower)
+        self._reached = np.array(reached)
+        clauses.add(self._reaches(np.array(0)))
+
+    def _reaches(self, values: Array) -> Array:
+        return np.asarray(self._reached[np.searchsorted(self._steps, values)])
+
+    def within_beta(self) -> Array:
+        """For each pair of vectors of width 2m: on no sample do their losses differ by over β."""
+        return self._reaches(self._gaps)
+
+    def above_beta(self) -> Array:
+        """For each vector of width m: the PME would exceed β if it were optimal."""
+        return -self._reaches(self._errors)
+
+
+class AnyLoss:
+    """Each term's loss is a real variable, and nothing else is known about it."""
+
+    def __init__(self, question: Question, grounding: Grounding, clauses: Clauses) -> None:
+        self._question, self._terms, self._clauses = question, grounding.terms, clauses
+        clauses.reals += [BETA, *map(term_name, range(len(self._terms.all)))]
+        clauses.add(clauses.meaning(f"(>= {BETA} 0.0)"))
+
+    def _compare(self, template: str, left: Array, right: Array) -> Array:
+        count = len(self._terms.all)
+        codes = left * count + right
+        distinct, places = np.unique(codes.ravel(), return_inverse=True)
+        statements = (template.format(*map(term_name, divmod(code, count))) for code in distinct)
+        literals = np.array([self._clauses.meaning(statement) for statement in statements], int)
+        return literals[places].reshape(codes.shape)
+
+    def _exceeds_by_at_most_beta(self, left: Array, right: Array) -> Array:
+        return self._compare(f"(<= (- {{}} {{}}) {BETA})", left, right)
+
+    def within_beta(self) -> Array:
+        terms = self._terms.of[self._question.larger.width].T
+        one_way = self._exceeds_by_at_most_beta(terms[:, None, :], terms[None, :, :])
+        both_ways = np.concatenate([one_way, one_way.swapaxes(0, 1)], axis=-1)
+        # Many pairs of vectors need the same inequalities, and so share a variable.
+        needs = [frozenset(pair.tolist()) for row in both_ways for pair in row]
+        variables = {need: self._clauses.reserve(1) for need in dict.fromkeys(needs)}
+        for need, variable in variables.items():
+            self._clauses.add(-variable, np.array(sorted(need)))
+        return np.array([variables[need] for need in needs]).reshape(len(terms), len(terms))
+
+    def above_beta(self) -> Array:
+        width = self._question.base.width
+        bounded = self._exceeds_by_at_most_beta(self._terms.of[width].T, self._terms.of_zero[width])
+        above = self._clauses.fresh(len(bounded))
+        self._clauses.add_rows(-above[:, None], -bounded)
+        return above
+
+    def no_worse(self, width: int, sample: int, first: Array, second: Array) -> Array:
+        """The premise of 2(ii): on the sample, the second vector's loss is at most the first's."""
+        terms = self._terms.of[width][sample]
+        return self._compare("(<= {} {})", terms[second], terms[first])
+
+
+# The hypotheses, Definition 1 and the negated bound, as clauses.
+#
+# No data set or vector is singled out, so the solver has to find the argument. The weakened
+# encoding keeps only clauses that follow from the hypotheses: it has the order on data sets of n
+# rows alone, and transitivity only where it leads from one optimum to another. Of the other data
+# sets it has only those with two equal columns, and of them only which vectors are optimal.
 
 _COMPARISONS_AT_ONCE = 1_000_000
 

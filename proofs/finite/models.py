@@ -18,9 +18,8 @@ import numpy as np
 from orders.support.errors import InputError
 from orders.support.rationals import rational
 from proofs.finite.grounding import Grounding
-from proofs.finite.losses import Loss
 from proofs.finite.question import Question, Shape
-from proofs.finite.space import Array
+from proofs.finite.space import Array, Loss
 
 
 class Orders(NamedTuple):

@@ -20,13 +20,11 @@ from orders.support.errors import InputError, give_value
 from orders.support.isolation import Deadline, Stopped
 from orders.verdicts import Status, Verdict
 from proofs.finite.grounding import Grounding
-from proofs.finite.limits import data_sets
-from proofs.finite.measuring import attaining, measure
+from proofs.finite.measuring import Fault, attaining, faults, measure
 from proofs.finite.models import Model, Orders
-from proofs.finite.question import Question, Shape
+from proofs.finite.question import Question, Shape, data_sets
 from proofs.finite.report import OrderFinding
 from proofs.finite.space import Array
-from proofs.finite.verification import Fault, faults
 
 Scored = tuple[Any, Any]  # (X, y, w), and its score
 _MOST_CALLS = 2_000_000

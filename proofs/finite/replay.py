@@ -12,8 +12,7 @@ from orders.support.isolation import Deadline, Stopped, run_isolated
 from orders.support.rationals import rational
 from orders.verdicts import NamedReplay, Replay
 from proofs.finite.grounding import Grounding
-from proofs.finite.limits import check_size
-from proofs.finite.measuring import measure, optima
+from proofs.finite.measuring import first_fault, measure, optima
 from proofs.finite.models import Model, read_exact, read_model
 from proofs.finite.question import (
     BUILT_IN,
@@ -22,10 +21,10 @@ from proofs.finite.question import (
     Question,
     Shape,
     ask,
+    check_size,
     read_loss,
     read_scope,
 )
-from proofs.finite.verification import first_fault
 
 _SAVED_ORDERS = {
     "countermodel": ("refuted", "countermodel"),

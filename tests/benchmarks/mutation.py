@@ -46,7 +46,7 @@ TARGETS = {
     "orders/falsify/instances.py": (25, ["orders/falsify"], "replay"),
     "orders/formula/evaluate.py": (20, VALUES, ""),
     "orders/formula/reals.py": (25, VALUES, ""),
-    "proofs/finite/verification.py": (12, ORDERS, "not malformed"),
+    "proofs/finite/measuring.py": (12, ORDERS, "not malformed"),
     "proofs/symbolic/chords.py": (
         15,
         conditions("function_facts", "rules"),

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from orders.support.errors import InputError
-from proofs.finite import check_scope, limits
+from proofs.finite import check_scope, question
 from proofs.finite.question import ask, read_scope
 from tests.proofs.finite.reference import ask_cvc5
 
@@ -115,7 +115,7 @@ def test_the_benchmark_scopes_are_within_the_limit(size):
     features, samples, entries, weights = size
     values = {"entries": range(entries), "labels": range(entries), "weights": range(weights)}
     scope = read_scope("theorem2", "any", {"features": features, "samples": samples, **values})
-    assert limits.fits(ask("theorem2", scope, "any", "greatest"), limits.Level.WEAKENED)
+    assert question.fits(ask("theorem2", scope, "any", "greatest"), question.Level.WEAKENED)
 
 
 def test_a_question_that_needs_too_large_an_encoding_is_unknown():

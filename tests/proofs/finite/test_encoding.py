@@ -9,16 +9,12 @@ import numpy as np
 import pytest
 
 from orders.samples import Comparison
-from proofs.finite import check_scope, limits
-from proofs.finite.atoms import Atoms
-from proofs.finite.clauses import Clauses
-from proofs.finite.encoding import Encoding, Goal
+from proofs.finite import check_scope
+from proofs.finite.encoding import Atoms, Clauses, Encoding, Goal
 from proofs.finite.grounding import Grounding
-from proofs.finite.limits import Level
-from proofs.finite.measuring import measure
+from proofs.finite.measuring import first_fault, measure
 from proofs.finite.models import Model, Orders, model_to_json
-from proofs.finite.question import EXTRAS, THEOREMS, Shape, ask, read_scope
-from proofs.finite.verification import first_fault
+from proofs.finite.question import EXTRAS, THEOREMS, Level, Shape, ask, clauses, read_scope
 from proofs.smt.scripts import solve_script
 from tests.proofs.finite.reference import ask_z3
 from tests.proofs.finite.saved_orders import SavedOrder, assert_evidence_is_true, reference_of
@@ -255,7 +251,7 @@ def test_comparisons_share_a_variable_only_if_the_hypotheses_make_them_equivalen
 def test_the_size_is_known_beforehand(level, options):
     question = question_of("theorem2", **options)
     built = len(Encoding(question, Grounding(question), level, Goal.BETA_BELOW_PME).clauses)
-    assert Fraction(1, 4) < built / limits.clauses(question, level) <= 1
+    assert Fraction(1, 4) < built / clauses(question, level) <= 1
 
 
 def test_a_script_that_z3_cannot_read_has_no_answer():

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from proofs.finite.grounding import Grounding
+from proofs.finite.measuring import distinct_pairs, first_fault
 from proofs.finite.models import Model, Orders
 from proofs.finite.question import ask, read_scope
-from proofs.finite.verification import distinct_pairs, first_fault
 
 SCOPE = read_scope("theorem2", "absolute", {"weights": "0,1"})
 QUESTION = ask("theorem2", SCOPE, "absolute", "greatest")

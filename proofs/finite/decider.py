@@ -10,16 +10,13 @@ import numpy as np
 from orders.axioms import TITLES
 from orders.support.isolation import Deadline, Stopped
 from orders.verdicts import Status
-from proofs.finite import limits
-from proofs.finite.clauses import Clauses
-from proofs.finite.encoding import Encoding, Goal
+from proofs.finite import question as limits
+from proofs.finite.encoding import Clauses, Encoding, Goal
 from proofs.finite.grounding import Grounding
-from proofs.finite.limits import Level
-from proofs.finite.measuring import describe, measure
+from proofs.finite.measuring import describe, first_fault, measure
 from proofs.finite.models import Model, Orders
-from proofs.finite.question import Question
+from proofs.finite.question import Level, Question
 from proofs.finite.report import Finding
-from proofs.finite.verification import first_fault
 from proofs.smt.scripts import solve_script
 
 _QUICK_CLAUSES = 30_000  # below this, weakening the encoding saves nothing
