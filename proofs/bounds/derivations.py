@@ -30,7 +30,7 @@ from proofs.kernel.terms import subterms
 from proofs.paper import movement, perturbation
 from proofs.paper.perturbation import perturbation_is_attained
 from proofs.scripts.definitions import is_defined
-from proofs.scripts.vacuity import can_be_met
+from proofs.scripts.verdicts import can_be_met
 from proofs.smt.obligations import Obligation
 from proofs.smt.steps import STEP_SECONDS, limits
 from proofs.smt.workers import run_clean

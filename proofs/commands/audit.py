@@ -27,8 +27,18 @@ from orders.support.isolation import Deadline, Stopped
 from orders.support.threads import one_blas_thread
 from proofs.commands import measurements
 from proofs.commands.measurements import candidates, describe_trust, row_name, trust_section
-from proofs.report import plots
-from proofs.report.measured import MeasuredReport, data_name, data_size, describe_table
+from proofs.report.measured import (
+    COLOURS,
+    MeasuredReport,
+    check_plot_path,
+    data_name,
+    data_size,
+    describe_table,
+    new_axes,
+    new_figure,
+    set_text,
+    shortened,
+)
 from proofs.report.text import indented, status_text, table, text
 
 # An audit for a person, from the fields of its JSON.
@@ -237,7 +247,7 @@ def audit_figure(audit: Audit) -> Any:
         panels.append(_draw_kept)
     if audit["gap"] is not None or not panels:
         panels.append(_draw_gaps)
-    figure = plots.new_figure(4 * len(panels))
+    figure = new_figure(4 * len(panels))
     places = figure.subfigures(len(panels), squeeze=False)[:, 0]
     for draw, place in zip(panels, places, strict=True):
         draw(audit, place)
@@ -249,25 +259,25 @@ def _draw_support(audit: Audit, figure: Any) -> None:
     ranked = candidates(trust, audit["features"])
     more = f", for the best {_MOST_BARS} features" if len(ranked) > _MOST_BARS else ""
     title = f"Which features to trust: {audit['algorithm']}"
-    axes = plots.new_axes(title, f"share of the halves that pick it{more}", "", figure)
+    axes = new_axes(title, f"share of the halves that pick it{more}", "", figure)
     shown = ranked[:_MOST_BARS]
-    _bars(axes, shown, [plots.COLOURS[1] if share >= cutoff else _UNTRUSTED for _, share in shown])
+    _bars(axes, shown, [COLOURS[1] if share >= cutoff else _UNTRUSTED for _, share in shown])
     label = f"cutoff: expect at most\n{trust['false_selections']:g} false beyond it"
-    axes.axvline(cutoff, color=plots.COLOURS[0], linestyle="--", linewidth=1, label=label)
+    axes.axvline(cutoff, color=COLOURS[0], linestyle="--", linewidth=1, label=label)
     axes.legend(loc="lower right", framealpha=1, fontsize=8)
 
 
 def _draw_kept(audit: Audit, figure: Any) -> None:
     title = f"How often each feature is kept: {audit['algorithm']}"
-    axes = plots.new_axes(title, f"share of the fits without one {left_out(audit)}", "", figure)
+    axes = new_axes(title, f"share of the fits without one {left_out(audit)}", "", figure)
     shown = features_in_play(audit)[:_MOST_BARS]
-    _bars(axes, [(each["name"], each["kept"] or 0) for each in shown], plots.COLOURS[1])
+    _bars(axes, [(each["name"], each["kept"] or 0) for each in shown], COLOURS[1])
 
 
 def _bars(axes: Any, shares: list[tuple[str, float]], colours: str | list[str]) -> None:
     places = range(0, -len(shares), -1)
     axes.barh(places, [share for _, share in shares], color=colours or None)
-    names = [plots.shortened(name, 30) for name, _ in shares]
+    names = [shortened(name, 30) for name, _ in shares]
     axes.set_yticks(places, names, parse_math=False, usetex=False, fontsize=8)
     axes.set_xlim(0, 1)
     axes.margins(y=0.02)
@@ -275,7 +285,7 @@ def _bars(axes: Any, shares: list[tuple[str, float]], colours: str | list[str]) 
 
 def _draw_gaps(audit: Audit, figure: Any) -> None:
     title = f"What each {left_out(audit)} changes: {audit['algorithm']}"
-    axes = plots.new_axes(title, "row left out", "change in its own loss", figure)
+    axes = new_axes(title, "row left out", "change in its own loss", figure)
     flipping = {entry["row"] for entry in audit["flips"]}
     same = "same features selected" if audit["has_weights"] else "gap"
     for flips, label in enumerate(("selection changes", same)):
@@ -285,7 +295,7 @@ def _draw_gaps(audit: Audit, figure: Any) -> None:
             if gap is not None and (row in flipping) != flips
         ]
         if points:
-            style = {"color": plots.COLOURS[flips], "marker": "D."[flips], "zorder": 3 - flips}
+            style = {"color": COLOURS[flips], "marker": "D."[flips], "zorder": 3 - flips}
             many = len(points) > 5000
             axes.scatter(*zip(*points, strict=True), s=22, label=label, rasterized=many, **style)
     if audit["mean_gap"] is not None:
@@ -293,7 +303,7 @@ def _draw_gaps(audit: Audit, figure: Any) -> None:
         figure.legend(loc="outside lower center", ncols=3, frameon=False)
     for entry in audit["top"][:3]:
         label = axes.annotate("", (entry["row"], entry["gap"]), (5, 2), textcoords="offset points")
-        plots.set_text(label, str(entry["row"] if entry["id"] is None else entry["id"]), 20)
+        set_text(label, str(entry["row"] if entry["id"] is None else entry["id"]), 20)
 
 
 # The report of `audit`.
@@ -429,7 +439,7 @@ def audit(
     """
     deadline, seed = Deadline(timeout), read_seed(seed) % 2**64
     measurements.check_counts(jobs, subsamples, false_selections)
-    plots.check_plot_path(plot)
+    check_plot_path(plot)
     solver = as_solver(algorithm, Options(params or (), loss=loss)).seeded(seed)
     reading = Reading(ignore, drop_missing, decimal, encode, id, keep_case, keep, encoding, groups)
     plan = Plan(

@@ -19,7 +19,7 @@ from proofs.report.base import Report
 from proofs.report.text import indented, text
 from proofs.scripts import show
 from proofs.scripts.definitions import spelled_out
-from proofs.scripts.registry import KIND, summary
+from proofs.scripts.lemmas import KIND, summary
 
 # The modules use each letter for one kind of thing.
 _SORTS = {"A": MATRIX, "S": SUBSET, "p": INDICES, "q": INDICES, "s": INDICES}

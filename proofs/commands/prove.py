@@ -31,10 +31,9 @@ from proofs.kernel import KernelError, StepFailed, Theorem
 from proofs.paper import THEOREMS
 from proofs.report.base import Exit, Report
 from proofs.report.text import status_text, table, text
-from proofs.scripts.judging import failed, judge
 from proofs.scripts.lemmas import ProvesNothing
-from proofs.scripts.results import Result, render_result
 from proofs.scripts.theorems import DECLARED
+from proofs.scripts.verdicts import Result, failed, judge, render_result
 from proofs.smt.steps import STEP_SECONDS, Limits, limits
 from proofs.smt.workers import stream_clean
 

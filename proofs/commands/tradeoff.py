@@ -29,7 +29,7 @@ from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline, Stopped
 from proofs.commands import measurements
 from proofs.commands.measurements import describe_trust
-from proofs.report import plots
+from proofs.report import measured
 from proofs.report.measured import MeasuredReport, data_name, data_size, describe_table
 from proofs.report.text import indented, status_text, table, text
 
@@ -187,7 +187,7 @@ def tradeoff_figure(rows: list[Row], data: dict[str, Any]) -> Any:
     keys = [key for key in _PANELS if any(row[key] is not None for row in rows)][:2] or ["gap"]
     figure = require("matplotlib.figure", "data").Figure((10, 4.6), layout="constrained")
     title = f"Sparsity and stability, on {Path(data['file'] or 'the given data').name}"
-    plots.set_text(figure.suptitle(""), title)
+    measured.set_text(figure.suptitle(""), title)
     errors = [row["loo_loss"] for row in rows if row["loo_loss"] is not None]
     scale = require("matplotlib.cm", "data").ScalarMappable(cmap="viridis_r")
     scale.set_clim(min(errors, default=0), max(errors, default=1))
@@ -228,7 +228,7 @@ def _draw(axes: Any, rows: list[Row], key: str, scale: Any) -> None:
     axes.scatter([r["across"] for r in beaten], [r[key] for r in beaten], 130, **_CROSS)
 
 
-_CROSS: dict[str, Any] = {"marker": "x", "color": plots.COLOURS[0], "linewidths": 1}
+_CROSS: dict[str, Any] = {"marker": "x", "color": measured.COLOURS[0], "linewidths": 1}
 
 
 def _add_legend(figure: Any, rows: list[Row]) -> None:
@@ -241,7 +241,7 @@ def _add_legend(figure: Any, rows: list[Row]) -> None:
     options = {"loc": "outside lower center", "ncols": 3, "frameon": False}
     legend = figure.legend(handles, ["name"] * len(names), **options)
     for label, name in zip(legend.get_texts(), names, strict=True):
-        plots.set_text(label, name, 45)
+        measured.set_text(label, name, 45)
 
 
 def _label(axes: Any, rows: list[Row], key: str) -> None:
@@ -261,7 +261,7 @@ def _label(axes: Any, rows: list[Row], key: str) -> None:
             style = {"fontsize": 8, "ha": "left" if side > 0 else "right", "in_layout": False}
             place = row["across"], row[key]
             label = axes.annotate("", place, (7 * side, rise), textcoords="offset points", **style)
-            plots.set_text(label, _varied(row), 30)
+            measured.set_text(label, _varied(row), 30)
             extent = label.get_window_extent()
             if not extent.count_overlaps(taken) and extent.x0 >= axes.bbox.x0:
                 taken.append(extent)
@@ -423,7 +423,7 @@ def compare(
     plot: str | os.PathLike[str] | None,
 ) -> TradeoffReport:
     """As `tradeoff`, with all the options that the command line has for an algorithm."""
-    plots.check_plot_path(plot)
+    measured.check_plot_path(plot)
     given = algorithms if isinstance(algorithms, list | tuple) else [algorithms]
     if not given:
         raise InputError("Give at least one algorithm.")

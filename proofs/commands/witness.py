@@ -42,8 +42,15 @@ from orders.support.files import check_destination, write_atomically
 from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline, Stopped, run_within
 from orders.verdicts import NamedReplay
-from proofs.report import plots
-from proofs.report.measured import MeasuredReport, data_name, describe_table
+from proofs.report.measured import (
+    COLOURS,
+    MeasuredReport,
+    check_plot_path,
+    data_name,
+    describe_table,
+    new_axes,
+    set_text,
+)
 from proofs.report.text import code, indented, table, text
 
 # The report of `witness`.
@@ -124,10 +131,10 @@ def _remarks(row: dict[str, Any]) -> Iterator[str]:
 def witness_figure(report: WitnessReport) -> Any:
     source = "synthetic data" if report.data is None else Path(report.data["file"] or "data").name
     title = f"What one row can change, on {source}"
-    axes = plots.new_axes(title, "rows, n", r"leave-one-out gap, a lower bound on $\beta_n$")
+    axes = new_axes(title, "rows, n", r"leave-one-out gap, a lower bound on $\beta_n$")
     names = list(dict.fromkeys(row["algorithm"] for row in report.rows))
     handles = []
-    for name, colour, marker in zip(names, cycle(plots.COLOURS), cycle("os^Dv")):
+    for name, colour, marker in zip(names, cycle(COLOURS), cycle("os^Dv")):
         points = [(row["n"], row["gap"]) for row in report.rows if row["algorithm"] == name]
         handles += axes.plot(*zip(*points, strict=True), marker=marker, color=colour)
     unconverged = [(row["n"], row["gap"]) for row in report.rows if not row["converged"]]
@@ -142,7 +149,7 @@ def witness_figure(report: WitnessReport) -> Any:
         _widen(axes)
     legend = axes.legend(handles, ["name"] * len(names), frameon=False)
     for label, name in zip(legend.get_texts(), names, strict=True):
-        plots.set_text(label, name, 50)
+        set_text(label, name, 50)
     return axes.figure
 
 
@@ -195,7 +202,7 @@ def find_witness(
     """
     deadline, sizes, seed = Deadline(timeout), _checked_sizes(sizes), read_seed(seed) % 2**64
     check_destination(save, is_folder=True)
-    plots.check_plot_path(plot)
+    check_plot_path(plot)
     solvers = _solvers(algorithms, Options(params or (), loss=loss), seed)
     names = _distinct([solver.name for solver in solvers])
     described = [

@@ -24,7 +24,7 @@ and assume r ≥ 0 and r**2 == x. A lemma over `variables` is reused through `le
 rule raises `KernelError`. Set the time and seed with `with proofs.smt.steps.limits(deadline, seed)`
 inside `orders.support.isolation`. Theorems do not pickle, so send back names and obligations.
 
-Contradictory assumptions prove anything: `proofs.scripts.vacuity.can_be_met(theorem)` looks for
+Contradictory assumptions prove anything: `proofs.scripts.verdicts.can_be_met(theorem)` looks for
 values that meet them. `proofs.scripts` has the tactics, and `proofs.scripts.show` prints a term.
 """
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from proofs.kernel.smtlib import script
 from proofs.kernel.terms import (
     BOOL,
     INT,
@@ -21,6 +20,7 @@ from proofs.kernel.terms import (
     Symbol,
     Term,
     require,
+    script,
     substitute,
     term,
     variables,

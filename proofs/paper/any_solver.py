@@ -62,8 +62,8 @@ from proofs.scripts import (
     equal,
     instance,
     lemma,
+    lemmas,
     prove,
-    registry,
     theorem,
 )
 
@@ -81,9 +81,9 @@ def strictly_better_row(L: Algorithm) -> Term:
 @cache
 def _strictness() -> Theorem:
     statement = strictly_better_row(L)
-    registry.describe(statement, registry.summary(strictly_better_row))
+    lemmas.describe(statement, lemmas.summary(strictly_better_row))
     assumed = assume("strict 1(ii)", statement, for_all=[L.b, A, L.u, L.v, L.y, z])
-    registry.compatible_hypotheses.extend(assumed.hypotheses)  # `consistent-strict` shows it
+    lemmas.compatible_hypotheses.extend(assumed.hypotheses)  # `consistent-strict` shows it
     return assumed
 
 

@@ -45,7 +45,7 @@ from proofs.paper.definitions import (
     regression,
     some_optimum_identifies,
 )
-from proofs.scripts import And, Implies, Term, Theorem, assume, registry
+from proofs.scripts import And, Implies, Term, Theorem, assume, lemmas
 
 
 def compared(L: Algorithm, u: Term, v: Term) -> Term:
@@ -135,12 +135,12 @@ STATEMENTS: dict[str, Callable[..., Term]] = {
 def hypothesis(name: str, L: Algorithm, /, *f: Loss) -> Theorem:
     """Assume one of the statements. Those about a loss take it as a third argument."""
     statement = STATEMENTS[name](L, *f)
-    registry.describe(statement, registry.summary(STATEMENTS[name]))
+    lemmas.describe(statement, lemmas.summary(STATEMENTS[name]))
     assumed = assume(name, statement, for_all=[each() for each in statement.variables])
     if L in (ALGORITHM, GROUP_ALGORITHM, INTERCEPT_ALGORITHM) and set(f) <= {any_loss, regression}:
-        registry.papers_hypotheses.extend(assumed.hypotheses)
+        lemmas.papers_hypotheses.extend(assumed.hypotheses)
     return assumed
 
 
 def is_the_papers(candidate: Hypothesis) -> bool:
-    return registry.is_the_papers(candidate)
+    return lemmas.is_the_papers(candidate)

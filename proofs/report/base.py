@@ -79,7 +79,7 @@ class Report(ABC):
         return plain_text(self)
 
     def _repr_html_(self) -> str:
-        from proofs.report.notebook import to_html
+        from proofs.report.text import to_html
 
         return to_html(self.__rich__())
 

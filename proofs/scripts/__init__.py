@@ -19,11 +19,11 @@ from proofs.kernel import (
     term,
     variables,
 )
-from proofs.scripts import display
+from proofs.scripts import notation
 from proofs.scripts.definitions import Array, Choice, Exists, ForAll, Recursion, Unknown, definition
 from proofs.scripts.lemmas import lemma
 from proofs.scripts.notation import show
-from proofs.scripts.replacing import replace_hypothesis
+from proofs.scripts.replacement import replace_hypothesis
 from proofs.scripts.tactics import difference, equal, induction, instance, prove, unfold, witnesses
 from proofs.scripts.theorems import theorem
 
@@ -62,4 +62,4 @@ __all__ = [
     "witnesses",
 ]
 
-display.install()
+notation.install()

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from proofs import kernel
 from proofs.kernel import TRUE, And, KernelError, Not, Sort, Symbol, Term, Theorem, term
 from proofs.kernel.terms import substitute, subterms
+from proofs.scripts.lemmas import KIND, describe, summary
 from proofs.scripts.notation import Page, filled_with, written
-from proofs.scripts.registry import KIND, describe, summary
 
 
 class Unknown(NamedTuple):

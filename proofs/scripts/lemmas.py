@@ -1,4 +1,4 @@
-"""Lemmas as functions: each is proved once, and lends its name to its steps."""
+"""Lemmas, and what is recorded of a script beside the kernel's own record."""
 
 import contextlib
 import functools
@@ -7,9 +7,41 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
-from proofs.kernel import KernelError, Theorem
-from proofs.scripts.registry import KIND
+from proofs.kernel import Hypothesis, KernelError, Symbol, Term, Theorem
 from proofs.smt.steps import current_limits
+
+# What the kernel does not record: which hypotheses are the paper's, and authors' own words.
+
+NAMES = ("1i", "1ii", "1iii", "1iv", "2ii", "irf", "transitive", "reflexive", "loss-a", "loss-b")
+papers_hypotheses: list[Hypothesis] = []
+compatible_hypotheses: list[Hypothesis] = []  # shown to be met together with all the paper's
+KIND = "__kind__"  # on a function: "definition" or "lemma"
+_descriptions: dict[int, tuple[Symbol | Term, str]] = {}  # by id, as == builds an equation
+
+
+def is_the_papers(candidate: Hypothesis) -> bool:
+    """By identity: a script's own assumption cannot pass for one of these by taking its name."""
+    return any(candidate is each for each in papers_hypotheses)
+
+
+def is_compatible(candidate: Hypothesis) -> bool:
+    return any(candidate is each for each in compatible_hypotheses)
+
+
+def summary(function: object) -> str:
+    """The first paragraph of its docstring."""
+    return " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
+
+
+def describe(thing: Symbol | Term, words: str) -> None:
+    _descriptions[id(thing)] = thing, words
+
+
+def description(thing: Symbol | Term) -> str:
+    return _descriptions.get(id(thing), (thing, ""))[1]
+
+
+# Lemmas as functions: each is proved once, and lends its name to its steps.
 
 current_lemma: ContextVar[str] = ContextVar("current_lemma", default="the script")
 

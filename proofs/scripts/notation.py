@@ -1,11 +1,16 @@
-"""Terms in mathematical notation. It affects no proof, but it must determine what was proved."""
+"""Terms and theorems in mathematical notation."""
 
+import html
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from weakref import WeakKeyDictionary, WeakSet
 
-from proofs.kernel import BOOL, INT, REAL, Symbol, Term
+from orders.axioms import TITLES
+from proofs.kernel import BOOL, INT, REAL, Hypothesis, Sort, Symbol, Term, Theorem
 from proofs.kernel.terms import subterms
+from proofs.scripts.lemmas import is_the_papers
+
+# Terms in mathematical notation. It affects no proof, but it must determine what was proved.
 
 _IMPLIES, _OR, _AND, _NOT, _RELATION, _OPEN, _SUM, _PRODUCT, _SIGN, _ATOM = range(10)
 _INFIX = {
@@ -182,3 +187,38 @@ def _compound(term: Term, parts: list[Shown], joins: bool) -> Shown:
 
 def _within(part: tuple[str, int], level: int) -> str:
     return part[0] if part[1] >= level else f"({part[0]})"
+
+
+# Terms and theorems as mathematics, at a Python prompt and in a notebook.
+#
+# The methods are added from here, so that the trusted kernel needs to know no notation.
+
+
+def _theorem(theorem: Theorem) -> str:
+    own = [each for each in theorem.hypotheses if not is_the_papers(each)]
+    page = Page([theorem.statement, *(each.statement for each in own)])
+    papers = [
+        TITLES.get(each.name, each.name) for each in filter(is_the_papers, theorem.hypotheses)
+    ]
+    notes = [page.legend(theorem.statement), f"Hypotheses: {', '.join(papers)}" if papers else ""]
+    notes += [f"Assumes {each.name}: {page.text(each.statement)}" for each in own]
+    return "\n  ".join([f"⊢ {page.text(theorem.statement)}", *filter(None, notes)])
+
+
+def _as_html(thing: object) -> str:
+    style = "font-family: math, serif; white-space: pre-wrap"
+    return f'<div style="{style}">{html.escape(repr(thing))}</div>'
+
+
+def install() -> None:
+    methods = [
+        (Term, "__repr__", show),
+        (Theorem, "__repr__", _theorem),
+        (Hypothesis, "__repr__", lambda each: f"{each.name}: {show(each.statement)}"),
+        (Symbol, "__repr__", lambda symbol: symbol.name),
+        (Sort, "__repr__", lambda sort: str(sort.name)),
+        (Term, "_repr_html_", _as_html),
+        (Theorem, "_repr_html_", _as_html),
+    ]
+    for kind, name, method in methods:
+        setattr(kind, name, method)

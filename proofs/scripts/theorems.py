@@ -22,7 +22,7 @@ def theorem(function: Callable[..., Theorem]) -> Callable[..., Theorem]:
     namespace.setdefault(DECLARED, []).append(proof)
 
     def test() -> None:
-        from proofs.scripts.judging import judge
+        from proofs.scripts.verdicts import judge
 
         __tracebackhide__ = True
         result = judge(function.__name__, proof)

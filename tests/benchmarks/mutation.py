@@ -40,14 +40,14 @@ BOUNDS = [
 TARGETS = {
     "proofs/kernel/rules.py": (30, KERNEL, ""),
     "proofs/kernel/terms.py": (30, KERNEL, ""),
-    "proofs/kernel/smtlib.py": (12, KERNEL, ""),
+    "proofs/kernel/terms.py": (12, KERNEL, ""),
     "proofs/smt/steps.py": (6, KERNEL, ""),
     "orders/axioms.py": (15, ["orders/test_axiom_names.py", "orders/test_axioms.py"], ""),
     "orders/falsify/instances.py": (25, ["orders/falsify"], "replay"),
     "orders/formula/evaluate.py": (20, VALUES, ""),
     "orders/formula/reals.py": (25, VALUES, ""),
     "proofs/finite/measuring.py": (12, ORDERS, "not malformed"),
-    "proofs/symbolic/chords.py": (
+    "proofs/symbolic/prover.py": (
         15,
         conditions("function_facts", "rules"),
         "chords or tightening",

@@ -12,7 +12,7 @@ from sklearn.linear_model import Lasso
 from orders import Estimator, catalog
 from orders.support.errors import InputError
 from proofs import testing
-from proofs.testing import Refuted, Undecided, condition, parametrize_with_axioms
+from proofs.testing import Refuted, Undecided, parametrize_with_axioms
 
 
 def cases(algorithms, **options):
@@ -112,8 +112,8 @@ def test_a_stored_counterexample_is_replayed_before_any_search(
     with pytest.raises(Refuted, match="Counterexample"):
         call(case)
     (saved,) = (tmp_path / "store").iterdir()
-    monkeypatch.delattr(condition, "check")
-    monkeypatch.delattr(condition, "observe")
+    monkeypatch.delattr(testing, "check")
+    monkeypatch.delattr(testing, "observe")
     with pytest.raises(Refuted, match=saved.name):
         call(case)
 

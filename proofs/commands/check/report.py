@@ -23,8 +23,7 @@ from proofs.commands.check.subject import describe, describe_order
 from proofs.conditions.conclusion import CAVEAT, Conclusion
 from proofs.report.base import Exit, Report
 from proofs.report.handwriting import Handwriting
-from proofs.report.notebook import Typeset
-from proofs.report.text import indented, status_text, table, text
+from proofs.report.text import Typeset, indented, status_text, table, text
 from proofs.stability.answer import STABILITY, UNKNOWN, Stability
 
 _OF_THE_OBJECTIVE = "What follows is about the objective's exact optima on all data."

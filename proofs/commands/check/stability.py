@@ -9,8 +9,7 @@ from rich.text import Text
 
 from orders.support.errors import option
 from proofs.report.handwriting import Handwriting
-from proofs.report.notebook import Typeset
-from proofs.report.text import code, indented, status_text, table, text, vector
+from proofs.report.text import Typeset, code, indented, status_text, table, text, vector
 from proofs.stability.answer import EXACT_OPTIMUM, STABLE, UNKNOWN, UNSTABLE, Stability
 from proofs.stability.scope import SGD, Scope
 

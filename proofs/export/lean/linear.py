@@ -17,8 +17,7 @@ from proofs.export.lean.theory import (
     is_numeral,
 )
 from proofs.kernel import INT, REAL, And, If, Implies, Not, Or, Sort, Symbol, Term, term
-from proofs.kernel.smtlib import script
-from proofs.kernel.terms import substitute, subterms
+from proofs.kernel.terms import script, substitute, subterms
 from proofs.smt.steps import current_limits
 
 # What Lean's `grind` decides quickly: equality, and linear arithmetic over monomials.

@@ -9,7 +9,7 @@ from proofs.kernel import BOOL, INT, REAL, TRUE, Hypothesis, Sort, Symbol, Term,
 from proofs.kernel.rules import Derivation
 from proofs.kernel.terms import subterms
 from proofs.scripts.definitions import Exists, ForAll, defining_facts, quantifier
-from proofs.scripts.registry import description
+from proofs.scripts.lemmas import description
 
 # The kernel's terms in Lean's syntax. Printing commutes with putting terms for variables.
 

@@ -9,7 +9,7 @@ import z3
 from orders.formula import reals
 from proofs.smt.solving import solve
 from proofs.symbolic.calculus import Calculus, Function
-from proofs.symbolic.chords import tighten
+from proofs.symbolic.prover import tighten
 from proofs.symbolic.terms import Theory, numeral
 from tests.proofs.conditions.entailment import follows, known, same
 

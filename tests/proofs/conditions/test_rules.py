@@ -16,7 +16,7 @@ from orders.support.budget import Budget
 from proofs.smt.solving import solve
 from proofs.symbolic.all_sizes import any_data
 from proofs.symbolic.calculus import Application, Function, shape
-from proofs.symbolic.chords import chord_facts
+from proofs.symbolic.prover import chord_facts
 from proofs.symbolic.scenarios import SINGLED_OUT, sparser_situations
 from proofs.symbolic.terms import numeral
 from tests.proofs.conditions.grammar import random_objective

@@ -15,7 +15,7 @@ from proofs.finite.grounding import Grounding
 from proofs.finite.measuring import first_fault, measure
 from proofs.finite.models import Model, Orders, model_to_json
 from proofs.finite.question import EXTRAS, THEOREMS, Level, Shape, ask, clauses, read_scope
-from proofs.smt.scripts import solve_script
+from proofs.smt.steps import solve_script
 from tests.proofs.finite.reference import ask_z3
 from tests.proofs.finite.saved_orders import SavedOrder, assert_evidence_is_true, reference_of
 

@@ -26,7 +26,7 @@ from proofs.kernel import (
     term,
     variables,
 )
-from proofs.kernel.smtlib import script
+from proofs.kernel.terms import script
 from proofs.smt.steps import decide, model_values
 
 x, y = variables("x y", REAL)

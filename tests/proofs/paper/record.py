@@ -8,7 +8,7 @@ from proofs.commands.prove import built_in, prove
 from proofs.export.lean.file import Proved, export, lean_file
 from proofs.export.lean.guard import END_OF_STATEMENTS
 from proofs.paper import RECORDED, THEOREMS
-from proofs.scripts.registry import summary
+from proofs.scripts.lemmas import summary
 
 STATEMENTS = Path(__file__).parents[2] / "golden" / "statements.lean"
 

@@ -13,7 +13,7 @@ from proofs.paper.any_solver import strictly_better_row
 from proofs.paper.arrays import dot, z
 from proofs.paper.definitions import ALGORITHM, bound
 from proofs.scripts import And, Implies, Or, tactics
-from proofs.scripts.failures import ProofFailed
+from proofs.scripts.tactics import ProofFailed
 from tests.proofs.paper.record import STATEMENTS, lean_statements
 
 SHARP = {"1i", "1iii", "1iv", "irf", "transitive"}

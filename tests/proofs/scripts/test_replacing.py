@@ -8,7 +8,7 @@ from proofs.paper.pme_monotone import pme_monotone
 from proofs.paper.theorem1 import theorem1
 from proofs.paper.theorem2 import theorem2
 from proofs.scripts import REAL, Implies, assume, constants, prove, replace_hypothesis
-from proofs.scripts.judging import judge
+from proofs.scripts.verdicts import judge
 
 L, b = ALGORITHM, ALGORITHM.b
 

@@ -8,7 +8,7 @@ from typing import Any
 from proofs import kernel
 from proofs.kernel import Hypothesis, KernelError, StepFailed, Symbol, Term, Theorem
 from proofs.kernel.terms import substitute, subterms
-from proofs.scripts import registry
+from proofs.scripts import lemmas
 from proofs.scripts.lemmas import inside_lemma
 from proofs.scripts.tactics import flattened, prove
 
@@ -31,7 +31,7 @@ def replace_hypothesis(theorem: Theorem, name: str, by: Any = ()) -> Theorem:
         raise KernelError(f"What replaces {name} must not itself rest on {name}.")
     replay = _Replay(old[0], new)
     result = replay.again(theorem)
-    if replay.original is not None and registry.is_the_papers(old[0]):
+    if replay.original is not None and lemmas.is_the_papers(old[0]):
         _note_weaker(replay.original, new)
     return result
 
@@ -88,7 +88,7 @@ def _note_weaker(original: Theorem, new: Sequence[Theorem]) -> None:
             prove(claim, _instances(original, claim, {x: x() for x in claim.variables}))
         except StepFailed:
             continue
-        registry.compatible_hypotheses.append(hypothesis)
+        lemmas.compatible_hypotheses.append(hypothesis)
 
 
 def _instances(theorem: Theorem, target: Term, values: Values) -> list[Theorem]:
