@@ -30,10 +30,10 @@ from orders.fitting.estimator import (
 from orders.fitting.loading import load_or_order, objective_from_text
 from orders.objective import Objective, problem_of
 from orders.observations import own_data
-from orders.observations.needs import what_it_lacks
-from orders.observations.observing import EVERY_OBSERVATION, OBSERVATIONS, OF_INPUTS, observe
 from orders.observations.own_data import DataSet
 from orders.observations.replay import replay_observation
+from orders.observations.subject import what_it_lacks
+from orders.observations.suite import EVERY_OBSERVATION, OBSERVATIONS, OF_INPUTS, observe
 from orders.observations.trials import data_sets
 from orders.observations.warm_workers import run_warm
 from orders.order import Order

@@ -11,7 +11,7 @@ from orders.fitting.estimator import Estimator, own_data_of
 from orders.fitting.fits import Fit, FitFailed
 from orders.frontends.known import known_width
 from orders.objective import Objective
-from orders.observations.needs import is_classifier
+from orders.observations.subject import is_classifier
 from orders.observations.trials import Domain, Trial
 from orders.support.errors import InputError
 from orders.support.rationals import rational

@@ -10,16 +10,15 @@ from orders.axioms import canonical_name
 from orders.fitting.containment import run_contained
 from orders.fitting.estimator import Estimator, judged
 from orders.fitting.fits import FitFailed
-from orders.observations.changes import NEEDS
 from orders.observations.diagnosis import symptom
 from orders.observations.evidence import stopped
-from orders.observations.forms import BY_ROW, CHANGED_SETTING, FORMS, WARM_START
-from orders.observations.judging import Outcome, confirming, judge
-from orders.observations.measuring import measure
-from orders.observations.observing import EVERY_OBSERVATION
-from orders.observations.row_terms import BALANCED
+from orders.observations.input_forms import BY_ROW, CHANGED_SETTING, FORMS, WARM_START
+from orders.observations.outcomes import Outcome, confirming, judge, measure
+from orders.observations.presentation import BALANCED
+from orders.observations.relations import NEEDS
 from orders.observations.search import why_not_applicable
 from orders.observations.subject import prepare
+from orders.observations.suite import EVERY_OBSERVATION
 from orders.observations.trials import LAYOUTS, Trial
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline, Stopped

@@ -7,22 +7,14 @@ from itertools import islice
 
 from orders.falsify.strategies import find_example
 from orders.fitting.estimator import fitted_names, objective_of
-from orders.observations import drawing, feeding, needs, presenting, row_terms
-from orders.observations.changes import CHANGES, NEEDS
-from orders.observations.evidence import refutation
-from orders.observations.forms import BY_ROW, INSPECTIONS, SIZES, THOROUGH, WARM_START
-from orders.observations.judging import (
-    CLEAR,
-    RERUNS,
-    Outcome,
-    confirming,
-    judge,
-)
-from orders.observations.measuring import measure
+from orders.observations import input_forms, presentation, relations
+from orders.observations.evidence import EXAMPLES, Hopeless, Tally, cases_text, refutation
+from orders.observations.input_forms import BY_ROW, INSPECTIONS, SIZES, THOROUGH, WARM_START
+from orders.observations.outcomes import CLEAR, RERUNS, Outcome, confirming, judge, measure
 from orders.observations.own_data import own_trials
+from orders.observations.relations import CHANGES, NEEDS
 from orders.observations.runs import Measurement
-from orders.observations.subject import Subject
-from orders.observations.tally import EXAMPLES, Hopeless, Tally, cases_text
+from orders.observations.subject import Subject, what_it_lacks
 from orders.observations.trials import Trial, trials
 from orders.support.isolation import Deadline, OutOfTime
 from orders.verdicts import Status, Verdict, not_applicable
@@ -38,7 +30,7 @@ _FINAL_RERUNS = 3 * RERUNS
 
 def why_not_of_its_kind(subject: Subject, name: str) -> Verdict | None:
     """The obstacles that take no further fit to see."""
-    if lack := needs.what_it_lacks(subject.estimator, name):
+    if lack := what_it_lacks(subject.estimator, name):
         return not_applicable(lack)
     if subject.domain.is_fixed and name in ("zero-column", "duplicates", "wide-data"):
         return not_applicable(f"it takes exactly {subject.domain.columns} columns")
@@ -58,14 +50,14 @@ def why_not_of_its_kind(subject: Subject, name: str) -> Verdict | None:
 def why_not_applicable(subject: Subject, name: str) -> Verdict | None:
     if obstacle := why_not_of_its_kind(subject, name):
         return obstacle
-    if name == "sparse-input" and not feeding.accepted_layouts(subject):
-        return not_applicable(f"it takes no sparse matrix: {feeding.why_not_sparse(subject)}")
-    if name in _WEIGHTED and (why := feeding.why_no_weights(subject)):
+    if name == "sparse-input" and not relations.accepted_layouts(subject):
+        return not_applicable(f"it takes no sparse matrix: {relations.why_not_sparse(subject)}")
+    if name in _WEIGHTED and (why := relations.why_no_weights(subject)):
         return not_applicable(f"it takes no sample_weight: {why}")
-    if name in THOROUGH and (why := presenting.why_not_taken(subject, name)):
+    if name in THOROUGH and (why := presentation.why_not_taken(subject, name)):
         is_promised = name == WARM_START and "NotImplementedError" not in why  # by its setting
         return Verdict(Status.UNKNOWN, why) if is_promised else not_applicable(why)
-    if name == "second-fit" and not feeding.accepts_second_fit(subject):
+    if name == "second-fit" and not relations.accepts_second_fit(subject):
         return not_applicable("it can be fitted only once")
     return None
 
@@ -137,21 +129,23 @@ class Search:
             if name in ("optimal", "scaling"):
                 yield own
             elif name == "sparse-input":
-                yield from (replace(own, layout=each) for each in feeding.accepted_layouts(subject))
+                yield from (
+                    replace(own, layout=each) for each in relations.accepted_layouts(subject)
+                )
             elif name in THOROUGH:
-                for variant in presenting.variants(subject, name):
+                for variant in presentation.variants(subject, name):
                     yield replace(variant, X=own.X, y=own.y, own_data=own.own_data)
 
     def _try_each(self, deadline: Deadline) -> None:
         subject, name, examples = self._subject, self._name, self._examples
         if name in SIZES:
-            drawn = drawing.of_each_size(name, subject.domain, self._seed)
+            drawn = input_forms.of_each_size(name, subject.domain, self._seed)
         elif name in BY_ROW:
-            drawn = row_terms.trials(subject, name, self._seed)
+            drawn = presentation.trials(subject, name, self._seed)
         else:
-            variants = presenting.variants(subject, name)
+            variants = presentation.variants(subject, name)
             may_shift = name == "float32-input" and subject.centres
-            drawn = drawing.in_each_form(name, variants, subject.domain, may_shift, self._seed)
+            drawn = input_forms.in_each_form(name, variants, subject.domain, may_shift, self._seed)
             examples = max(examples, len(variants))
         for trial in islice(drawn, examples):
             deadline.check()
@@ -161,7 +155,7 @@ class Search:
     def _find(self, is_wanted: Callable[[Trial], bool], examples: int, deadline: Deadline) -> None:
         domain = self._subject.domain
         if self._name == "sparse-input":
-            domain = replace(domain, layouts=feeding.accepted_layouts(self._subject))
+            domain = replace(domain, layouts=relations.accepted_layouts(self._subject))
         strategy = trials(domain, NEEDS.get(self._name, ()))
         find_example(strategy, is_wanted, seed=self._seed, examples=examples, deadline=deadline)
 

@@ -1,7 +1,4 @@
-"""An estimator under observation: which data it accepts, and how its fits are compared.
-
-Use it inside `orders.fitting.containment`: it runs the user's code and seeds global generators.
-"""
+"""An estimator under observation, and the observations that apply to it."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -30,6 +27,10 @@ from orders.objective import Objective, problem_of
 from orders.observations.trials import Domain, Trial, sample
 from orders.support.errors import InputError
 from orders.verdicts import Status, Verdict, not_applicable
+
+# An estimator under observation: which data it accepts, and how its fits are compared.
+#
+# Use it inside `orders.fitting.containment`: it runs the user's code and seeds global generators.
 
 _LEAST_ROWS = (1, 2, 3, 5, 10, 20, 40)
 _LEAST_COLUMNS = (1, 2, 4, 8)
@@ -276,3 +277,46 @@ def _mismatch(problem: Problem, probe: Fit) -> str:
             "objective, or set fit_intercept=False"
         )
     return ""
+
+
+# The observations that only some solvers have a use for, told without a fit.
+
+
+def fit_arguments(estimator: Estimator) -> list[str]:
+    """Those that it names: a fit that takes any keyword may drop one."""
+    model = estimator.model
+    fit = model if settings.is_function(model) else model.fit
+    return [each.name for each in settings.parameters_of(fit)]
+
+
+def named(estimator: Estimator, name: str) -> dict[str, Any]:
+    return settings.named(estimator.settings, name)
+
+
+def is_classifier(estimator: Estimator) -> bool:
+    return len(estimator.labels or ()) == 2 and estimator.tasks == 1
+
+
+def what_it_lacks(estimator: Estimator, name: str) -> str:
+    """Why the observation has nothing to try on this solver, or nothing."""
+    if name in ("label-coding", "several-classes", "class-weights"):
+        return _what_a_classifier_lacks(estimator, name)
+    if name == "uneven-weights" and "sample_weight" not in fit_arguments(estimator):
+        return "its fit has no argument sample_weight"
+    if name == "offset" and "offset" not in fit_arguments(estimator):
+        return "its fit has no argument offset"
+    if name == "offset" and estimator.settings.get("offset") is not None:
+        return "its offset is a setting, and no argument with a number for each row"
+    is_object = not settings.is_function(estimator.model)
+    if name == "warm-start" and not (is_object and named(estimator, "warm_start")):
+        return "it has no setting warm_start"
+    return ""
+
+
+def _what_a_classifier_lacks(estimator: Estimator, name: str) -> str:
+    class_weights = named(estimator, "class_weight").values()
+    if not is_classifier(estimator):
+        return "it is no classifier"
+    if any(each is not None for each in class_weights):
+        return "its class_weight is set, and so is part of its objective"
+    return "it has no setting class_weight" if name == "class-weights" and not class_weights else ""

@@ -16,9 +16,9 @@ from sklearn import linear_model as lm
 from sklearn.svm import LinearSVC, LinearSVR
 
 from orders.fitting.estimator import Estimator, judged
-from orders.observations.forms import THOROUGH
-from orders.observations.needs import what_it_lacks
-from orders.observations.observing import EVERY_OBSERVATION
+from orders.observations.input_forms import THOROUGH
+from orders.observations.subject import what_it_lacks
+from orders.observations.suite import EVERY_OBSERVATION
 from orders.verdicts import Cause
 from tests.orders.observations import form_faults, model_faults
 from tests.orders.observations.input_faults import WRONG, Sound, declared

@@ -16,7 +16,7 @@ from orders import Estimator
 from orders.frontends import skglm_and_celer as known
 from orders.objective import problem_of
 from orders.observations.link import with_link
-from orders.observations.scoring import Scorer
+from orders.observations.scores import Scorer
 from orders.support.isolation import Deadline
 from proofs.testing import Refuted, parametrize_with_solver_checks
 from tests.orders.fitting.test_known import assert_minimised

@@ -7,10 +7,10 @@ import pytest
 from sklearn.linear_model import Lasso
 
 from orders import Estimator
-from orders.observations.forms import THOROUGH
-from orders.observations.needs import what_it_lacks
-from orders.observations.observing import EVERY_OBSERVATION, OBSERVATIONS
+from orders.observations.input_forms import THOROUGH
 from orders.observations.replay import replay_observation
+from orders.observations.subject import what_it_lacks
+from orders.observations.suite import EVERY_OBSERVATION, OBSERVATIONS
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline
 from proofs import check

@@ -190,7 +190,7 @@ def _on_its_own_classes(
     """The tests of a solver fit it afresh, and so are the same whatever it was fitted on."""
     if not isinstance(loaded, Estimator):
         return loaded
-    from orders.observations.observing import EVERY_OBSERVATION
+    from orders.observations.suite import EVERY_OBSERVATION
 
     is_only_tested = chosen is not None and all(name in EVERY_OBSERVATION for name in chosen)
     return loaded if is_only_tested else as_fitted(loaded)
@@ -215,7 +215,7 @@ def _observed(
     names = [name for name in asked if name not in OF_OBJECTIVES]
     if estimator is None or not names:
         return {}
-    from orders.observations.observing import observe
+    from orders.observations.suite import observe
 
     return observe(estimator, names, seed=seed, examples=examples, deadline=deadline, progress=show)
 
@@ -236,7 +236,7 @@ def _asked(
     conditions: Iterable[str] | None, algorithm: Objective | Estimator | Order, thorough: bool
 ) -> list[str]:
     if isinstance(algorithm, Estimator):
-        from orders.observations.observing import EVERY_OBSERVATION, OBSERVATIONS
+        from orders.observations.suite import EVERY_OBSERVATION, OBSERVATIONS
 
         observations = OBSERVATIONS if conditions is None and not thorough else EVERY_OBSERVATION
         observations = () if algorithm.classes else observations  # No such data are drawn.

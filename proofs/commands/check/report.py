@@ -136,7 +136,7 @@ def _sections(report: CheckReport) -> Iterator[RenderableType]:
     if conditions := _to_show(report, report.conditions):
         yield from (text(""), _verdicts(conditions, MEANINGS))
     if observed := _to_show(report, report.observations):
-        from orders.observations import observing as observations
+        from orders.observations import suite as observations
 
         yield from (text(""), _verdicts(observed, observations.MEANINGS))
     if _lacks_an_objective(report):

@@ -13,7 +13,7 @@ from orders.fitting.loading import load
 from orders.fitting.options import Options
 from orders.fitting.solver import Solver
 from orders.objective import problem_of
-from orders.observations.scoring import Scorer
+from orders.observations.scores import Scorer
 from orders.observations.subject import Subject
 
 DEFAULTS = lm.LogisticRegression().get_params()

@@ -5,7 +5,7 @@ import pytest
 
 from orders import Objective, catalog
 from orders.objective import problem_of
-from orders.observations.scoring import Scorer
+from orders.observations.scores import Scorer
 
 RARE = "max(sign(w)) + min(y) + sum(w < 1) + sum(w == 2) + norm_inf(X.T@y)/m + sum(diff(y))"
 OBJECTIVES = [*map(catalog.get, catalog.names()), Objective(RARE, name="rare")]

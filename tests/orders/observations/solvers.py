@@ -3,7 +3,7 @@
 import numpy as np
 
 from orders.fitting.estimator import Estimator
-from orders.observations.observing import OBSERVATIONS, observe
+from orders.observations.suite import OBSERVATIONS, observe
 from orders.support.isolation import Deadline
 
 ALPHA = 0.1

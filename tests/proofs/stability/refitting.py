@@ -11,7 +11,7 @@ from orders.bounds import SampleSpace, attack_bound
 from orders.fitting.fits import FitFailed
 from orders.fitting.solver import Solver
 from orders.objective import problem_of
-from orders.observations.scoring import Scorer
+from orders.observations.scores import Scorer
 
 
 def floats(numbers):

@@ -11,7 +11,7 @@ import numpy as np
 from orders.fitting.solver import Solver
 from orders.formula.expressions import exact_value
 from orders.objective import problem_of
-from orders.observations.scoring import Scorer
+from orders.observations.scores import Scorer
 from orders.support.budget import Budget
 from proofs.stability.scope import Scope
 from proofs.stability.search.bounds.stable import checked_bound

@@ -1,16 +1,19 @@
-"""The five observations that change the data, each stated once.
-
-Each says what the second data set is, which weights the first fit implies there, and which pairs
-of fits its premise excludes.
-"""
+"""Metamorphic relations: changes to the data or to its form, and what each must preserve."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 
 import numpy as np
 
-from orders.fitting.fits import Fit
-from orders.observations.trials import Trial
+from orders.fitting.fits import Feed, Fit, FitFailed, NotFinite
+from orders.observations.subject import Subject, fit_arguments
+from orders.observations.trials import LAYOUTS, Trial
+
+# The five observations that change the data, each stated once.
+#
+# Each says what the second data set is, which weights the first fit implies there, and which pairs
+# of fits its premise excludes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,3 +114,59 @@ def aimed_at_unused_column(
     orthogonal = (drawn - residual @ np.linalg.pinv(residual) @ drawn).round(8) + 0.0
     columns = (drawn, 0 - X[:, feature], orthogonal, np.zeros(len(X)), np.ones(len(X)))
     return [replace(trial, X=X, feature=feature, column=column) for column in columns]
+
+
+# The three observations that keep the problem, and change how the solver is given it.
+
+FED = ("sparse-input", "sample-weights", "second-fit")
+
+
+def feed_of(trial: Trial) -> Feed:
+    if trial.earlier_X is None or trial.earlier_y is None:
+        return Feed(trial.layout, trial.sample_weight)
+    return Feed(earlier=(trial.earlier_X, trial.earlier_y))
+
+
+def plain_data(trial: Trial) -> tuple[np.ndarray, np.ndarray]:
+    """The same problem with no feed: a whole-number weight is that many copies of its row."""
+    if trial.sample_weight is None:
+        return trial.X, trial.y
+    counts = trial.sample_weight.astype(int)
+    return trial.X.repeat(counts, axis=0), trial.y.repeat(counts, axis=0)
+
+
+def accepted_layouts(subject: Subject) -> tuple[str, ...]:
+    return tuple(layout for layout in LAYOUTS if not why_not_sparse(subject, layout))
+
+
+def why_not_sparse(subject: Subject, layout: str = LAYOUTS[-1]) -> str:
+    return _refusal(subject, Feed(layout)) if find_spec("scipy") else "scipy is not installed"
+
+
+def accepts_weights(subject: Subject) -> bool:
+    return not why_no_weights(subject)
+
+
+def why_no_weights(subject: Subject) -> str:
+    if "sample_weight" not in fit_arguments(subject.estimator):
+        return "its fit has no such argument"
+    return _refusal(subject, Feed(sample_weight=np.ones(len(subject.probe.X))))
+
+
+def accepts_second_fit(subject: Subject) -> bool:
+    """Only a stated refusal counts: any other exception here is the fault that is looked for."""
+    probe = subject.probe
+    try:
+        subject.fit(probe.X, probe.y, Feed(earlier=(probe.X, probe.y)))
+    except FitFailed as failure:
+        return not isinstance(failure.__cause__, NotImplementedError)
+    return True
+
+
+def _refusal(subject: Subject, feed: Feed) -> str:
+    """The probe is not square, so code that takes a sparse matrix for an array fails on it."""
+    try:
+        subject.fit(subject.probe.X, subject.probe.y, feed)
+    except FitFailed as failure:
+        return "" if isinstance(failure, NotFinite) else str(failure)
+    return ""

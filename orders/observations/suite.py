@@ -67,7 +67,10 @@ def observe(
     """A verdict for each name. Whatever the estimator does, this returns by the deadline."""
     # Imported before the fork, so that no later worker has to.
     from orders.fitting.containment import stream_contained
-    from orders.observations import evidence, search  # noqa: F401
+    from orders.observations import (
+        evidence,
+        search,  # noqa: F401
+    )
 
     wanted = list(dict.fromkeys(canonical_name(name, EVERY_OBSERVATION) for name in names))
     verdicts: dict[str, Verdict] = {}
