@@ -11,14 +11,14 @@ from orders.verdicts import Replay
 from proofs.stability.checker.families.certificate import check_certificate
 from proofs.stability.checker.families.family import (
     Family,
+    Restriction,
     is_well_formed,
     params_as_saved,
     read_family,
 )
+from proofs.stability.checker.families.polynomials import refuse_large
 from proofs.stability.checker.families.positivity import OutOfWork
 from proofs.stability.checker.families.queries import NEAR, Query
-from proofs.stability.checker.families.reading import refuse_large
-from proofs.stability.checker.families.restriction import Restriction
 from proofs.stability.checker.families.separation import Separator, is_ordered
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import Scope
@@ -86,7 +86,7 @@ def printed_family(objective: Objective, saved: Any) -> tuple[Objective, Family]
 
 def _from_hints(separator: Separator, family: Family) -> dict[str, Any]:
     """An earlier release saved no certificate, so one is searched for, and checked."""
-    from proofs.stability.search.families.certifying import proved_either_way
+    from proofs.stability.search.families.certificates import proved_either_way
 
     if any(separator.ask(family, Query(NEAR, side)) is None for side in (0, 1)):
         raise NotShown("a stated optimum is infeasible, or is clearly beaten")

@@ -18,9 +18,8 @@ from proofs.stability.checker.families.exact import (
     read_optimum,
 )
 from proofs.stability.checker.families.family import SIDES, Family
-from proofs.stability.checker.families.pieces import Fact
 from proofs.stability.checker.families.polynomials import UNIT
-from proofs.stability.checker.families.positivity import Leaf, Summand, leaves
+from proofs.stability.checker.families.positivity import Fact, Leaf, Summand, leaves
 
 
 def exact_proof(

@@ -5,8 +5,8 @@ from typing import Any
 
 import sympy
 
-from proofs.stability.checker.families.pieces import MAXIMUM, ROOT, Piece
 from proofs.stability.checker.families.polynomials import Polynomial, Ratio, T
+from proofs.stability.checker.families.positivity import MAXIMUM, ROOT, Piece
 
 Expression = Any
 _LONGEST_LINE = 150  # in characters of source

@@ -8,8 +8,7 @@ from proofs.commands.check.notation import listed, vector
 from proofs.stability.checker.families import queries as rules
 from proofs.stability.checker.families.covering import CUT
 from proofs.stability.checker.families.family import SIDES, Family
-from proofs.stability.checker.families.queries import Query, read_queries
-from proofs.stability.checker.families.rivals import STEP
+from proofs.stability.checker.families.queries import STEP, Query, read_queries
 
 _IMAGES = (
     "its mirror image and, if the first row uses exactly two features, the candidates that swap "

@@ -6,7 +6,7 @@ import sympy
 from orders import Objective
 from orders.support.budget import Budget
 from proofs import check
-from proofs.stability.checker.families.restriction import Restriction
+from proofs.stability.checker.families.family import Restriction
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import Scope
 from proofs.stability.search.bounds.stable import stable_answer

@@ -9,12 +9,11 @@ import pytest
 from orders import Objective
 from orders.objective import problem_of
 from orders.samples import Point, predict
-from proofs.stability.checker.families.exact import ExactSide
+from proofs.stability.checker.families.exact import ExactSide, flat
 from proofs.stability.checker.families.family import Family, Side
-from proofs.stability.checker.families.pieces import MAXIMUM, ROOT, Pieces
 from proofs.stability.checker.families.polynomials import Polynomial, Ratio
-from proofs.stability.checker.families.unfolding import flat
-from proofs.stability.search.families.optima import as_number, substituted
+from proofs.stability.checker.families.positivity import MAXIMUM, ROOT, Pieces
+from proofs.stability.search.families.exact import as_number, substituted
 
 FORMULAS = [
     Objective("mean(huber(X@w + intercept - y, 1)) + norm_inf(diff(w)) + sum(sign(w)*j)/m"),

@@ -18,7 +18,6 @@ from orders.formula.tree import constant, node
 from orders.objective import problem_of
 from orders.samples import Point
 from orders.support.budget import Budget
-from proofs.stability.checker.families.boxes import Box, Slopes
 from proofs.stability.checker.families.certificate import INTERVALS
 from proofs.stability.checker.families.covering import (
     BEATEN,
@@ -27,11 +26,11 @@ from proofs.stability.checker.families.covering import (
     RIGHT,
     TIED,
     Covering,
+    Levels,
     Step,
 )
 from proofs.stability.checker.families.family import Family, Side
-from proofs.stability.checker.families.intervals import Interval, Unsure, point
-from proofs.stability.checker.families.levels import Levels
+from proofs.stability.checker.families.intervals import Box, Interval, Slopes, Unsure, point
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.families.unstable import unstable_answer
 from tests.proofs.stability.mutating_families import mutated, stands

@@ -17,7 +17,7 @@ from proofs.stability.checker.bounds.rates import degree, vanishes
 from proofs.stability.checker.bounds.shapes import Shapes
 from proofs.stability.checker.bounds.sizes import REACH, Sizes
 from proofs.stability.checker.bounds.symbols import Symbols
-from proofs.stability.checker.families.repeats import expansion
+from proofs.stability.checker.families.queries import expansion
 from proofs.stability.checker.numbers import M, N, NotShown
 from proofs.stability.scope import Scope
 from proofs.stability.search.bounds.proposing import GuessedFacts

@@ -4,10 +4,10 @@ from typing import Any
 
 from orders.support.budget import Budget
 from proofs.smt.obligations import Obligation
-from proofs.stability.checker.families.covering import Covering, check_covering, coordinates
+from proofs.stability.checker.families.covering import Covering, Levels, check_covering, coordinates
 from proofs.stability.checker.families.exact import check_side, exact_sides
 from proofs.stability.checker.families.family import SIDES, Family, is_well_formed
-from proofs.stability.checker.families.levels import Levels
+from proofs.stability.checker.families.polynomials import entry, malformed, refuse_large
 from proofs.stability.checker.families.positivity import OutOfWork
 from proofs.stability.checker.families.queries import (
     ALWAYS_ATTAINED,
@@ -18,7 +18,6 @@ from proofs.stability.checker.families.queries import (
     read_queries,
 )
 from proofs.stability.checker.families.rare_class import check_rare_class
-from proofs.stability.checker.families.reading import entry, malformed, refuse_large
 from proofs.stability.checker.families.separation import Separator, is_ordered
 from proofs.stability.checker.numbers import NotShown
 

@@ -1,34 +1,163 @@
-"""That the optima on one side of a family are on the right side, by covering all candidates.
+"""The check of one side of a family by a covering with boxes."""
 
-The certificate cuts the space of candidates into boxes. In each, the test loss is on the right
-side, or no candidate is optimal: it is infeasible, costs more than a fixed rival or than its own
-image under a linear map, or has a direction in which the cost falls.
-
-The same boxes can show that an optimum exists. Say that the objective has closed sublevel sets,
-and that each unbounded box is infeasible, is beaten by a rival, or falls but not further out. Then
-the best candidate in any large cube is in a bounded box, so it is the best of all.
-"""
-
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
-from orders.formula.building import ShapeError
-from orders.formula.tree import COMPARISONS, Node, has_unknowns
+import sympy
+
+from orders.formula.building import ShapeError, expanded, make, rebuilt, same_operation, substituted
+from orders.formula.problem import Problem
+from orders.formula.tree import COMPARISONS, Node, constant, has_unknowns, leaves_of, node
 from orders.samples import Point
 from orders.support.budget import Budget
 from orders.support.rationals import rational
-from proofs.stability.checker.algebra import ZERO
-from proofs.stability.checker.families.boxes import Box, Slopes
-from proofs.stability.checker.families.family import NEARLY
-from proofs.stability.checker.families.intervals import EVERYWHERE, Interval, point
-from proofs.stability.checker.families.levels import Levels
+from proofs.stability.checker.algebra import ZERO, Algebra, Terms, merged, minus, plus, times
+from proofs.stability.checker.families.family import NEARLY, Family, Place, Unrolling
+from proofs.stability.checker.families.intervals import EVERYWHERE, Box, Interval, Slopes, point
+from proofs.stability.checker.families.polynomials import entry, expect, malformed
 from proofs.stability.checker.families.positivity import OutOfWork
-from proofs.stability.checker.families.reading import entry, expect, malformed
-from proofs.stability.checker.numbers import NotShown
+from proofs.stability.checker.numbers import Expression, N, NotShown
+
+# The objective on one side of a family, as a few functions of the candidate that are free of k.
+#
+# On n rows the cost is Σ nᵉ·Gₑ. Let n₀ be the first n, and let each *level* be the sum of n₀ᵉ·Gₑ
+# over the powers from some e up. By Abel's summation, the cost at any n ≥ n₀ is a sum of the levels
+# with weights of at least 0, and the last level's is above 0. So if no level rises from one
+# candidate to another, and the last falls, the cost falls for every k.
+
+MOST_FEATURES = 2
+
+
+class Image(NamedTuple):
+    """A linear map of the candidate, what it adds to each level, and constraints it may break."""
+
+    candidate: list[Node]
+    changes: list[Node]
+    constraints: list[Node]
+
+
+class Levels(Unrolling[Node]):
+    """Raises `NotShown`. The unknowns are leaves that the questions to z3 know."""
+
+    def __init__(self, problem: Problem, family: Family, side: int) -> None:
+        if problem.parts > 1 or len(family.X[0]) > MOST_FEATURES:
+            raise NotShown("intervals serve one task, and one or two features")
+        unknowns = [node("p", detail=place) for place in range(len(family.X[0]))]
+        unknowns += [node("intercept", detail=0)] * problem.has_intercept
+        a, b = map(sum, zip(*family.rows(side)[1], strict=True))  # n = a·k + b
+        k = times(constant(Fraction(1, a)), minus(node("n"), constant(b)))
+        super().__init__(problem, family, side, k, unknowns)
+        self._first_n, self._algebra = sympy.Integer(a * family.from_repeats + b), Algebra(problem)
+        self.loss = self._value(_in_primitives(problem.written.loss))
+        self.constraints = [
+            self._value(tree, place)
+            for tree in map(_in_primitives, problem.written.constraints)
+            for place in self._places(tree)
+        ]
+        self.levels = list(map(self._algebra.joined, self._levels()))
+        self.image = cache(self._image)
+        trees = [self.loss, *self.constraints, *self.levels]
+        if not self.levels or any("n" in leaves_of(each) for each in trees):
+            raise NotShown("n enters other than by a power that multiplies a term")
+
+    def _levels(self) -> Iterator[Terms]:
+        for least in sorted({power for _, _, power in self._monomials}, reverse=True):
+            yield merged(
+                (term, factor * self._first_n**power)
+                for term, factor, power in self._monomials
+                if power >= least
+            )
+
+    @cached_property
+    def _monomials(self) -> list[tuple[Node, Expression, Expression]]:
+        """The term, c and e of each c·nᵉ·term. Terms without the candidate move no optimum."""
+        cost = self._value(_in_primitives(self.problem.written.cost))
+        found: list[Any] = [
+            (term, *part.as_coeff_exponent(N))
+            for term, factor in self._algebra.terms(cost).items()
+            if has_unknowns(term)
+            for part in sympy.Add.make_args(sympy.expand(factor))
+        ]
+        if not all(power.is_Rational for _, _, power in found):
+            raise NotShown("a power of n is not rational")
+        return found
+
+    def _image(self, matrix: tuple[Fraction, ...]) -> Image:
+        """The matrix is listed row by row. In the normal form, what the move keeps cancels."""
+        size, normal = len(self.candidate), self._algebra.normal
+        rows = (matrix[start : start + size] for start in range(0, size * size, size))
+        moved = [plus(*map(times, map(constant, row), self.candidate)) for row in rows]
+        changes = dict(zip(self.candidate, moved, strict=True))
+        kept = set(map(normal, self.constraints))
+        constraints = (substituted(each, changes) for each in self.constraints)
+        return Image(
+            moved,
+            [normal(minus(substituted(level, changes), level)) for level in self.levels],
+            [each for each in constraints if normal(each) not in kept],
+        )
+
+    def _number(self, number: Fraction | int) -> Node:
+        return constant(number)
+
+    def _total(self, terms: Iterable[Node]) -> Node:
+        return plus(*terms)
+
+    def _times(self, a: Node, b: Node) -> Node:
+        return times(a, b)
+
+    def _difference(self, a: Node, b: Node) -> Node:
+        return minus(a, b)
+
+    def _size(self, a: Node) -> Node:
+        return make("abs", a)
+
+    def _larger(self, a: Node, b: Node) -> Node:
+        return make("maximum", a, b)
+
+    def _per_entry(self, tree: Node, place: Place) -> Node:
+        if tree.operation == "where":  # The branch that a row does not take may be undefined.
+            test = self._value(tree.arguments[0], place)
+            if test.operation == "constant":
+                return self._value(tree.arguments[1 if test.detail else 2], place)
+        values = [self._value(each, place) for each in tree.arguments]
+        if tree.operation == "multiply" and _is_blank(values):
+            return constant(0)
+        return make(tree.operation, *values, detail=tree.detail)
+
+
+def _is_blank(factors: list[Node]) -> bool:
+    """Whether it is 0 times leaves, such as an entry of X times a weight."""
+    return constant(0) in factors and not any(each.arguments for each in factors)
+
+
+def _in_primitives(tree: Node) -> Node:
+    """But for three compounds, whose own slopes are far tighter than their definitions'."""
+    return expanded(rebuilt(tree, _with_logaddexp), keeping=("softplus", "logaddexp", "entr"))
+
+
+def _with_logaddexp(old: Node, arguments: list[Node]) -> Node:
+    """log(c + eˣ), as in a negative binomial likelihood."""
+    match old.operation, arguments:
+        case "log", [Node("add", (first, second))]:
+            for c, term in ((first, second), (second, first)):
+                if c.operation == "constant" and c.detail > 0 and term.operation == "exp":
+                    return make("logaddexp", make("log", c), *term.arguments)
+    return same_operation(old, arguments)
+
+
+# That the optima on one side of a family are on the right side, by covering all candidates.
+#
+# The certificate cuts the space of candidates into boxes. In each, the test loss is on the right
+# side, or no candidate is optimal: it is infeasible, costs more than a fixed rival or than its own
+# image under a linear map, or has a direction in which the cost falls.
+#
+# The same boxes can show that an optimum exists. Say that the objective has closed sublevel sets,
+# and that each unbounded box is infeasible, is beaten by a rival, or falls but not further out.
+# Then the best candidate in any large cube is in a bounded box, so it is the best of all.
 
 # Each step is one of these, and then its arguments.
 CUT, FALLS, BEATEN = "cut", "falls", "beaten"  # a coordinate and a number; a direction; a rival

@@ -21,8 +21,8 @@ from proofs.stability.checker.algebra import for_z3
 from proofs.stability.checker.bounds.queries import Queries
 from proofs.stability.checker.bounds.rules import pasting
 from proofs.stability.checker.derivatives import derivative, is_smooth
+from proofs.stability.checker.families.covering import Levels
 from proofs.stability.checker.families.family import NEARLY, Family
-from proofs.stability.checker.families.levels import Levels
 from proofs.stability.checker.families.queries import (
     ALWAYS_ATTAINED,
     BEATEN,
@@ -39,8 +39,9 @@ from proofs.stability.checker.families.queries import (
     OTHER_PARTS,
     STATED,
     Query,
+    Rivalry,
+    loss_at_test,
 )
-from proofs.stability.checker.families.rivals import Rivalry, loss_at_test
 from proofs.stability.checker.numbers import NotShown
 from proofs.symbolic.all_sizes import Proof, any_data, prove_defined
 from proofs.symbolic.existence import Analysis, is_sublevel_bounded, prove_minimiser_exists

@@ -4,9 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from proofs.stability.checker.families.exact import Denial
-from proofs.stability.checker.families.pieces import MAXIMUM, Piece
-from proofs.stability.checker.families.polynomials import UNIT, Polynomial, Ratio, T
-from proofs.stability.checker.families.reading import read_polynomial
+from proofs.stability.checker.families.polynomials import (
+    UNIT,
+    Polynomial,
+    Ratio,
+    T,
+    read_polynomial,
+)
+from proofs.stability.checker.families.positivity import MAXIMUM, Piece
 
 
 def listed(items: Iterable[str], separator: str = ", ") -> str:

@@ -6,9 +6,14 @@ from typing import Any
 from orders.objective import Objective
 from proofs.stability.answer import Stability
 from proofs.stability.checker.families.certificate import EXACT
-from proofs.stability.checker.families.exact import CHEAPER, ExactSide, exact_sides, read_optimum
-from proofs.stability.checker.families.pieces import ROOT
-from proofs.stability.checker.families.unfolding import first_without_polynomial
+from proofs.stability.checker.families.exact import (
+    CHEAPER,
+    ExactSide,
+    exact_sides,
+    first_without_polynomial,
+    read_optimum,
+)
+from proofs.stability.checker.families.positivity import ROOT
 from proofs.stability.lean.families.claim import DATA_SETS, family_statements, row_text
 from proofs.stability.lean.families.data import Writer, listed
 from proofs.stability.lean.families.mirroring import Entry, Mirror, from_the_right

@@ -11,7 +11,7 @@ from proofs.stability.checker.families.family import Family, Side
 from proofs.stability.checker.families.rare_class import LEAST_RATIO, LEAST_RISE, class_weights
 from proofs.stability.checker.families.separation import Separator
 from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.families.certifying import Proved
+from proofs.stability.search.families.certificates import Proved
 
 _ZERO = Fraction(0)
 

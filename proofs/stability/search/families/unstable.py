@@ -10,12 +10,11 @@ from orders.objective import Objective, is_kernel_machine, problem_of
 from orders.support.budget import Budget
 from orders.support.errors import InputError
 from proofs.stability.answer import UNSTABLE, Stability
-from proofs.stability.checker.families.family import params_as_saved
-from proofs.stability.checker.families.restriction import Restriction
+from proofs.stability.checker.families.family import Restriction, params_as_saved
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import Scope
 from proofs.stability.search.bounds.proposing import find_bound
-from proofs.stability.search.families.searching import find_family
+from proofs.stability.search.families.search import find_family
 from proofs.stability.search.families.templates import ZERO
 
 _MOST_SETTINGS = 4

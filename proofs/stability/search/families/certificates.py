@@ -1,25 +1,99 @@
-"""From a family that floating point suggests to one that the checker has accepted."""
+"""The search for a certificate of a given family."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from orders.formula.building import ShapeError
 from orders.formula.problem import Problem
+from orders.samples import is_zero
 from orders.support.budget import Budget
 from orders.support.errors import InputError
 from proofs.smt.obligations import Obligation
-from proofs.stability.checker.families.certificate import check_certificate
+from proofs.stability.checker.families import queries as rules
+from proofs.stability.checker.families.certificate import VERSION, Z3, check_certificate
+from proofs.stability.checker.families.exact import first_without_polynomial, flat
 from proofs.stability.checker.families.family import Family, is_well_formed
+from proofs.stability.checker.families.queries import Query
 from proofs.stability.checker.families.separation import Separator
-from proofs.stability.checker.families.unfolding import first_without_polynomial
 from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.families.asking import z3_certificate
-from proofs.stability.search.families.cutting import interval_certificate
-from proofs.stability.search.families.exactly import exact_certificate
-from proofs.stability.search.families.exporting import exact_obligations
-from proofs.stability.search.families.refuting import Tied
+from proofs.stability.search.families.coverings import interval_certificate
+from proofs.stability.search.families.exact import exact_certificate, exact_obligations
+from proofs.stability.search.families.refutations import Tied
+
+# The search for queries that z3 can answer, where no exact certificate is found.
+
+
+def z3_certificate(separator: Separator, family: Family) -> dict[str, Any]:
+    """Raises `NotShown` if none is found."""
+
+    def first(options: Iterable[Query]) -> Query:
+        for query in options:
+            if not separator.budget.is_spent and separator.ask(family, query) is not None:
+                return query
+        raise NotShown("z3 proved none of the queries")
+
+    is_blank = all(is_zero(x) for row in (*family.X, family.test[0]) for x in row)
+    is_level = is_blank and separator.ask(family, Query(rules.LEVEL)) is not None
+    found = [Query(rules.LEVEL)] * is_level
+    for side in (0, 1):
+        options = [Query(rules.FEASIBLE, side)] if is_level else _arguments(separator, family, side)
+        found.append(first(options))
+        if found[-1].rule != rules.STATED:
+            found.append(first(_existence(found[-1])))
+    found += [Query(rules.NEAR, side) for side in (0, 1)]
+    queries = [query.to_json() for query in dict.fromkeys(found)]
+    return {"version": VERSION, "rests_on": list(Z3), "queries": queries}
+
+
+def _existence(argument: Query) -> Iterator[Query]:
+    """That the side which the argument is about has an optimum."""
+    yield Query(rules.ALWAYS_ATTAINED)
+    if argument.rule in rules.MERGED:
+        yield Query(rules.COMPACT_ONCE_MERGED[rules.MERGED.index(argument.rule)], argument.side)
+    yield from (Query(rule, argument.side) for rule in (rules.COMPACT, rules.LIMIT_OPTIMAL))
+    if argument.rule == rules.FEASIBLE:  # The rows are blank, so only the intercept matters.
+        yield Query(rules.COMPACT_IN_INTERCEPT, argument.side)
+
+
+def _arguments(separator: Separator, family: Family, side: int) -> Iterator[Query]:
+    """That the optima, or one of them, are on the right side."""
+    dropping = Query(rules.OTHER_PARTS, side, drops_other_parts=True)
+    drops = separator.problem.parts > 1 and separator.ask(family, dropping) is not None
+    is_moving = any(each.top for each in flat(family.sides[side].approach))
+    near = ("limit", "near limit") if is_moving else ("limit",)
+    if not family.every_solver:
+        stated = [Query(rules.STATED, side, (), drops)]
+        merged = [Query(rule, side, ("limit",), drops) for rule in _merges(family, side)]
+        is_rounded = any(each.operation in ("exp", "log") for each in separator.problem.nodes)
+        yield from merged + stated if is_rounded and len(merged) == 1 else stated + merged
+        yield Query(rules.MOVED, side, near, drops)
+    for rivals in dict.fromkeys([*_rivals(separator.problem, family), near]):
+        yield Query(rules.BEATEN, side, rivals, drops)
+
+
+def _merges(family: Family, side: int) -> Sequence[str]:
+    """Where the limit uses one of two features, only the merge into that one can reach it."""
+    w = family.sides[side].limit.w
+    is_used = [
+        not is_zero(weight) for weight, x in zip(w, family.X[0], strict=True) if not is_zero(x)
+    ]
+    is_plain = sorted(is_used) == [False, True]
+    return [rules.MERGED[is_used.index(True)]] if is_plain else rules.MERGED
+
+
+def _rivals(problem: Problem, family: Family) -> Iterator[tuple[str, ...]]:
+    first, second = (flat(side.limit) for side in family.sides)
+    if first == [-each for each in second]:
+        yield "limit", "symmetries"
+    yield from (("limit",), ("limit", "step"))
+    if problem.has_intercept:
+        yield "limit", "same intercept"
+    yield "limit", "symmetries"
+
+
+# From a family that floating point suggests to one that the checker has accepted.
 
 _FOR_A_FAMILY = 0.8  # units of the budget
 _FOR_EXACT = 0.25  # beyond the budget, as a share of it, so that z3 loses none of its turn
