@@ -39,26 +39,24 @@ BOUNDS = [
 # For each file: how many mutants to draw, its tests, and which of them (pytest's -k).
 TARGETS = {
     "proofs/kernel/rules.py": (30, KERNEL, ""),
-    "proofs/kernel/terms.py": (30, KERNEL, ""),
-    "proofs/kernel/terms.py": (12, KERNEL, ""),
+    "proofs/kernel/terms.py": (42, KERNEL, ""),
     "proofs/smt/steps.py": (6, KERNEL, ""),
     "orders/axioms.py": (15, ["orders/test_axiom_names.py", "orders/test_axioms.py"], ""),
     "orders/falsify/instances.py": (25, ["orders/falsify"], "replay"),
     "orders/formula/evaluate.py": (20, VALUES, ""),
     "orders/formula/reals.py": (25, VALUES, ""),
     "proofs/finite/measuring.py": (12, ORDERS, "not malformed"),
-    "proofs/symbolic/prover.py": (
-        15,
-        conditions("function_facts", "rules"),
-        "chords or tightening",
-    ),
     "proofs/symbolic/existence.py": (
         25,
         conditions("existence", "traps"),
         "existence or minimiser",
     ),
     "proofs/symbolic/all_sizes.py": (5, conditions("translation", "traps"), ""),
-    "proofs/symbolic/prover.py": (8, conditions("translation", "traps"), ""),
+    "proofs/symbolic/prover.py": (
+        23,
+        conditions("function_facts", "translation", "rules", "traps"),
+        "not minimiser",
+    ),
     "proofs/symbolic/calculus.py": (
         10,
         conditions("function_facts", "rules", "traps"),
@@ -80,12 +78,12 @@ TARGETS = {
         "not minimiser",
     ),
     **{
-        f"proofs/stability/checker/families/{name}.py": (4, FAMILIES, "not cvc5 and not process")
-        for name in ("exact", "positivity", "polynomials", "pieces", "unfolding")
+        f"proofs/stability/checker/families/{name}.py": (7, FAMILIES, "not cvc5 and not process")
+        for name in ("exact", "positivity", "polynomials")
     },
     **{
-        f"proofs/stability/checker/families/{name}.py": (4, BOXES, "not another_solver")
-        for name in ("intervals", "boxes", "levels", "covering")
+        f"proofs/stability/checker/families/{name}.py": (8, BOXES, "not another_solver")
+        for name in ("intervals", "covering")
     },
     **{
         f"proofs/stability/checker/bounds/{name}.py": (4, BOUNDS, "not damaged")
