@@ -165,7 +165,6 @@ class BaseFit:
 
 # The search for a data set on which one row changes the loss the most.
 
-FORMAT = 1
 _DRAWS = 4  # samples to try, where the fit on the first selects nothing
 _ENOUGH = 0.9  # of |z·w*|; below it, early stopping may be hiding the gap
 _CLEARLY_LARGER = 1.5
@@ -197,21 +196,6 @@ class Witness:
     @property
     def largest_label(self) -> float:
         return float(np.abs(self.y).max())
-
-    def to_json(self) -> dict[str, Any]:
-        """The witness file."""
-        return {
-            "format": FORMAT,
-            **self.described,
-            "construction": self.construction,
-            "gap": self.gap,
-            "scale": self.scale,
-            "converged": self.converged,
-            "removed": self.removed % len(self.y),
-            "test": {"x": self.X[self.tested].tolist(), "y": self.y[self.tested].tolist()},
-            "X": self.X.tolist(),
-            "y": self.y.tolist(),
-        }
 
 
 def measure_gap(

@@ -1,6 +1,6 @@
 """The verdicts on an example's bounds, found afresh or replayed from a saved report."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -16,6 +16,7 @@ from proofs.bounds.derivations import prove_bound
 from proofs.bounds.report import BoundResult, ExampleResult
 from proofs.conditions.decider import Decider
 from proofs.conditions.replay import as_replay_of_proof, derive_again, replay_condition
+from proofs.report.saved import SavedBound, SavedBounds, SavedExamples, SavedVerdict, read
 from proofs.smt.obligations import Obligation
 
 # One example's bounds, each put to the kernel and then to the search.
@@ -101,12 +102,9 @@ def replay_report(report: dict, algorithm: Any | None, deadline: Deadline) -> li
     """What each counterexample is to, whether it is confirmed (None is undecided), and why."""
     if algorithm is not None:
         raise InputError("A bounds report is about the paper's own examples. Drop --algorithm.")
-    entries = report.get("examples")
-    if not isinstance(entries, list):
-        raise InputError(_malformed("examples", "a list"))
     found: list[tuple[str, Replay]] = []
-    for entry in entries:
-        example = find(_object(entry, "each example").get("example"))
+    for entry in read(report, SavedExamples, "bounds").examples:
+        example = find(entry.example)
         found += _replay_example(f"Example {example.number}", example, entry, deadline)
     return [(name, outcome.stands, outcome.detail) for name, outcome in found]
 
@@ -114,39 +112,36 @@ def replay_report(report: dict, algorithm: Any | None, deadline: Deadline) -> li
 def _replay_example(
     name: str,
     example: Example,
-    entry: Mapping[str, Any],
+    entry: SavedBounds,
     deadline: Deadline,
     variant: str | None = None,
 ) -> Iterator[tuple[str, Replay]]:
     for key, (bound, frozen) in example.bounds.items():
-        saved = _counterexample(entry, key)
-        if saved is not None:
-            work = partial(replay, example.claim(bound, frozen=frozen), saved)
+        saved: SavedBound = getattr(entry, key) or SavedBound()
+        if saved.claims_counterexample:
+            work = partial(replay, example.claim(bound, frozen=frozen), saved.counterexample)
             try:
                 confirmed, detail = run_isolated(work, deadline)
             except Stopped as stop:
                 confirmed, detail = None, str(stop)
             yield f"{name}, {key}: βₙ ≤ {bound}", Replay(confirmed, detail)
-        if _is_proved(entry, key):
+        if saved.status == Status.PROVED:
             proof, _ = prove_bound(example.number, variant, bound, frozen=frozen, deadline=deadline)
-            yield f"{name}, {key}, proved", _same_proof(proof, entry[key].get("bound"), bound)
-    if _is_proved(entry, "irf") and example.objective is not None:
+            yield f"{name}, {key}, proved", _same_proof(proof, saved.bound, bound)
+    irf = entry.irf or SavedVerdict()
+    if irf.status == Status.PROVED and example.objective is not None:
         fresh = derive_again(example.objective, ["irf"], Budget(deadline))["irf"]
         yield f"{name}, IRF, proved", as_replay_of_proof(fresh)
-    if (saved := _counterexample(entry, "irf")) is not None:
-        yield f"{name}, IRF", _replay_irf(name, example, saved, deadline)
-    for title, saved in _object(entry.get("variants", {}), "variants").items():
+    if irf.claims_counterexample:
+        yield f"{name}, IRF", _replay_irf(name, example, irf.counterexample, deadline)
+    for title, fields in entry.variants.items():
         if title not in example.variants:
             raise InputError(f"{name} has no variant {shorten(title)}. Run bounds again.")
-        other, fields = example.variants[title], _object(saved, title)
+        other = example.variants[title]
         yield from _replay_example(f"{name} ({title})", other, fields, deadline, title)
 
 
-def _is_proved(entry: Mapping[str, Any], key: str) -> bool:
-    return _object(entry.get(key) or {}, key).get("status") == Status.PROVED
-
-
-def _same_proof(proof: Verdict, saved_bound: Any, bound: Any) -> Replay:
+def _same_proof(proof: Verdict, saved_bound: str | None, bound: Any) -> Replay:
     if saved_bound != str(bound):
         return Replay(False, f"the bound is {bound}, not {shorten(saved_bound)}")
     if proof.status == Status.UNKNOWN:
@@ -158,22 +153,3 @@ def _replay_irf(name: str, example: Example, saved: Any, deadline: Deadline) -> 
     if example.objective is None:
         raise InputError(f"{name} has no formula, and so no IRF verdict. Run bounds again.")
     return replay_condition(example.objective, "irf", saved, Budget(deadline))
-
-
-def _counterexample(entry: Mapping[str, Any], key: str) -> Any:
-    if entry.get(key) is None:
-        return None
-    verdict = _object(entry[key], key)
-    if verdict.get("status") == Status.REFUTED:
-        return _object(verdict.get("counterexample"), "the counterexample of a refuted bound")
-    return verdict.get("counterexample")
-
-
-def _object(value: Any, what: str) -> Mapping[str, Any]:
-    if not isinstance(value, Mapping):
-        raise InputError(_malformed(what, "an object"))
-    return value
-
-
-def _malformed(what: str, kind: str) -> str:
-    return f"In a bounds report, {what} must be {kind}. Save one with: nofreelunch bounds --json"

@@ -12,9 +12,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import cycle
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from msgspec import UNSET
 from rich.console import Group, RenderableType
 
 from orders.data.dataset import MOST_CELLS, Reading, listing, too_many_cells
@@ -50,6 +51,16 @@ from proofs.report.measured import (
     describe_table,
     new_axes,
     set_text,
+)
+from proofs.report.saved import (
+    SavedWitnesses,
+    TestPoint,
+    WitnessFile,
+    WitnessRow,
+    is_witness_file,
+    malformed,
+    read,
+    written,
 )
 from proofs.report.text import code, indented, table, text
 
@@ -346,9 +357,24 @@ def _unknown(name: str, size: int, reason: object) -> dict[str, Any]:
     return {"algorithm": name, "n": size, "reason": str(reason)}
 
 
+def _as_file(witness: Witness) -> WitnessFile:
+    X, y = witness.X.tolist(), witness.y.tolist()
+    return WitnessFile(
+        **witness.described,
+        construction=witness.construction,
+        gap=witness.gap,
+        scale=witness.scale,
+        converged=witness.converged,
+        removed=witness.removed % len(y),
+        test=TestPoint(X[witness.tested], y[witness.tested]),
+        X=X,
+        y=y,
+    )
+
+
 def _saved_row(name: str, witness: Witness, path: Path | None) -> dict[str, Any]:
     if path is not None:
-        write_atomically(path, json.dumps(witness.to_json(), allow_nan=False) + "\n")
+        write_atomically(path, json.dumps(written(_as_file(witness)), allow_nan=False) + "\n")
     return {
         "algorithm": name,
         "n": len(witness.y),
@@ -367,48 +393,30 @@ def _saved_row(name: str, witness: Witness, path: Path | None) -> dict[str, Any]
 # Refit saved witnesses. Nothing that a file names is imported or run.
 
 
-class _Saved(NamedTuple):
-    X: np.ndarray
-    y: np.ndarray
-    removed: int
-    test: tuple[np.ndarray, np.ndarray]
-    gap: float
-
-
 def replay_report(report: dict, algorithm: Any | None, deadline: Deadline) -> list[NamedReplay]:
     """Replay a witness file, or the files that a report of `witness` lists."""
-    if "removed" in report:
-        return [_replay_file(report, algorithm, deadline)]
-    rows = report.get("rows")
-    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
-        raise _malformed("rows", "a list of objects")
-    is_mixed = len({str(row.get("algorithm")) for row in rows}) > 1
+    if is_witness_file(report):
+        return [_replay_file(_read_witness(report), algorithm, deadline)]
+    rows = read(report, SavedWitnesses, "witness").rows
+    is_mixed = len({row.algorithm for row in rows}) > 1
     return [_replay_row(row, algorithm, is_mixed, deadline) for row in rows]
 
 
-def _malformed(key: str, expected: str) -> InputError:
-    return InputError(f'In this witness, "{key}" must be {expected}. Save it again with --save.')
-
-
-def _replay_row(row: dict, algorithm: Any, is_mixed: bool, deadline: Deadline) -> NamedReplay:
-    claimed, path = float(_array(row, "gap", ())), row.get("file")
-    what = f"{row.get('algorithm')}, n = {row.get('n')}"
-    if path is None:
+def _replay_row(row: WitnessRow, algorithm: Any, is_mixed: bool, deadline: Deadline) -> NamedReplay:
+    what = f"{row.algorithm}, n = {row.n}"
+    if row.file is None:
         return what, None, "its data was not saved: run witness with --save DIR"
-    fields = _read(path)
-    if fields is None:
-        return what, None, f"{path} is missing: run recheck where witness ran"
-    saved = _saved(fields)
-    if len(saved.y) != row.get("n") or not same_gap(saved.gap, claimed, saved.y):
-        return what, False, f"{path} holds another witness than the report says"
+    saved = _open_witness(row.file)
+    if saved is None:
+        return what, None, f"{row.file} is missing: run recheck where witness ran"
+    if len(saved.y) != row.n or not same_gap(saved.gap, row.gap, np.array(saved.y)):
+        return what, False, f"{row.file} holds another witness than the report says"
     if is_mixed and algorithm is not None:
-        algorithm = algorithm if as_solver(algorithm).name == fields.get("algorithm") else None
-    return what, *_replay_file(fields, algorithm, deadline)[1:]
+        algorithm = algorithm if as_solver(algorithm).name == saved.algorithm else None
+    return what, *_replay_file(saved, algorithm, deadline)[1:]
 
 
-def _read(path: object) -> dict | None:
-    if not isinstance(path, str):
-        raise _malformed("file", "a path or null")
+def _open_witness(path: str) -> WitnessFile | None:
     try:
         if not Path(path).is_file():
             return None
@@ -417,77 +425,55 @@ def _read(path: object) -> dict | None:
         fields = None
     if not isinstance(fields, dict):
         raise InputError(f"{shorten(path)} is not a witness file. Save it again with --save.")
-    return fields
+    return _read_witness(fields)
 
 
-def _array(fields: dict, key: str, shape: tuple[int, ...] | None = None) -> np.ndarray:
-    try:
-        array = np.array(fields[key], dtype=float)
-    except (KeyError, TypeError, ValueError, OverflowError):
-        raise _malformed(key, "made of numbers") from None
-    if not np.isfinite(array).all() or shape not in (None, array.shape):
-        raise _malformed(key, "finite, and of the size that X and y imply")
-    return array
+def _read_witness(fields: dict[str, Any]) -> WitnessFile:
+    saved = read(fields, WitnessFile, "witness")
+    if len(saved.X) < 2 or len(saved.y) != len(saved.X):
+        raise malformed("witness", "X must have at least two rows, with one label each in y")
+    if {len(row) for row in saved.X} != {len(saved.test.x)} or not saved.test.x:
+        raise malformed("witness", "the rows of X and the test point must have the same features")
+    if {np.shape(label) for label in saved.y} != {np.shape(saved.test.y)} or saved.test.y == []:
+        raise malformed("witness", "the labels in y and the test point's must have the same size")
+    if not 0 <= saved.removed < len(saved.X):
+        raise malformed("witness", "removed must be the index of a row")
+    return saved
 
 
-def _saved(fields: dict) -> _Saved:
-    X, y, removed, test = (
-        _array(fields, "X"),
-        _array(fields, "y"),
-        *map(fields.get, ("removed", "test")),
-    )
-    if X.ndim != 2 or y.ndim not in (1, 2) or len(X) != len(y) or len(X) < 2 or not X.size * y.size:
-        raise _malformed("X", "at least two rows, with one label each in y")
-    if type(removed) is not int or not 0 <= removed < len(X):
-        raise _malformed("removed", "the index of a row")
-    if not isinstance(test, dict):
-        raise _malformed("test", "an object with x and y")
-    point = _array(test, "x", X.shape[1:]), _array(test, "y", y.shape[1:])
-    return _Saved(X, y, removed, point, float(_array(fields, "gap", ())))
-
-
-def _replay_file(fields: dict, algorithm: Any, deadline: Deadline) -> NamedReplay:
-    X, y, removed, test, claimed = _saved(fields)
-    what = f"{fields.get('algorithm')}, n = {len(y)}"
-    solver = _solver(fields, algorithm)
+def _replay_file(saved: WitnessFile, algorithm: Any, deadline: Deadline) -> NamedReplay:
+    X, y = np.array(saved.X), np.array(saved.y)
+    test = np.array(saved.test.x), np.array(saved.test.y)
+    what = f"{saved.algorithm}, n = {len(y)}"
+    solver = _solver(saved, algorithm)
     if solver is None:
         return what, None, "it needs its solver: name that with --algorithm module:name"
     if y.shape[1:] != ((solver.tasks,) if solver.tasks > 1 else ()):
-        raise _malformed("y", f"labels for {solver.tasks} task(s), as {solver.name} has")
-    loss = solver.loss
-    if "loss" in fields:
-        loss = Loss(
-            _of_type(fields, "loss", str), _of_type(fields, "loss_params", dict), solver.tasks
-        )
-
+        cause = f"y must be labels for {solver.tasks} task(s), as {solver.name} has"
+        raise malformed("witness", cause)
+    loss = solver.loss if saved.loss is UNSET else Loss(saved.loss, saved.loss_params, solver.tasks)
     try:
-        gap = run_contained(lambda: measure_gap(solver, loss, X, y, removed, test), deadline)
+        gap = run_contained(lambda: measure_gap(solver, loss, X, y, saved.removed, test), deadline)
     except (Stopped, FitFailed) as problem:
         return what, None, str(problem)
     # The file's own name for the algorithm could say anything.
     refitted = getattr(solver.algorithm, "formula", solver.name)
-    detail = f"{refitted} gives a gap of {gap:.6g} in {loss.formula}; the file says {claimed:.6g}"
-    return what, same_gap(gap, claimed, y), detail
+    detail = f"{refitted} gives a gap of {gap:.6g} in {loss.formula}; the file says {saved.gap:.6g}"
+    return what, same_gap(gap, saved.gap, y), detail
 
 
-def _of_type(fields: dict, key: str, kind: type) -> Any:
-    value = fields.get(key, kind())
-    if not isinstance(value, kind):
-        raise _malformed(key, {str: "text", int: "a whole number"}.get(kind, "an object"))
-    return value
-
-
-def _solver(fields: dict, algorithm: Any) -> Solver | None:
+def _solver(saved: WitnessFile, algorithm: Any) -> Solver | None:
     """The algorithm that the user named, at the file's settings; or else the file's objective."""
-    params = _of_type(fields, "params", dict)
+    params = saved.params
     if algorithm is not None:
         given = as_solver(algorithm).algorithm
         if isinstance(given, Estimator):
-            return Solver(with_saved_settings(given, params), _of_type(fields, "seed", int))
+            return Solver(with_saved_settings(given, params), saved.seed)
         return as_solver(given.replace(params={k: params[k] for k in given.params if k in params}))
-    if "model" in fields:
+    if saved.model is not UNSET:
         return None
-    if "objective" not in fields:
-        name = _of_type(fields, "algorithm", str)
-        return None if ":" in name else as_solver(objective_from_text(name).replace(params=params))
-    return as_solver(read_objective(fields["objective"]).replace(params=params))
+    if saved.objective is not UNSET:
+        return as_solver(read_objective(saved.objective).replace(params=params))
+    if ":" in saved.algorithm:
+        return None
+    return as_solver(objective_from_text(saved.algorithm).replace(params=params))

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from orders.support.errors import InputError, require
 from orders.support.files import write_together
@@ -17,6 +17,7 @@ from orders.support.isolation import Deadline, Stopped, stream_isolated
 from orders.support.signals import uninterrupted
 from orders.verdicts import NamedReplay
 from proofs.report.base import FORMAT, json_text, versions
+from proofs.report.saved import Manifest, ManifestEntry, read, written
 
 if TYPE_CHECKING:
     from proofs.smt.obligations import Obligation
@@ -26,14 +27,6 @@ if TYPE_CHECKING:
 
 MANIFEST = "manifest.json"
 _FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,200}\.smt2")
-
-
-class Entry(NamedTuple):
-    """One obligation, as the manifest lists it."""
-
-    name: str
-    file: str
-    sha256: str
 
 
 def checksum(content: bytes) -> str:
@@ -60,41 +53,34 @@ def write_export(
         why = "proved nothing" if is_whole else "did not prove all that it set out to"
         return f"The earlier export in {folder} was left as it was, since this run {why}."
     entries = [
-        Entry(each.name, _file_name(number, each.name), checksum(each.script.encode()))
+        ManifestEntry(each.name, _file_name(number, each.name), checksum(each.script.encode()))
         for number, each in enumerate(obligations, 1)
     ]
-    manifest = {
-        "format": FORMAT,
-        "command": command,
-        "versions": versions(),
-        "count": len(entries),
-        "obligations": [entry._asdict() for entry in entries],
-    }
+    manifest = Manifest(
+        format=FORMAT, command=command, versions=versions(), count=len(entries), obligations=entries
+    )
     scripts = {
         folder / entry.file: each.script for entry, each in zip(entries, obligations, strict=True)
     }
     with uninterrupted():
-        write_together({folder / MANIFEST: json_text(manifest) + "\n", **scripts})
+        write_together({folder / MANIFEST: json_text(written(manifest)) + "\n", **scripts})
         for outdated in set(earlier) - scripts.keys():
             outdated.unlink(missing_ok=True)
     return ""
 
 
-def read_manifest(folder: Path) -> list[Entry]:
+def read_manifest(folder: Path) -> list[ManifestEntry]:
     """The manifest's entries. Raises ValueError or OSError if it is not one of ours."""
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        entries = [Entry(*(item[key] for key in Entry._fields)) for item in manifest["obligations"]]
-        found_format, count = manifest["format"], manifest["count"]
-    except (KeyError, TypeError, RecursionError) as error:
+        manifest = read(json.loads((folder / MANIFEST).read_bytes()), Manifest, "--export")
+    except (InputError, RecursionError) as error:
         raise ValueError("it does not list obligations as --export does") from error
-    if found_format != FORMAT:
+    if manifest.format != FORMAT:
         raise ValueError(f"its format is not {FORMAT}")
-    if not all(isinstance(field, str) for entry in entries for field in entry):
-        raise ValueError("an entry is not text")
+    entries = manifest.obligations
     if not all(_FILE_NAME.fullmatch(entry.file) for entry in entries):
         raise ValueError("it names something other than an .smt2 file in its own folder")
-    if not count == len(entries) == len({entry.file for entry in entries}):
+    if not manifest.count == len(entries) == len({entry.file for entry in entries}):
         raise ValueError("an entry was added, removed or repeated")
     return entries
 
@@ -248,7 +234,7 @@ def recheck_folder(
     return outcomes + _solve_all(folder, intact, deadline, show)
 
 
-def _text(folder: Path, entry: Entry) -> str:
+def _text(folder: Path, entry: ManifestEntry) -> str:
     path = folder / entry.file
     if not path.is_file():
         raise ValueError("is missing")
@@ -265,7 +251,7 @@ def _text(folder: Path, entry: Entry) -> str:
 
 
 def _solve_all(
-    folder: Path, entries: Sequence[Entry], deadline: Deadline, show: Callable[[str], None]
+    folder: Path, entries: Sequence[ManifestEntry], deadline: Deadline, show: Callable[[str], None]
 ) -> list[NamedReplay]:
     """If cvc5 crashes on one file, a new worker takes the rest."""
     outcomes: list[NamedReplay] = []
@@ -280,7 +266,9 @@ def _solve_all(
     return outcomes
 
 
-def _solve(folder: Path, entries: Sequence[Entry], deadline: Deadline) -> Iterator[NamedReplay]:
+def _solve(
+    folder: Path, entries: Sequence[ManifestEntry], deadline: Deadline
+) -> Iterator[NamedReplay]:
     for entry in entries:
         try:
             script = _text(folder, entry)

@@ -10,12 +10,11 @@ import numpy as np
 from orders.axioms import TITLES
 from orders.support.isolation import Deadline, Stopped
 from orders.verdicts import Status
-from proofs.finite import question as limits
 from proofs.finite.encoding import Clauses, Encoding, Goal
 from proofs.finite.grounding import Grounding
 from proofs.finite.measuring import describe, first_fault, measure
 from proofs.finite.models import Model, Orders
-from proofs.finite.question import Level, Question
+from proofs.finite.question import MOST_GIGABYTES, Level, Question, count_clauses, fits
 from proofs.finite.report import Finding
 from proofs.smt.steps import solve_script
 
@@ -86,7 +85,7 @@ class Decider:
             del encoding, clauses, script, answer  # two encodings may not fit in memory at once
         raise Stopped(
             "the smaller encodings gave no answer, and the whole one would need more than "
-            f"{limits.MOST_GIGABYTES} GB; try a smaller scope"
+            f"{MOST_GIGABYTES} GB; try a smaller scope"
         )
 
     def _verified(self, question: Question, goal: Goal, model: Model) -> Model:
@@ -185,7 +184,7 @@ class Decider:
 def _levels(question: Question) -> list[Level]:
     """Cheapest first. An order that ignores the data is also the easiest to read."""
     levels = [Level.UNIFORM]
-    if limits.clauses(question, Level.WHOLE) > _QUICK_CLAUSES:
+    if count_clauses(question, Level.WHOLE) > _QUICK_CLAUSES:
         levels.append(Level.WEAKENED)
-    levels.sort(key=lambda level: limits.clauses(question, level))
-    return [level for level in (*levels, Level.WHOLE) if limits.fits(question, level)]
+    levels.sort(key=lambda level: count_clauses(question, level))
+    return [level for level in (*levels, Level.WHOLE) if fits(question, level)]

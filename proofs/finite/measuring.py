@@ -9,9 +9,10 @@ import numpy as np
 from orders.axioms import TITLES
 from orders.samples import Comparison, Matrix, Vector, identifies_redundant_features
 from proofs.finite.grounding import Grounding, Rule, Side
-from proofs.finite.models import Model, Orders, model_to_json
+from proofs.finite.models import Model, Orders, as_fractions, saved_losses, saved_orders
 from proofs.finite.question import Question, Shape
 from proofs.finite.space import Array, Space, number_of
+from proofs.report.saved import Attained, SavedDataSet, SavedModel, SavedSample, written
 
 # Checks a whole order against every instance of every hypothesis. It uses no solver.
 
@@ -209,18 +210,23 @@ def optima(question: Question, grounding: Grounding, model: Model, shape: Shape,
 def describe(question: Question, grounding: Grounding, model: Model) -> dict[str, Any]:
     """The saved form of an order with PME > 0: its figures, the data sets that matter, and all."""
     measures = measure(question, grounding, model)
-    return {
-        "beta": str(measures.beta),
-        "pme": str(measures.pme),
-        **attaining(question, grounding, model, measures),
-        **model_to_json(question, model),
-    }
+    shown = attaining(question, grounding, model, measures)
+    assert shown.w is not None and shown.test is not None
+    saved = SavedModel(
+        beta=Fraction(measures.beta),
+        pme=Fraction(measures.pme),
+        w=shown.w,
+        test=shown.test,
+        data_sets=shown.data_sets,
+        loss_table=saved_losses(question, model),
+        order=saved_orders(question, model),
+    )
+    return written(saved)
 
 
 def attaining(
     question: Question, grounding: Grounding, model: Model, measures: Measures
-) -> dict[str, Any]:
-    """The data sets that attain the PME and β, and the vector and test sample of the PME."""
+) -> Attained:
     space, base, larger = grounding.space, question.base, question.larger
     gap, error = measures
     shown: list[tuple[str, Shape, Any]] = []
@@ -230,30 +236,20 @@ def attaining(
         shown.append(("pme", base, error.data))
         doubled = space.find_data_set(_doubled(X), y)
         shown.append(("doubled", Shape(base.rows, larger.width), doubled))
-        row, label = space.samples(base.width)[error.sample]
-        w, test = (
-            _texts(space.vectors(base.width)[error.vector]),
-            {"x": _texts(row), "y": str(label)},
-        )
+        w = as_fractions(space.vectors(base.width)[error.vector])
+        test = SavedSample(*as_fractions(space.samples(base.width)[error.sample]))
     if gap is not None:
         shown.append(("beta", larger, gap.data))
         shown.append(
             ("row-removed", question.smaller, space.without_row(larger, gap.data, gap.row))
         )
-    data_sets = [
-        {
-            "role": role,
-            **dict(zip("Xy", _texts(space.data_set(shape, data)), strict=True)),
-            "optimal": _texts(optima(question, grounding, model, shape, data)),
-        }
-        for role, shape, data in shown
-    ]
-    return {"w": w, "test": test, "data_sets": data_sets}
+    data_sets = []
+    for role, shape, data in shown:
+        X, y = as_fractions(space.data_set(shape, data))
+        optimal = optima(question, grounding, model, shape, data)
+        data_sets.append(SavedDataSet(role, X, y, list(map(as_fractions, optimal))))
+    return Attained(w, test, data_sets)
 
 
 def _doubled(X: Any) -> Any:
     return tuple(row + row for row in X)
-
-
-def _texts(values: Any) -> Any:
-    return [_texts(each) for each in values] if isinstance(values, list | tuple) else str(values)

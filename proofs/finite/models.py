@@ -15,11 +15,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from orders.support.errors import InputError
-from orders.support.rationals import rational
 from proofs.finite.grounding import Grounding
 from proofs.finite.question import Question, Shape
 from proofs.finite.space import Array, Loss
+from proofs.report.saved import SavedLoss, SavedModel, SavedOrders, malformed
 
 
 class Orders(NamedTuple):
@@ -49,59 +48,54 @@ class Model(NamedTuple):
     loss: Loss
 
 
-def model_to_json(question: Question, model: Model) -> dict[str, Any]:
-    table = [
-        {"y": str(label), "products": list(map(str, products)), "loss": str(value)}
-        for (label, products), value in model.loss.values.items()
+def as_fractions(values: Any) -> Any:
+    """A scope holds whole numbers as `int`, but a report writes each as the text of a fraction."""
+    return tuple(map(as_fractions, values)) if isinstance(values, tuple) else Fraction(values)
+
+
+def saved_losses(question: Question, model: Model) -> list[SavedLoss] | None:
+    if question.loss != "any":
+        return None
+    return [
+        SavedLoss(Fraction(y), as_fractions(products), loss)
+        for (y, products), loss in model.loss.values.items()
     ]
-    return {
-        "loss_table": table if question.loss == "any" else None,
-        "order": [_orders_to_json(shape, model.orders[shape]) for shape in question.shapes],
-    }
 
 
-def _orders_to_json(shape: Shape, orders: Orders) -> dict[str, Any]:
+def saved_orders(question: Question, model: Model) -> list[SavedOrders]:
+    return [_saved_orders(shape, model.orders[shape]) for shape in question.shapes]
+
+
+def _saved_orders(shape: Shape, orders: Orders) -> SavedOrders:
     characters = np.where(orders.relations, b"1", b"0")
-    return {
-        "rows": shape.rows,
-        "features": shape.width,
-        "relations": [[line.tobytes().decode() for line in relation] for relation in characters],
-        "relation_of": orders.relation_of.tolist() if len(orders.relations) > 1 else None,
-    }
+    relations = [[line.tobytes().decode() for line in relation] for relation in characters]
+    relation_of = orders.relation_of.tolist() if len(relations) > 1 else None
+    return SavedOrders(shape.rows, shape.width, relations, relation_of)
 
 
-def read_model(question: Question, grounding: Grounding, saved: Mapping[str, Any]) -> Model:
-    """Malformed input raises InputError, LookupError, TypeError or ValueError."""
-    by_shape = {Shape(each["rows"], each["features"]): each for each in saved["order"]}
-    if len(saved["order"]) != len(by_shape) or set(by_shape) != set(question.shapes):
-        raise InputError("its order does not cover each shape of the scope once")
+def read_model(question: Question, grounding: Grounding, saved: SavedModel) -> Model:
+    by_shape = {Shape(each.rows, each.features): each for each in saved.order}
+    if len(saved.order) != len(by_shape) or set(by_shape) != set(question.shapes):
+        raise malformed("finite", "its order does not cover each shape of the scope once")
     orders = {shape: _read_orders(grounding, shape, by_shape[shape]) for shape in question.shapes}
     if grounding.loss is not None:
         return Model(orders, grounding.loss)
-    values = {
-        (rational(each["y"]), tuple(map(read_exact, each["products"]))): read_exact(each["loss"])
-        for each in saved["loss_table"]
-    }
+    values = {(each.y, each.products): each.loss for each in saved.loss_table or ()}
+    if not values.keys() >= set(grounding.terms.all):
+        raise malformed("finite", "its loss_table lacks a loss that the scope needs")
     return Model(orders, Loss(values, grounding.terms))
 
 
-def read_exact(text: str) -> Any:
-    """A product of two numbers can be too long for `rational`. Python limits `int` itself."""
-    numerator, _, denominator = str(text).partition("/")
-    return Fraction(int(numerator), int(denominator or 1))
-
-
-def _read_orders(grounding: Grounding, shape: Shape, saved: Mapping[str, Any]) -> Orders:
+def _read_orders(grounding: Grounding, shape: Shape, saved: SavedOrders) -> Orders:
     vectors = grounding.space.count_vectors(shape.width)
     data_sets = grounding.space.count_data_sets(shape)
-    relations = saved["relations"]
-    for relation in relations:
+    for relation in saved.relations:
         is_square = len(relation) == vectors and all(len(line) == vectors for line in relation)
         if not is_square or not set("".join(relation)) <= set("01"):
-            raise InputError(f"a relation is not {vectors} strings of {vectors} zeros and ones")
-    places = [0] * data_sets if saved["relation_of"] is None else saved["relation_of"]
-    is_valid = all(type(place) is int for place in places) and len(places) == data_sets
-    if not is_valid or set(places) != set(range(len(relations))):
-        raise InputError(f"its relations are not shared out among {data_sets} data sets")
-    bits = np.frombuffer("".join(map("".join, relations)).encode(), np.uint8) == ord("1")
+            cause = f"a relation is not {vectors} strings of {vectors} zeros and ones"
+            raise malformed("finite", cause)
+    places = [0] * data_sets if saved.relation_of is None else saved.relation_of
+    if len(places) != data_sets or set(places) != set(range(len(saved.relations))):
+        raise malformed("finite", f"its relations are not shared out among {data_sets} data sets")
+    bits = np.frombuffer("".join(map("".join, saved.relations)).encode(), np.uint8) == ord("1")
     return Orders(bits.reshape(-1, vectors, vectors), np.array(places))

@@ -258,13 +258,13 @@ def data_sets(question: Question, shape: Shape) -> int:
     return int((len(scope.labels) * len(scope.entries) ** shape.width) ** shape.rows)
 
 
-def clauses(question: Question, level: Level) -> int:
+def count_clauses(question: Question, level: Level) -> int:
     """About how many clauses the encoding has, erring on the high side."""
     return sum(_clauses_of_shape(question, level, shape) for shape in question.shapes)
 
 
 def fits(question: Question, level: Level) -> bool:
-    needed = _table_bytes(question) + _BYTES_PER_CLAUSE * clauses(question, level)
+    needed = _table_bytes(question) + _BYTES_PER_CLAUSE * count_clauses(question, level)
     if level == Level.WHOLE:
         needed += 8 * _comparisons(question)
     return needed <= MOST_GIGABYTES * 2**30

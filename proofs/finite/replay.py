@@ -1,7 +1,5 @@
 """Checks the orders in a saved report again, without a solver."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -9,11 +7,10 @@ from orders.objective import Objective, read_objective
 from orders.order import Order
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline, Stopped, run_isolated
-from orders.support.rationals import rational
 from orders.verdicts import NamedReplay, Replay
 from proofs.finite.grounding import Grounding
 from proofs.finite.measuring import first_fault, measure, optima
-from proofs.finite.models import Model, read_exact, read_model
+from proofs.finite.models import Model, read_model
 from proofs.finite.question import (
     BUILT_IN,
     EXTRAS,
@@ -25,44 +22,45 @@ from proofs.finite.question import (
     read_loss,
     read_scope,
 )
+from proofs.report.saved import SavedModel, SavedScope, malformed, read
 
-_SAVED_ORDERS = {
-    "countermodel": ("refuted", "countermodel"),
-    "example": ("holds-in-scope", "example with PME > 0"),
-}
+_TITLES = {"countermodel": "countermodel", "example": "example with PME > 0"}
 
 
 def replay_report(report: dict, algorithm: Any | None, deadline: Deadline) -> list[NamedReplay]:
     """One (what, confirmed?, detail) for each order in the report."""
-    with _reading():
-        question, own_axioms = _read_question(report)
-        for key, (status, _) in _SAVED_ORDERS.items():
-            if (report["status"] == status) != (report.get(key) is not None):
-                raise InputError(f"the status {status}, and no other, comes with its {key}")
+    saved = read(report, SavedScope, "finite")
+    try:
+        question, own_axioms = _read_question(saved)
+    except InputError as error:
+        raise malformed("finite", str(error)) from None
+    models = {"countermodel": saved.countermodel, "example": saved.example}
+    for key, status in (("countermodel", "refuted"), ("example", "holds-in-scope")):
+        if (saved.status == status) != (models[key] is not None):
+            raise malformed("finite", f"the status {status}, and no other, comes with its {key}")
     check_size(question)
     results = []
-    for key, (_, title) in _SAVED_ORDERS.items():
-        if report.get(key) is not None:
-            confirmed, detail = _replay_in_time(question, report[key], key, deadline)
+    for key, model in models.items():
+        if model is not None:
+            confirmed, detail = _replay_in_time(question, model, key, deadline)
             if confirmed and own_axioms:
                 confirmed = None
                 detail += "; but a report does not hold the code of your own axioms"
-            results.append((f"{question.theorem}: {title}", confirmed, detail))
+            results.append((f"{question.theorem}: {_TITLES[key]}", confirmed, detail))
     if report.get("conditions") or report.get("beta") is not None:
+        if algorithm is None and saved.order and "formula" in saved.order:
+            algorithm = read_objective(saved.order)
         outcome = _replay_order(question, report, algorithm, deadline, bool(own_axioms))
         results.append(("the order that was given", *outcome[:2]))
     return results
 
 
 def _replay_order(
-    question: Question, report: dict, algorithm: Any, deadline: Deadline, has_own_axioms: bool
+    question: Question, report: dict, order: Any, deadline: Deadline, has_own_axioms: bool
 ) -> Replay:
     """Every instance is tried again."""
     from proofs.finite.own_order import examine, require_suitable
 
-    order = algorithm
-    if order is None and isinstance(report.get("order"), dict) and "formula" in report["order"]:
-        order = read_objective(report["order"])
     if has_own_axioms:
         return Replay(None, "a report does not hold the code of your own axioms")
     if not isinstance(order, Order | Objective):
@@ -77,31 +75,20 @@ def _replay_order(
     return Replay(True, f"{order.name} has β = {fresh['beta']} and PME = {fresh['pme']}")
 
 
-@contextmanager
-def _reading() -> Iterator[None]:
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
-        cause = str(error).rstrip(".") if isinstance(error, InputError) else repr(error)[:100]
-        raise InputError(
-            f"This report of `finite` is malformed: {cause}. Save it again with --json."
-        ) from None
-
-
-def _read_question(report: Mapping[str, Any]) -> tuple[Question, list[str]]:
-    theorem, loss, names = report["theorem"], read_loss(report["loss"]), list(report["hypotheses"])
-    scope = read_scope(theorem, loss, report["scope"])
-    own = [name for name in names if name in report["own_axioms"] and name not in BUILT_IN]
-    if report.get("own_irf"):
+def _read_question(saved: SavedScope) -> tuple[Question, list[str]]:
+    theorem, loss, names = saved.theorem, read_loss(saved.loss), saved.hypotheses
+    scope = read_scope(theorem, loss, saved.scope)
+    own = [name for name in names if name in saved.own_axioms and name not in BUILT_IN]
+    if saved.own_irf:
         own.append("irf")
     names = [name for name in names if name not in own]
     if not set(names) <= {*THEOREMS[theorem].hypotheses, *EXTRAS}:
         raise InputError(f"it names a hypothesis that {theorem} does not have")
-    return replace(ask(theorem, scope, loss, report["optimal"]), hypotheses=tuple(names)), own
+    return replace(ask(theorem, scope, loss, saved.optimal), hypotheses=tuple(names)), own
 
 
 def _replay_in_time(
-    question: Question, saved: Mapping[str, Any], key: str, deadline: Deadline
+    question: Question, saved: SavedModel, key: str, deadline: Deadline
 ) -> tuple[bool | None, str]:
     try:
         return run_isolated(lambda: _replay(question, saved, key), deadline)
@@ -109,21 +96,18 @@ def _replay_in_time(
         return None, str(stopped)
 
 
-def _replay(question: Question, saved: Mapping[str, Any], key: str) -> tuple[bool, str]:
+def _replay(question: Question, saved: SavedModel, key: str) -> tuple[bool, str]:
     grounding = Grounding(question)
-    with _reading():
-        model = read_model(question, grounding, saved)
-        stated = read_exact(saved["beta"]), read_exact(saved["pme"])
-        is_shown_truly = _is_shown_truly(question, grounding, model, saved)
+    model = read_model(question, grounding, saved)
     if fault := first_fault(question, grounding, model):
         return False, fault
     measures = measure(question, grounding, model)
     figures = f"β = {measures.beta} and PME = {measures.pme}"
-    if (measures.beta, measures.pme) != stated:
+    if (measures.beta, measures.pme) != (saved.beta, saved.pme):
         return False, f"the order has {figures}, which the report misstates"
     if measures.pme <= 0 or (measures.beta < measures.pme) != (key == "countermodel"):
         return False, f"the order has {figures}, so it is no {key}"
-    if not is_shown_truly:
+    if not _is_shown_truly(question, grounding, model, saved):
         return False, "the data sets and vectors shown do not match the order"
     detail = f"the order meets the hypotheses in scope, with {figures}"
     if key == "example":
@@ -132,28 +116,25 @@ def _replay(question: Question, saved: Mapping[str, Any], key: str) -> tuple[boo
 
 
 def _is_shown_truly(
-    question: Question, grounding: Grounding, model: Model, saved: Mapping[str, Any]
+    question: Question, grounding: Grounding, model: Model, saved: SavedModel
 ) -> bool:
     """Whether the readable part has the order's optima, and a test that attains the PME."""
     space, width = grounding.space, question.base.width
     optimal_in_role = {}
-    for shown in saved["data_sets"]:
-        X, y = tuple(map(_numbers, shown["X"])), _numbers(shown["y"])
-        shape = Shape(len(X), len(X[0]))
-        if shape not in model.orders or {len(row) for row in X} != {shape.width}:
+    for shown in saved.data_sets:
+        shape = Shape(len(shown.X), len(shown.X[0]))
+        if shape not in model.orders or {len(row) for row in shown.X} != {shape.width}:
             return False
-        data, optimal = space.find_data_set(X, y), list(map(_numbers, shown["optimal"]))
-        if data is None or optimal != optima(question, grounding, model, shape, data):
+        if len(shown.y) != shape.rows:
             return False
-        optimal_in_role[shown["role"], shape] = optimal
-    w, test = _numbers(saved["w"]), (_numbers(saved["test"]["x"]), rational(saved["test"]["y"]))
+        data = space.find_data_set(shown.X, shown.y)
+        if data is None or shown.optimal != optima(question, grounding, model, shape, data):
+            return False
+        optimal_in_role[shown.role, shape] = shown.optimal
+    w, test = saved.w, (saved.test.x, saved.test.y)
     tests = {space.samples(width)[sample]: sample for sample in grounding.pme_samples()}
     if w not in optimal_in_role.get(("pme", question.base), ()) or test not in tests:
         return False
     loss = model.loss
     error = loss.table(width)[tests[test], space.find_vector(w)] - loss.of_zero(width)[tests[test]]
-    return bool(int(error) * loss.unit == read_exact(saved["pme"]))
-
-
-def _numbers(texts: Any) -> tuple:
-    return tuple(map(rational, texts))
+    return bool(int(error) * loss.unit == saved.pme)

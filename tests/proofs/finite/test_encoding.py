@@ -13,8 +13,9 @@ from proofs.finite import check_scope
 from proofs.finite.encoding import Atoms, Clauses, Encoding, Goal
 from proofs.finite.grounding import Grounding
 from proofs.finite.measuring import first_fault, measure
-from proofs.finite.models import Model, Orders, model_to_json
-from proofs.finite.question import EXTRAS, THEOREMS, Level, Shape, ask, clauses, read_scope
+from proofs.finite.models import Model, Orders, saved_orders
+from proofs.finite.question import EXTRAS, THEOREMS, Level, Shape, ask, count_clauses, read_scope
+from proofs.report.saved import written
 from proofs.smt.steps import solve_script
 from tests.proofs.finite.reference import ask_z3
 from tests.proofs.finite.saved_orders import SavedOrder, assert_evidence_is_true, reference_of
@@ -198,9 +199,8 @@ def test_the_verifier_agrees_with_checking_each_instance():
     for count in [0, *[1, 2, 40] * 4]:
         flips = {choose.choice(question.shapes): choose.sample(range(10**6), count)}
         model = lasso_like(question, grounding, flips)
-        plain = SavedOrder(
-            {**fields_of(question), "order": model_to_json(question, model)}, "order"
-        )
+        saved = {"order": list(map(written, saved_orders(question, model))), "loss_table": None}
+        plain = SavedOrder({**fields_of(question), "order": saved}, "order")
         for name in names:
             meets = first_fault(replace(question, hypotheses=(name,)), grounding, model) is None
             assert meets == plain.meets(name), (name, flips)
@@ -251,7 +251,7 @@ def test_comparisons_share_a_variable_only_if_the_hypotheses_make_them_equivalen
 def test_the_size_is_known_beforehand(level, options):
     question = question_of("theorem2", **options)
     built = len(Encoding(question, Grounding(question), level, Goal.BETA_BELOW_PME).clauses)
-    assert Fraction(1, 4) < built / clauses(question, level) <= 1
+    assert Fraction(1, 4) < built / count_clauses(question, level) <= 1
 
 
 def test_a_script_that_z3_cannot_read_has_no_answer():
