@@ -91,9 +91,8 @@ def searched(cases: int, *, was_cut_short: bool) -> Verdict:
     if cases == 0:
         reason = "no applicable case: no instance met the premise with a value that was decided"
         return Verdict(Status.UNKNOWN, reason)
-    return Verdict(
-        Status.UNREFUTED, f"No counterexample in {cases} case{'s' * (cases > 1)}.", cases=cases
-    )
+    noun = "cases" if cases > 1 else "case"
+    return Verdict(Status.UNREFUTED, f"No counterexample in {cases} {noun}.", cases=cases)
 
 
 class Replay(NamedTuple):

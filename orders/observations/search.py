@@ -91,10 +91,10 @@ class Search:
         try:
             return replace(self._run(deadline), assumes=_assumed(self._subject))
         except OutOfTime:
-            cases, unconfirmed = self._tally.cases, bool(self._tally.violations)
-            reason = (
-                f"out of time after {cases_text(cases)}" + ", with a suspect open" * unconfirmed
-            )
+            cases = self._tally.cases
+            reason = f"out of time after {cases_text(cases)}"
+            if self._tally.violations:
+                reason += ", with a suspect open"
             return Verdict.stopped(OutOfTime(reason), cases)
 
     def _run(self, deadline: Deadline) -> Verdict:

@@ -421,7 +421,9 @@ def _without_hypotheses(
         f"{TITLES[n]} fails" if n in ORDER_AXIOMS else f"it is not {TITLES.get(n, n)}"
         for n in failed
     )
-    return no_conclusion(why + " somewhere in the range" * bool(problem.ranges), is_settled=True)
+    if problem.ranges:
+        why += " somewhere in the range"
+    return no_conclusion(why, is_settled=True)
 
 
 def _why_open(needed: list[str], verdicts: Mapping[str, Verdict]) -> str:

@@ -270,7 +270,9 @@ class Decider:
         return Verdict(Status.UNKNOWN, reason)
 
     def _without_proof(self, condition: str, found: Verdict) -> Verdict:
-        spent = f"The budget of work was spent: {how_to_raise(self.budget)}" * self._ran_short
+        spent = (
+            f"The budget of work was spent: {how_to_raise(self.budget)}" if self._ran_short else ""
+        )
         if spent and found.status == Status.UNKNOWN and not found.cause:
             reason = f"No proof was found, and the search gave no verdict ({found.reason}). {spent}"
             return replace(found, reason=reason)

@@ -200,7 +200,9 @@ def _question(report: ScopeReport) -> RenderableType:
 
 
 def _size(samples: int, features: int) -> str:
-    return f"{samples} sample{'s' * (samples > 1)}, {features} feature{'s' * (features > 1)}"
+    rows = "samples" if samples > 1 else "sample"
+    columns = "features" if features > 1 else "feature"
+    return f"{samples} {rows}, {features} {columns}"
 
 
 def _titles(names: Sequence[str]) -> str:

@@ -128,7 +128,7 @@ def _text(text: Text) -> str:
 
 
 def _table(table: Table) -> str:
-    rows = [("th", [column.header for column in table.columns])] * table.show_header
+    rows = [("th", [column.header for column in table.columns])] if table.show_header else []
     rows += [("td", list(cells)) for cells in zip(*(c.cells for c in table.columns), strict=True)]
     lines = (
         "".join(f"<{tag} {_CELL}>{to_html(cell)}</{tag}>" for cell in cells) for tag, cells in rows

@@ -209,7 +209,9 @@ def spelled_out(atom: Term) -> str:
         case Choice(variable, condition):
             form, terms = "{0} is some {1} with {2}, if there is one", [variable, condition]
         case Array(_, sizes, indices, entry, _):
-            form = "{1} = {2}" + f", with size {_slots(sizes, 3)}" * bool(sizes)
+            form = "{1} = {2}"
+            if sizes:
+                form += f", with size {_slots(sizes, 3)}"
             terms = [atom[tuple(indices)], entry, *sizes]
         case _:
             assert found.equation

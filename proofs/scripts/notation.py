@@ -104,7 +104,7 @@ class Page:
     def _by_sort(self, names: list[Term]) -> str:
         return "; ".join(
             f"{', '.join(self.text(each) for each in names if each.sort is sort)} ∈ "
-            f"{_SETS.get(sort) or _quoted(sort.name + '′' * (sort.name in 'ℤℝ'))}"
+            f"{_SETS.get(sort) or _quoted(sort.name + '′' if sort.name in 'ℤℝ' else sort.name)}"
             for sort in dict.fromkeys(each.sort for each in names)
         )
 

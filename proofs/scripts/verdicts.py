@@ -76,7 +76,7 @@ def render_result(result: Result, with_steps: bool = False) -> RenderableType:
     if result.statement:
         papers = [name for name in result.hypotheses if name not in result.assumptions]
         used = [_TITLES.get(name, name) for name in papers] + list(result.assumptions)
-        heading.append(f", {result.obligations} obligation{'s' * (result.obligations != 1)}")
+        heading.append(f", {result.obligations} obligation{'s' if result.obligations != 1 else ''}")
         lines += [*_statement(result.statement), f"Hypotheses: {', '.join(used) or 'none'}"]
         lines += [f"Assumes {name}: {claim}" for name, claim in result.assumptions.items()]
         lines += [f"Where {each}" for each in result.definitions]

@@ -41,7 +41,9 @@ class Proofs:
         variables = variables_of(theorem.statement)
         show = self._printer(theorem, [theorem])
         bound = " ".join([*self._assumed(theorem), *map(show.name, variables)])
-        proof = f"fun {bound} => " * bool(bound) + self._use(theorem, show)
+        proof = self._use(theorem, show)
+        if bound:
+            proof = f"fun {bound} => {proof}"
         self._theory.declarations.append(f"theorem {name}.proved : {name} :=\n  {proof}")
         return f"{name}.proved"
 
@@ -260,15 +262,17 @@ def export(
     statements.append("end")
     corollary, its_proof = source("consistent.lean").strip().split("\n\n")
     claim = f"{everything} ∧ hypotheses_met" if is_paper else everything
-    statements += [*[corollary] * is_paper, f"def Claim : Prop := ∀ [Reals] [Setting], {claim}"]
+    if is_paper:
+        statements.append(corollary)
+    statements.append(f"def Claim : Prop := ∀ [Reals] [Setting], {claim}")
     if not with_proofs:
         return Part(title, "\n\n".join(statements))
     theory.declarations, theory.is_stating = ["section\nvariable [Reals] [Setting]"], False
     proofs = Proofs(theory)
     proved = [proofs.of_statement(n, each.theorem) for n, each in zip(names, results, strict=True)]
     whole = f"with_hypotheses_met ({conjunction(proved)})" if is_paper else conjunction(proved)
-    ending = ["end", *[its_proof] * is_paper, f"theorem proof : Claim := @fun _ _ => {whole}"]
-    theory.declarations += ending
+    theory.declarations += ["end", its_proof] if is_paper else ["end"]
+    theory.declarations.append(f"theorem proof : Claim := @fun _ _ => {whole}")
     return Part(title, "\n\n".join(statements), "\n\n".join(theory.declarations))
 
 

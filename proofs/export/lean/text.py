@@ -73,10 +73,10 @@ def _lines(text: str, first: int, rest: int) -> Iterator[str]:
     line, indent = "", first
     for piece in pieces:
         if line and indent + len(line) + 1 + len(piece) > WIDTH:
-            yield from _lines(line, indent, rest + 2 * (indent == rest))
+            yield from _lines(line, indent, rest + 2 if indent == rest else rest)
             line, indent = "", rest
         line = f"{line} {piece}" if line else piece
-    yield from _lines(line, indent, rest + 2 * (indent == rest))
+    yield from _lines(line, indent, rest + 2 if indent == rest else rest)
 
 
 def _pieces(text: str) -> list[str]:

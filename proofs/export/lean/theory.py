@@ -349,7 +349,7 @@ def predicate(show: Printer, chosen: Sequence[Symbol], condition: Term) -> str:
 
 
 def _projections(count: int) -> list[str]:
-    return [".2" * number + ".1" * (number < count - 1) for number in range(count)]
+    return [".2" * number + (".1" if number < count - 1 else "") for number in range(count)]
 
 
 def _origins(theorems: Sequence[Theorem]) -> dict[Symbol, Derivation]:

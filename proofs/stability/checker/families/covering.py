@@ -47,7 +47,8 @@ class Levels(Unrolling[Node]):
         if problem.parts > 1 or len(family.X[0]) > MOST_FEATURES:
             raise NotShown("intervals serve one task, and one or two features")
         unknowns = [node("p", detail=place) for place in range(len(family.X[0]))]
-        unknowns += [node("intercept", detail=0)] * problem.has_intercept
+        if problem.has_intercept:
+            unknowns.append(node("intercept", detail=0))
         a, b = map(sum, zip(*family.rows(side)[1], strict=True))  # n = a·k + b
         k = times(constant(Fraction(1, a)), minus(node("n"), constant(b)))
         super().__init__(problem, family, side, k, unknowns)

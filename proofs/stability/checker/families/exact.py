@@ -139,7 +139,8 @@ class Unfolding(Unrolling[Ratio]):
         raise NotShown(f"{tree.operation} gives no polynomial")
 
     def _power(self, base: Ratio, exponent: int) -> Ratio:
-        self.bases += [base] * (exponent == 2)
+        if exponent == 2:
+            self.bases.append(base)
         return product([base if exponent >= 0 else base.inverse()] * abs(exponent))
 
     def _where(self, condition: Node, place: Place, a: Ratio, b: Ratio) -> Ratio:

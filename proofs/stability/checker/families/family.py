@@ -303,7 +303,7 @@ class Unrolling(ABC, Generic[Value]):
 
     def _prediction(self, task: int) -> Value:
         x = [number for entry in self.family.test[0] for number in per_task(entry)]
-        factors = map(self._number, [*x, *[1] * self.problem.has_intercept])
+        factors = map(self._number, [*x, 1] if self.problem.has_intercept else x)
         own = self.candidate[task :: self.problem.tasks]
         return self._total(self._times(a, b) for a, b in zip(factors, own, strict=True))
 

@@ -211,7 +211,9 @@ class Box:
         """Those that may be taken."""
         condition, taken, other = choice.arguments
         test = self.value(condition)
-        return [taken] * (not test.is_zero) + [other] * (not test.excludes_zero)
+        if test.is_zero:
+            return [other]
+        return [taken] if test.excludes_zero else [taken, other]
 
 
 def _compared(operation: str, excess: Interval) -> Interval:

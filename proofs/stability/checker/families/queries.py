@@ -85,8 +85,10 @@ class Query(NamedTuple):
     drops_other_parts: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        claims = [CLAIMS[OTHER_PARTS]] * self.drops_other_parts + [CLAIMS[self.rule]]
-        plain = {"side": SIDES[self.side], "rivals": list(self.rivals), "claim": " ".join(claims)}
+        claim = CLAIMS[self.rule]
+        if self.drops_other_parts:
+            claim = f"{CLAIMS[OTHER_PARTS]} {claim}"
+        plain = {"side": SIDES[self.side], "rivals": list(self.rivals), "claim": claim}
         return self._asdict() | plain
 
 
@@ -299,7 +301,7 @@ class Rivalry:
     def is_moved_right(self, names: Sequence[str]) -> bool:
         rivals, w = self._rivals(names), self.unknown
         intercept = self.data.situation_of(self.own.limit).intercept
-        shifted = [replace(w, intercept=intercept)] * self.data.problem.has_intercept
+        shifted = [replace(w, intercept=intercept)] if self.data.problem.has_intercept else []
         moved = (
             z3.And(
                 w.is_defined(), move.is_defined(), move.is_no_worse_than(w), self._is_right(move)

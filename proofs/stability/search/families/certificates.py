@@ -36,7 +36,7 @@ def z3_certificate(separator: Separator, family: Family) -> dict[str, Any]:
 
     is_blank = all(is_zero(x) for row in (*family.X, family.test[0]) for x in row)
     is_level = is_blank and separator.ask(family, Query(rules.LEVEL)) is not None
-    found = [Query(rules.LEVEL)] * is_level
+    found = [Query(rules.LEVEL)] if is_level else []
     for side in (0, 1):
         options = [Query(rules.FEASIBLE, side)] if is_level else _arguments(separator, family, side)
         found.append(first(options))

@@ -151,9 +151,9 @@ def _middle(side: Interval) -> Fraction:
 def _directions(covering: Covering) -> Iterator[Numbers]:
     """Along each axis, and along each line in two coordinates that some row does not see."""
     size, levels = len(covering.whole), covering.levels
-    rows = [(*x, *[Fraction(1)] * levels.problem.has_intercept) for x in levels.data.X]
+    rows = [(*x, Fraction(1)) if levels.problem.has_intercept else x for x in levels.data.X]
     if levels.width == 2:  # Constraints and sorted penalties have their edges along these.
-        edges = [(1, -1), *[(1, 1), (1, 2)] * bool(levels.constraints)]
+        edges = [(1, -1), (1, 1), (1, 2)] if levels.constraints else [(1, -1)]
         rows += [(Fraction(a), Fraction(b), Fraction(0)) for a, b in edges]
     lines = [{axis: Fraction(1)} for axis in range(size)]
     for row in rows:
@@ -179,8 +179,10 @@ def _symmetries(levels: Levels) -> Iterator[Numbers]:
 def _merges(levels: Levels) -> Iterator[Numbers]:
     """Of two features that the repeated row uses, one's part handed to the other."""
     row = levels.data.X[0]
-    for kept, dropped in [(0, 1), (1, 0)] * (levels.width == 2 and all(row)):
-        yield _matrix(levels, {(kept, dropped): row[dropped] / row[kept], (dropped, dropped): 0})
+    if levels.width == 2 and all(row):
+        for kept, dropped in [(0, 1), (1, 0)]:
+            ratio = row[dropped] / row[kept]
+            yield _matrix(levels, {(kept, dropped): ratio, (dropped, dropped): 0})
 
 
 def _matrix(levels: Levels, entries: dict[tuple[int, int], Any]) -> Numbers:

@@ -93,7 +93,8 @@ class _Face:
         terms = [c * math.prod(self.point[x] for x in m) for m, c in ratio.top.terms.items()]
         if abs(sum(terms)) > _AT_A_KINK * sum(map(abs, terms)):
             return 1 if sum(terms) > 0 else -1
-        self.zeros += [ratio.top] * bool(ratio.top.unknowns)
+        if ratio.top.unknowns:
+            self.zeros.append(ratio.top)
         return 0
 
     def settle(self, piece: Piece) -> None:
@@ -239,7 +240,8 @@ def _factors(summand: Summand) -> list[str]:
 def _lemma(summand: Summand, weight: str, base: str, *facts: str) -> str:
     pairs = zip((weight, *facts), (_weight(summand), *summand.facts), strict=True)
     premise = _joined("and", (_sign(term, fact.is_strict) for term, fact in pairs))
-    value = _joined("*", [weight, *[base, base] * (summand.base != UNIT), *facts])
+    square = [] if summand.base == UNIT else [base, base]
+    value = _joined("*", [weight, *square, *facts])
     return f"(=> {premise} {_sign(value, summand.is_strict)})"
 
 

@@ -62,7 +62,7 @@ class Batch:
         self._nudges = _NUDGE * np.concatenate([is_tied, -1.0 * is_tied])[:, None]
         self._moves = self._directions(np.array([rows[0][0] for rows in tables], dtype=float))
         # A single fit can afford random steps too, which follow a kink that whole ones miss.
-        self._random_steps = 48 * (len(templates) == 1 and not is_tied[0] and self.size > 1)
+        self._random_steps = 48 if len(templates) == 1 and not is_tied[0] and self.size > 1 else 0
 
     def _directions(self, repeated: np.ndarray) -> np.ndarray:
         """Small whole steps, and the one along which the repeated row sees no change."""
@@ -122,9 +122,9 @@ class Batch:
 
     def fit(self, k: float, start: np.ndarray | None = None, rounds: int = 24) -> np.ndarray:
         """One candidate for each data set, or NaN where none is feasible."""
-        ticks = [0, 1, -1, 2, -2, 4, -4] + [0.5, -0.5, 1.5, -1.5, 3, -3, 8, -8, 0.75, -0.75] * (
-            self.size < 3
-        )
+        ticks: list[float] = [0, 1, -1, 2, -2, 4, -4]
+        if self.size < 3:
+            ticks += [0.5, -0.5, 1.5, -1.5, 3, -3, 8, -8, 0.75, -0.75]
         grid = np.array(sorted(product(ticks, repeat=self.size), key=lambda p: np.abs(p).sum()))
         best = (
             self._best(grid * self.units, k)[0] if start is None else np.nan_to_num(start[:, None])
@@ -146,7 +146,8 @@ class Batch:
 def _padded(template: Template, side: int, height: int) -> list[tuple]:
     """Rows that are absent repeat the first one no times, which leaves a maximum alone."""
     *rows, (x, label, per_repeat, once) = template.rows
-    rows += [(x, label, per_repeat, once - side)] * ((per_repeat, once - side) != (0, 0))
+    if (per_repeat, once - side) != (0, 0):
+        rows.append((x, label, per_repeat, once - side))
     return rows + [(*rows[0][:2], 0, 0)] * (height - len(rows))
 
 
@@ -231,7 +232,8 @@ def _leads(provers: Provers, stage: Stage) -> Iterator[Lead]:
                 continue
             lead = _polished(problem, stage, chosen[index], rough[0, :, index], budget)
             if lead.merit > 0 and not _runs_off(provers, lead):
-                shapes += [lead.template.shape] * (not lead.drifts)
+                if not lead.drifts:
+                    shapes.append(lead.template.shape)
                 yield lead
 
 
@@ -261,7 +263,7 @@ def _polished(
 
 def _losses(problem: Problem, xs: Any, labels: Any, fits: np.ndarray) -> np.ndarray:
     """By test row and test label, and then along the axes of `fits`."""
-    rows = np.array([[*x, *[1] * problem.has_intercept] for x in xs], dtype=float)
+    rows = np.array([[*x, 1] if problem.has_intercept else x for x in xs], dtype=float)
     pattern = np.array(per_task(as_intercept(problem, Fraction(1))), dtype=float)
     predictions = np.moveaxis(fits @ rows.T, -1, 0)[:, None, ..., None] * pattern
     table = np.array([per_task(as_label(problem, label)) for label in labels], dtype=float)
@@ -276,7 +278,8 @@ def _best_test(problem: Problem, template: Template, fits: np.ndarray) -> tuple[
     size = max(abs(entry) for row in template.rows for entry in row[0])
     width = len(template.rows[0][0])
     xs = [tuple(size * (i == j) for j in range(width)) for i in range(width)]
-    xs += [(Fraction(1),) * width] * (not size and (template.is_tied or not problem.has_intercept))
+    if not size and (template.is_tied or not problem.has_intercept):
+        xs.append((Fraction(1),) * width)
     if width == 2 and templates.may_jump(problem):
         xs += _on_the_boundary(_limit(fits).mean(axis=0))
     labels = templates.test_labels(problem, template)
@@ -307,7 +310,9 @@ def _on_the_boundary(limit: np.ndarray) -> list[tuple[Fraction, ...]]:
     if not np.isfinite(limit).all() or abs(limit[1]) < 1e-2:
         return []
     ratio = _simplest(limit[0] / limit[1], 1e-2)
-    return [(Fraction(ratio.denominator), Fraction(-ratio.numerator))] * (ratio.denominator <= 8)
+    if ratio.denominator > 8:
+        return []
+    return [(Fraction(ratio.denominator), Fraction(-ratio.numerator))]
 
 
 def family_of(problem: Problem, lead: Lead, k: int) -> Family | None:

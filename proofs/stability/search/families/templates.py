@@ -118,7 +118,9 @@ def _one_feature(problem: Problem, scale: Scale) -> Iterator[Template]:
         [((x,), high, 0, 1), ((x / 2,), low, 0, 1), ((2 * x,), low, 0, 1)],
     ):
         shapes.append([*(blank if is_centred else balanced), *rows])
-    margin: list[Row] = [((x,), high, 1, 0), *[((-x,), low, 1, 0)] * problem.has_intercept]
+    margin: list[Row] = [((x,), high, 1, 0)]
+    if problem.has_intercept:
+        margin.append(((-x,), low, 1, 0))
     shapes.append([*margin, ((x / 2,), high, 0, 1)])
     if problem.has_intercept:
         shapes += [[*balanced, ((ZERO,), zero, 0, 1), ((ZERO,), (high + zero) / 2, 0, 1)]]
@@ -126,11 +128,8 @@ def _one_feature(problem: Problem, scale: Scale) -> Iterator[Template]:
         pairs = ((high, low), (zero, high))
         shapes += [[((ZERO,), a, 1, 0), ((ZERO,), b, 0, few)] for a, b in pairs]
     ties = [blank, mirrored, [((x,), high, 1, 0)], [*mirrored, ((x,), high, 0, 1)]]
-    ties += [
-        balanced,
-        [*balanced, ((ZERO,), high, 0, 1)],
-        [*balanced, ((ZERO,), low, 0, 1)],
-    ] * problem.has_intercept
+    if problem.has_intercept:
+        ties += [balanced, [*balanced, ((ZERO,), high, 0, 1)], [*balanced, ((ZERO,), low, 0, 1)]]
     yield from _valid(problem, shapes, ties, scale)
 
 
@@ -174,7 +173,8 @@ def _flat_faces(
     shapes, ties = [], []
     for a, b in _normals(problem, width, places):
         bulk: list[Row] = [((a * x, b * x), high, 1, 0)]
-        bulk += [((-a * x, -b * x), low, 1, 0)] * problem.has_intercept
+        if problem.has_intercept:
+            bulk.append(((-a * x, -b * x), low, 1, 0))
         up, right = (ZERO, (b or ONE) * x), (a * x, ZERO)
         for first, second in (
             ((up, zero), ((2 * right[0], ZERO), zero)),
@@ -194,7 +194,7 @@ def noisy_twins(problem: Problem) -> Stage:
         for most, few in ((scale.high, scale.low), (scale.low, scale.high)):
             rows = [((scale.x,) * 2, most, 7, 0), ((scale.x,) * 2, few, 1, 0)]
             opposite = [((-scale.x,) * 2, few, 7, 0), ((-scale.x,) * 2, most, 1, 0)]
-            ties.append(rows + opposite * problem.has_intercept)
+            ties.append(rows + opposite if problem.has_intercept else rows)
         templates += _valid(problem, [], ties, scale)
     return Stage(templates, 2, (0, 1))
 
@@ -257,13 +257,14 @@ def on_a_boundary(problem: Problem) -> Stage:
         [*bulk, ((2 * x, ZERO), first, 0, 1), ((8 * x, ZERO), second, 0, 1)]
         for first, second in ((high, low), (low, high))
     ]
-    return Stage(list(_valid(problem, shapes * may_jump(problem), [], scale)), 2, (0, 1))
+    return Stage(list(_valid(problem, shapes if may_jump(problem) else [], [], scale)), 2, (0, 1))
 
 
 def conflicting_rows(problem: Problem) -> Stage:
     """Two rows of which a bounded loss fits only one. Swapping the features swaps the rows."""
     templates: list[Template] = []
-    for size, label in [(4, 4), (32, 2)] * _has_bounded_loss(problem):
+    sizes = [(4, 4), (32, 2)] if _has_bounded_loss(problem) else []
+    for size, label in sizes:
         x, (low, high) = Fraction(size), problem.extreme_labels(Fraction(label))
         bulk = [((x, -x), high, 1, 0), ((-x, x), high, 1, 0)]
         templates += _valid(problem, [], [bulk], Scale(x, high, low, ZERO))
@@ -284,12 +285,14 @@ def on_a_threshold(problem: Problem) -> Stage:
     One more row then decides whether it is 0, which a test loss that jumps can see.
     """
     scale, shapes = _scales(problem)[0], []
-    for label in (scale.high, scale.low) * may_jump(problem):
+    labels = (scale.high, scale.low) if may_jump(problem) else ()
+    for label in labels:
         with suppress(ArithmeticError, ValueError):
             held, pulled = (_first_step(problem, x, label) for x in (ZERO, ONE))
             x = Fraction(held / (held - pulled)).limit_denominator(100)
             rows = [((x,), label, 1, 0), ((ZERO,), label, 0, 1), ((4 * x,), label, 0, 1)]
-            shapes += [rows] * (x > 0)
+            if x > 0:
+                shapes.append(rows)
     return Stage(list(_valid(problem, shapes, [], scale)), 1, (0,))
 
 
