@@ -81,6 +81,7 @@ class Objective:
         self._inferred = M_FOR_ROWS if for_rows else {}
         self._reading, parser, cost, feasible, loss_tree = for_rows or as_typed
         self._weights, self._coefficients = parser.weights, parser.coefficients
+        self._has_row_per_task = parser.has_row_per_task
         used = {key: value for key, value in parameters.items() if key in parser.used}
         ranges = {key: value for key, value in used.items() if value.is_range}
         label_range = read_label_range(labels)
@@ -233,6 +234,12 @@ def readings_of(objective: Objective) -> list[str]:
     notes = list(objective._reading.notes)
     if objective._inferred:
         notes.append("m is the number of rows")
+    if objective._has_row_per_task:
+        each = "class" if objective.classes else "task"
+        notes.append(
+            f"{objective._weights} has a row for each {each}, and the weights that are printed or "
+            "given are its transpose"
+        )
     if is_kernel_machine(objective):
         notes.append(kernels.NOTE)
     return notes

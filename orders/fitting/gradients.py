@@ -90,6 +90,8 @@ def _coded(model: Any, y: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
         raise InputError("y must have one of the model's classes for each row.")
     is_of_class = 1.0 * np.equal.outer(y.ravel().astype(object), np.array(classes, dtype=object))
     if len(classes) != 2:
+        if classes != [*range(len(classes))] and isinstance(model.class_weight, dict):
+            raise InputError(f"With class_weight, the classes must be 0 to {len(classes) - 1}.")
         return {"classes": len(classes)}, is_of_class
     if classes == [0, 1]:
         return {"labels": classes}, is_of_class[:, 1]

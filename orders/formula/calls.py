@@ -130,12 +130,37 @@ def is_prediction(syntax: ast.expr, source: Source) -> bool:
     )
 
 
+def transposed_by(syntax: ast.expr, source: Source) -> ast.expr | None:
+    """The v of v.T, v.t() or torch.t(v)."""
+    match syntax:
+        case ast.Attribute(operand, name) if source.word(name) == "T":
+            return operand
+        case ast.Call(ast.Attribute(operand, name), [], []) if source.word(name) == "t":
+            return operand
+        case ast.Call(function, [operand], []) if dotted_name(function, source) == ("torch", "t"):
+            return operand
+    return None
+
+
 def multiplied_by_data(source: Source, matrices: Container[str] = ("X", "A")) -> Iterator[str]:
-    """Each name v in some X @ v."""
+    """Each name v in some X @ v or X @ v.T."""
+    for factor in _after_data(source, matrices):
+        if isinstance(name := transposed_by(factor, source) or factor, ast.Name):
+            yield source.word(name.id)
+
+
+def transposed_for_data(source: Source) -> Iterator[str]:
+    """Each name v in some X @ v.T."""
+    for factor in _after_data(source, ("X", "A")):
+        if isinstance(name := transposed_by(factor, source), ast.Name):
+            yield source.word(name.id)
+
+
+def _after_data(source: Source, matrices: Container[str]) -> Iterator[ast.expr]:
     for syntax in ast.walk(source.tree):
         sides = factors_of(syntax, source) if isinstance(syntax, ast.expr) else None
-        if sides and isinstance(sides[1], ast.Name) and _ends_in_data(sides[0], source, matrices):
-            yield source.word(sides[1].id)
+        if sides and _ends_in_data(sides[0], source, matrices):
+            yield sides[1]
 
 
 def _ends_in_data(syntax: ast.expr, source: Source, matrices: Container[str]) -> bool:

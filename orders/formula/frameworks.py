@@ -7,6 +7,7 @@ from orders.formula import calls, torch_losses
 from orders.formula.syntax import Source
 
 _OTHERS = {"tf": "TensorFlow", "tensorflow": "TensorFlow", "keras": "Keras", "optax": "optax"}
+_OF_LINEAR = ("input", "weight", "bias")
 # Each is matched against the name in lower case, without underscores. The first match counts.
 _NEAREST = {
     "sigmoid(binary)?crossentropy.*": (
@@ -39,7 +40,10 @@ _NEAREST = {
 
 
 class AsFunctions(ast.NodeTransformer):
-    """nn.MSELoss(reduction="sum")(a, b) becomes F.mse_loss(a, b, reduction="sum")."""
+    """nn.MSELoss(reduction="sum")(a, b) becomes F.mse_loss(a, b, reduction="sum").
+
+    F.linear(X, w, b) becomes X @ w.T + b, in which the weights and the intercept can be found.
+    """
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -47,6 +51,8 @@ class AsFunctions(ast.NodeTransformer):
     def visit_Call(self, syntax: ast.Call) -> ast.AST:
         self.generic_visit(syntax)
         built = syntax.func
+        if calls.dotted_name(built, self.source) == ("torch", "F.linear"):
+            return self._product(syntax)
         called = isinstance(built, ast.Call) and calls.dotted_name(built.func, self.source)
         if not (isinstance(built, ast.Call) and called and called[0] == "torch"):
             return syntax
@@ -61,13 +67,29 @@ class AsFunctions(ast.NodeTransformer):
         whole = ast.Call(function, [*syntax.args, *built.args], built.keywords)
         return ast.copy_location(whole, syntax)
 
+    def _product(self, call: ast.Call) -> ast.expr:
+        keys = [*_OF_LINEAR[: len(call.args)]]
+        keys += [self.source.word(each.arg) if each.arg else "" for each in call.keywords]
+        values = [*call.args, *(each.value for each in call.keywords)]
+        if len(values) not in (2, 3) or sorted(keys) != sorted(_OF_LINEAR[: len(values)]):
+            raise self.source.error(call, "Write F.linear(X, weight) or F.linear(X, weight, bias).")
+        given = dict(zip(keys, values, strict=True))
+        self.source.words["linear_T"] = "T"
+        turned = ast.copy_location(ast.Attribute(given["weight"], "linear_T"), call)
+        product = ast.copy_location(ast.BinOp(given["input"], ast.MatMult(), turned), call)
+        if "bias" not in given or calls.path_of(given["bias"], self.source) == ["None"]:
+            return product
+        return ast.copy_location(ast.BinOp(product, ast.Add(), given["bias"]), call)
 
-def read_calls(source: Source) -> None:
+
+def read_source(text: str, what: str) -> Source:
+    source = Source(text, what)
     words = set(source.words.values())
     if not words.isdisjoint(_OTHERS):
         _refuse_others(source)
-    if "nn" in words:
+    if words & {"nn", "linear"}:
         source.rewrite(AsFunctions(source))
+    return source
 
 
 def _refuse_others(source: Source) -> None:

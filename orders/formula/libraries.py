@@ -41,7 +41,7 @@ def needs_tasks() -> str:
 
 def _axis(v: Value, axis: Setting, keepdims: Setting = "False") -> int | None:
     """Which of samples, features and tasks the library's axis is."""
-    if keepdims == "True" and SAMPLES in v.present_axes and _axis(v, axis) == TASKS:
+    if keepdims == "True" and v.dimensions == [SAMPLES, TASKS] and _axis(v, axis) == TASKS:
         return TASKS  # A column spreads over the tasks as a vector does here.
     if keepdims != "False":
         raise ShapeError("Leave keepdims out: a vector spreads over the tasks by itself.")
@@ -459,6 +459,11 @@ UNSUPPORTED = {
     "Maximize": "It may only stand around the whole formula.",
     "Phi": "For the normal distribution function, write ndtr. For a feature map, use the kernel K.",
     "astype": "The one cast is .astype(float).",
+    "log_loss": (
+        "scikit-learn's clips the probabilities. Without that, it is "
+        "mean(softplus(X@w) - y*(X@w)) on the labels 0 and 1, or F.cross_entropy(X@w, y)."
+    ),
+    "hinge_loss": "On the labels -1 and 1, write mean(pos(1 - y*(X@w))).",
     "median": "The nearest is mean.",
     "cumsum": "The nearest is diff, with the sums as the weights.",
 }

@@ -6,6 +6,7 @@ from fractions import Fraction
 from orders.formula.building import ShapeError, substituted
 from orders.formula.libraries import Setting
 from orders.formula.parameters import Parameter
+from orders.formula.tensors import ONLY_A_WEIGHT, PerClass
 from orders.formula.torch_losses import OF_CLASSES
 from orders.formula.tree import Node, constant, has_unknowns, node
 from orders.formula.values import Value
@@ -42,6 +43,19 @@ def check_spelling(library: str, name: str, keywords: Set[str], quoted: Set[str]
 def check_classes(name: str, has_classes: bool) -> None:
     if name in OF_CLASSES and not has_classes:
         raise ShapeError(f"{name} needs classes: give {option('--classes 3', 'classes=3')}.")
+
+
+def check_lists(arguments: Arguments, tasks: int) -> None:
+    for key, each in arguments.items():
+        if not isinstance(each, PerClass):
+            continue
+        if key not in ("weight", "pos_weight"):
+            raise ShapeError(ONLY_A_WEIGHT)
+        if len(each.parts) != tasks:
+            raise ShapeError(
+                f"{key} has {len(each.parts)} numbers, and needs {tasks}: one for each class or "
+                "task. Formulas have no number for each row."
+            )
 
 
 def check_arguments(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from orders.formula import calls, hints, torch_losses
+from orders.formula import calls, frameworks, hints, torch_losses
 from orders.formula.syntax import LONGEST, NAME, Source, names_called, names_in, with_names_replaced
 from orders.support.errors import InputError, option, shorten
 
@@ -168,7 +168,8 @@ def _intercept(texts: list[str], parameters: Collection[str]) -> Iterator[tuple[
     if not found or "intercept" in names:
         return
     sources = [
-        Source(text, "constraint" if index else "formula") for index, text in enumerate(texts)
+        frameworks.read_source(text, "constraint" if index else "formula")
+        for index, text in enumerate(texts)
     ]
     weights = {name for each in sources for name in calls.multiplied_by_data(each)}
     if not (names - weights - {*parameters}) & {"y", "Y"}:  # Then one of these is the labels.

@@ -26,9 +26,10 @@ from orders.formula.functions import ONE, RESERVED, ZERO, column_norms, length
 from orders.formula.libraries import Function, Setting
 from orders.formula.names import Reading
 from orders.formula.parameters import Parameter
-from orders.formula.picking import AS_COLUMN, Operand, as_operand
+from orders.formula.picking import AS_COLUMN, FLAT, Operand, as_operand, refuse_columns
 from orders.formula.slices import WithoutSlices
-from orders.formula.syntax import DEEPEST, NAME, TOO_DEEP, Source
+from orders.formula.syntax import DEEPEST, NAME, TOO_DEEP
+from orders.formula.tensors import ONLY_A_WEIGHT, PerClass
 from orders.formula.tree import FEATURES, Node, node
 from orders.formula.values import Value, elementwise, negate, number, single
 from orders.support.context import is_saved
@@ -72,6 +73,7 @@ class Parser:
         self.terms: dict[Node, str] = {}  # the outermost reductions as typed, for explanations
         self._operands: list[Operand] = []  # of the value that is being built
         self.weights = "w"
+        self.has_row_per_task = False  # as in X@w.T, where the user's w is the transpose of ours
         self.coefficients: str | None = None  # the a of a kernel machine
 
     def objective(self, reading: Reading) -> Parsed:
@@ -82,7 +84,8 @@ class Parser:
 
     def _find_weights(self, formula: str, constraints: Iterable[str]) -> None:
         """The weights are w, or else the name that X multiplies and that is no parameter."""
-        sources = [Source(formula, "formula"), *(Source(x, "constraint") for x in constraints)]
+        sources = [frameworks.read_source(formula, "formula")]
+        sources += [frameworks.read_source(text, "constraint") for text in constraints]
         self.coefficients = kernels.coefficients_in(sources, self.parameters)
         if self.coefficients and (self.tasks, self.group_size) != (1, 1):
             raise InputError("A kernel machine has one task, and no groups. Drop that option.")
@@ -90,6 +93,8 @@ class Parser:
         found = (name for source in sources for name in calls.multiplied_by_data(source))
         names = [x for x in dict.fromkeys(found) if re.fullmatch(NAME, x) and x not in taken]
         self.weights = "w" if "w" in names or not names else names[0]
+        turned = (name for source in sources for name in calls.transposed_for_data(source))
+        self.has_row_per_task = self.tasks > 1 and self.weights in turned
 
     def scalar(self, text: str, what: str = "formula") -> Node:
         value = self._read(text, what)
@@ -108,8 +113,7 @@ class Parser:
         return value.parts
 
     def _read(self, text: str, what: str) -> Value:
-        self.source = Source(text, what)
-        frameworks.read_calls(self.source)
+        self.source = frameworks.read_source(text, what)
         if ":" in text:
             self.source.rewrite(WithoutSlices(self.source))
         if self.coefficients and what != "loss":
@@ -134,8 +138,11 @@ class Parser:
         self._operands = []
         try:
             value = self._build(syntax, depth + 1)
-            shape = {"is_column": self._asks_for_column(syntax), "has_classes": self.has_classes}
-            beside.append(as_operand(value, self._operands, **shape))
+            self._check_operands(syntax)
+            is_column = self._asks_for_column(syntax)
+            beside.append(
+                as_operand(value, self._operands, is_column=is_column, has_classes=self.has_classes)
+            )
             for part in value.parts:
                 require_small(part)
         except ShapeError as error:
@@ -146,14 +153,24 @@ class Parser:
             self.terms = {**earlier_terms, value.parts[0]: self.source.excerpt(syntax)}
         return value
 
-    def _asks_for_column(self, syntax: ast.expr) -> bool:
+    def _check_operands(self, syntax: ast.expr) -> None:
+        is_call = isinstance(syntax, ast.Call) and not calls.factors_of(syntax, self.source)
+        if not is_call and any(isinstance(each.value, PerClass) for each in self._operands):
+            raise ShapeError(ONLY_A_WEIGHT)
+        if calls.transposed_by(syntax, self.source):
+            refuse_columns(self._operands)
+
+    def _asks_for_column(self, syntax: ast.expr) -> bool | None:
+        """False if it flattens one, and None if the result has the shape of its operands."""
         if not isinstance(syntax, ast.Call):
+            return None
+        if isinstance(syntax.func, ast.Attribute) and self.source.word(syntax.func.attr) in FLAT:
             return False
         given = (*syntax.args, *(each.value for each in syntax.keywords))
         # In a call that reduces the tasks away, only keepdims can be True.
         had_tasks = any(each.value.has_tasks for each in self._operands)
         keeps_axis = had_tasks and any(self._is_word(each, "True") for each in given)
-        return keeps_axis or self._is_word(syntax.func, AS_COLUMN)
+        return keeps_axis or self._is_word(syntax.func, AS_COLUMN) or None
 
     def _build(self, syntax: ast.expr, depth: int) -> Value:
         if calls.factors_of(syntax, self.source):
@@ -265,11 +282,14 @@ class Parser:
         value = self._applied(name, function, [*receiver, *given], named)
         arguments = calls.by_name(name, function, [*receiver, *given], named)
         library_limits.check_arguments(library, name, arguments, self.parameters)
+        if any(arguments.get(key) not in (None, "None", ZERO) for key in ("axis", "dim")):
+            refuse_columns(self._operands if name not in FLAT else ())
         return value
 
     def _applied(
         self, name: str, function: Function, given: list[Setting], named: dict[str, Setting]
     ) -> Value:
+        library_limits.check_lists(calls.by_name(name, function, given, named), self.tasks)
         if self.group_size > 1:
             function, named = groups.on_flat_vectors(name, function, given, named)
         elif name == "group_norms":
@@ -334,6 +354,7 @@ class Parser:
         return self._parameter(self.parameters[word])
 
     def _size(self, value: Value, index: int) -> Value:
+        refuse_columns(self._operands if index else ())
         axes = [axis for axis in value.dimensions if self.group_size == 1 or axis != values.TASKS]
         if index not in range(-len(axes), len(axes)):
             raise ShapeError(f"There is no axis {index} in {value.describe()}. Write n or m.")
@@ -405,7 +426,8 @@ class Parser:
             return single(node(name))
         if name == "y" and self.source.what == "loss":
             name = "label"
-        return Value(tuple(node(name, detail=task) for task in range(self.tasks)))
+        parts = tuple(node(name, detail=task) for task in range(self.tasks))
+        return Value(parts, is_transposed=name == "w" and self.has_row_per_task)
 
 
 def _unknown_name(word: str, reading: str, data: Iterable[str], parameters: Iterable[str]) -> str:

@@ -10,20 +10,29 @@ from orders.formula.tree import SAMPLES, leaves_of
 from orders.formula.values import Value
 
 AS_COLUMN = "as_column"
+FLAT = ("squeeze", "flatten", "view", "reshape")  # Each is read only where it gives a vector.
 _LABELS = r"(?P<labels>[yY]|y_train|y_true)"
-_ROWS = rf"(?:{NAME}\.)?a?range\(\s*(?:{NAME}|len\({NAME}\)|{NAME}\.shape\[0\])\s*\)"
+_COUNT = rf"{NAME}|len\({NAME}\)|{NAME}\.shape\[0\]|{NAME}\.size\(0\)"
+_ROWS = rf"(?:{NAME}\.)?a?range\(\s*(?:{_COUNT})\s*\)"
 _OF_EACH_ROW = re.compile(rf"\[\s*{_ROWS}\s*,\s*{_LABELS}\s*\]")
 _OF_ONE_ROW = re.compile(r"\[\s*(?P<labels>y)\s*\]")
 _AS_A_COLUMN = re.compile(r"\[\s*:\s*,\s*(?:None|np\.newaxis)\s*\]")
+_TURNED = rf"{_AS_A_COLUMN.pattern}|\.unsqueeze\(-?1\)|\.(?:view|reshape)\(-1,\s*1\)"
+_GATHERED = re.compile(
+    rf"\.gather\(\s*(?:dim\s*=\s*)?-?1\s*,\s*(?:index\s*=\s*)?{_LABELS}(?:{_TURNED})\s*\)"
+)
+_AS_INDEX = re.compile(rf"(?<![\w.]){_LABELS}\.long\(\)")
 
 
 def without_picks(text: object, *, is_loss: bool = False) -> object:
     if not isinstance(text, str) or len(text) > LONGEST:
         return text  # The parser says what is wrong.
     pattern, axis = (_OF_ONE_ROW, "") if is_loss else (_OF_EACH_ROW, ", axis=1")
-    while pick := pattern.search(text):
+    text = _AS_INDEX.sub(r"\g<labels>", text)
+    while pick := pattern.search(text) or _GATHERED.search(text):
         start = _start_of_operand(text, pick.start())
         picked = f"sum({pick['labels']}*({text[start : pick.start()]}){axis})"
+        picked = f"{AS_COLUMN}({picked})" if pick.re is _GATHERED else picked
         text = text[:start] + picked + text[pick.end() :]
     while turn := _AS_A_COLUMN.search(text):
         start = _start_of_operand(text, turn.start())
@@ -40,7 +49,7 @@ class Operand(NamedTuple):
 
 
 def as_operand(
-    value: Value, operands: Sequence[Operand], *, is_column: bool, has_classes: bool
+    value: Value, operands: Sequence[Operand], *, is_column: bool | None, has_classes: bool
 ) -> Operand:
     """Of a value that was made of `operands`. Raises `ShapeError` if numpy may mean another."""
     kinds = {each.is_column for each in operands if each.value.dimensions == [SAMPLES]}
@@ -57,8 +66,17 @@ def as_operand(
             "This seems to use y as the number of a class, and with classes it is a one-hot row. "
             "Combine it with the scores, as in sum(y*(X@w), axis=1)."
         )
-    is_column = value.dimensions == [SAMPLES] and (is_column or True in kinds)
+    is_column = value.dimensions == [SAMPLES] and (True in kinds if is_column is None else is_column)
     return Operand(value, is_column, is_of_labels)
+
+
+def refuse_columns(operands: Sequence[Operand]) -> None:
+    """For an operation that would see a column's second axis."""
+    if any(each.is_column for each in operands):
+        raise ShapeError(
+            "This uses the second axis of an n-by-1 column, and a column is read as a vector. "
+            "Leave out keepdims and [:, None], or flatten it with .squeeze()."
+        )
 
 
 def _start_of_operand(text: str, end: int) -> int:

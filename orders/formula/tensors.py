@@ -1,7 +1,7 @@
 """What torch's functions and the methods of its tensors mean, with its names for the arguments.
 
-A vector here has one axis, as a tensor of shape (n,) has. Nothing may give it a second, since torch
-would then broadcast it against other vectors into a matrix.
+A vector here has one axis, as a tensor of shape (n,) has. Only a reduction over the classes may keep
+a second, and `picking` then refuses whatever torch would broadcast into an n by n matrix.
 """
 
 from collections.abc import Callable
@@ -11,14 +11,21 @@ from orders.formula import functions, libraries
 from orders.formula.building import ShapeError
 from orders.formula.functions import FUNCTIONS, ONE, TWO, ZERO
 from orders.formula.libraries import NUMPY, SCIPY, Function, Setting, axis_of
-from orders.formula.tree import node
-from orders.formula.values import Value, constant_of, elementwise, negate, number, single
+from orders.formula.tree import SAMPLES, node
+from orders.formula.values import TASKS, Value, constant_of, elementwise, negate, number, single
 
 _LAST = number(-1)
 
 
 class _Tensor(Value):
     """A number in torch.tensor(...), which torch.max compares with and takes for no axis."""
+
+
+class PerClass(Value):
+    """A list in torch.tensor(...). Anywhere but in a weight, it might be one for each row."""
+
+
+ONLY_A_WEIGHT = "A list in torch.tensor is read only as the weight or pos_weight of a loss."
 
 
 def times(*factors: Value) -> Value:
@@ -50,12 +57,13 @@ def _of_two(function: Function) -> Function:
 
 
 def _dim(input: Value, dim: Setting, keepdim: Setting) -> int | None:
-    if keepdim != "False":
+    is_of_each_row = input.dimensions == [SAMPLES, TASKS] and axis_of(input, dim) == TASKS
+    if keepdim != "False" and not is_of_each_row:
         raise ShapeError(
-            "Leave keepdim out: a vector spreads over the tasks by itself, and torch would "
-            "broadcast a column against any other vector."
+            "Leave keepdim out: it is read only across each row's classes or tasks, as torch "
+            "would broadcast any other column against a vector."
         )
-    return axis_of(input, dim)
+    return axis_of(input, dim, keepdim)
 
 
 def _reduction(reduce: Function) -> Function:
@@ -105,10 +113,16 @@ def _clamp(input: Value, min: Setting = "None", max: Setting = "None") -> Value:
     return NUMPY["clip"](input, min, max)
 
 
-def _tensor(data: Value) -> Value:
-    if not data.is_scalar or data.parts[0].operation not in ("constant", "parameter"):
-        raise ShapeError("torch.tensor may hold one number or parameter. Write the rest alone.")
-    return _Tensor(data.parts)
+def _tensor(data: Value, *more: Value) -> Value:
+    """`more` is the rest of a list, whose brackets are gone."""
+    for each in (data, *more):
+        if not each.is_scalar or each.parts[0].operation not in ("constant", "parameter"):
+            raise ShapeError(
+                "torch.tensor may hold one number or parameter, or a list of them. Write the rest "
+                "alone."
+            )
+    parts = tuple(each.parts[0] for each in (data, *more))
+    return PerClass(parts) if more else _Tensor(parts)
 
 
 def _filled_like(entry: Value) -> Function:
@@ -213,8 +227,11 @@ def _either(name: str) -> Callable[..., Value]:
         is_extreme = name in ("max", "min")
         if is_extreme and isinstance(axis, Value) and _is_compared_with(axis):
             return _BOTH[name](a, axis)
-        _dim(a, "None", keepdim)
-        return NUMPY[name](a, axis, keepdims=keepdims) if dim is None else _BOTH[name](a, dim=dim)
+        if dim is None and keepdim == "False":
+            return NUMPY[name](a, axis, keepdims=keepdims)
+        along = axis if dim is None else dim
+        _dim(a, along, keepdims if keepdim == "False" else keepdim)
+        return _BOTH[name](a, dim=along)
 
     return method
 
@@ -233,11 +250,10 @@ METHODS: dict[str, Function] = {
 }
 
 _ONE_AXIS = "Keep vectors flat: torch broadcasts a column against a vector into an n by n matrix."
-_LINEAR = "Write X@w + intercept, in which w is the transpose of the layer's weight."
 # What is refused by name, with the nearest thing that works.
 UNSUPPORTED = {
     **dict.fromkeys(("unsqueeze", "expand", "expand_as", "view_as", "reshape"), _ONE_AXIS),
-    **dict.fromkeys(("F.linear", "nn.Linear"), _LINEAR),
+    "nn.Linear": "Name its parameters, as in F.linear(X, weight, bias).",
     **dict.fromkeys(
         ("detach", "item", "no_grad"),
         "It hides a term from the gradient, so training does not minimise this formula.",
@@ -247,7 +263,6 @@ UNSUPPORTED = {
     **dict.fromkeys(("cat", "stack"), libraries.UNSUPPORTED["hstack"]),
     **dict.fromkeys(("var", "std"), "Write it out, as in sum_squares(v - mean(v))/(n - 1)."),
     **dict.fromkeys(("zeros", "ones"), "Write the number alone, as in clamp(min=0)."),
-    "F.one_hot": "With classes, y is one-hot already. Write y.",
-    "gather": "With classes, y is one-hot. For each row's own score, write (y*(X@w)).sum(dim=1).",
+    "gather": "With classes, each row's own score is (X@w).gather(1, y.unsqueeze(1)).",
     "linalg.matrix_norm": "Write torch.linalg.norm.",
 }

@@ -8,7 +8,7 @@ from orders.formula import functions
 from orders.formula.building import ShapeError
 from orders.formula.functions import FUNCTIONS, ONE, TWO, ZERO
 from orders.formula.libraries import Function, Setting
-from orders.formula.tensors import TORCH, minus, over, plus, times
+from orders.formula.tensors import TORCH, PerClass, minus, over, plus, times
 from orders.formula.tree import has_unknowns
 from orders.formula.values import TASKS, Value, constant_of, elementwise, negate, number
 
@@ -52,7 +52,7 @@ def _weighted(losses: Value, weight: Setting) -> Value:
         return losses
     if isinstance(weight, str) or any(map(has_unknowns, weight.parts)):
         raise ShapeError("A weight is a number or a function of y, and cannot depend on w.")
-    if not weight.is_scalar:
+    if not weight.is_scalar and not isinstance(weight, PerClass):
         _require_alike(losses, weight)
     return times(weight, losses)
 
@@ -199,22 +199,47 @@ def _margin_ranking_loss(
     return _reduced(losses, reduction, size_average, reduce)
 
 
+def _is_label(target: Value) -> bool:
+    return not target.is_transposed and all(
+        part.operation in ("y", "label") and part.detail == place
+        for place, part in enumerate(target.parts)
+    )
+
+
+def _one_hot(tensor: Value, num_classes: Value) -> Value:
+    """Without num_classes, torch would count those that the data happen to have."""
+    if not _is_label(tensor) or constant_of(num_classes, "num_classes") != len(tensor.parts):
+        raise ShapeError("one_hot takes y itself, and then the number of classes.")
+    return tensor
+
+
 def _require_classes(
     input: Value, target: Value, weight: Setting, ignored: Value = _NO_CLASS
 ) -> None:
     """A one-hot y stands for the class's index. The parser requires classes for these."""
-    is_label = all(
-        part.operation in ("y", "label") and part.detail == place
-        for place, part in enumerate(target.parts)
-    )
-    if not is_label or input.is_transposed:
+    if not _is_label(target) or input.is_transposed:
         raise ShapeError("This loss takes a score for each class, and then y itself.")
     _require_alike(input, target)
-    if weight != "None" or ignored.parts != _NO_CLASS.parts:
+    if weight != "None" and not isinstance(weight, PerClass):
+        raise ShapeError("weight has a number for each class, as in torch.tensor([1., 2., 5.]).")
+    if ignored.parts != _NO_CLASS.parts:
         raise ShapeError(
-            "weight and ignore_index are not read: with them torch's mean may divide by a sum "
-            "that depends on the labels, and not by n."
+            "ignore_index is not read: with it torch's mean divides by a count that depends on "
+            "the labels, and not by n."
         )
+
+
+def _refuse_weighted_mean(weight: Setting, reduction: Setting) -> None:
+    if weight != "None" and reduction == "mean":
+        raise ShapeError(
+            "With weight, torch's mean divides by the sum of the rows' weights, and not by n, so "
+            'it is no sum of one loss for each row. With reduction="sum" and then /n it is read, '
+            "but that is another objective: its penalty has another share."
+        )
+
+
+def _by_own_class(losses: Value, target: Value, weight: Setting) -> Value:
+    return losses if isinstance(weight, str) else times(_own_score(weight, target), losses)
 
 
 def _nll_loss(
@@ -227,7 +252,9 @@ def _nll_loss(
     reduction: Setting = "mean",
 ) -> Value:
     _require_classes(input, target, weight, ignore_index)
-    return _reduced(negate(_own_score(input, target)), reduction, size_average, reduce)
+    _refuse_weighted_mean(weight, reduction)
+    losses = _by_own_class(negate(_own_score(input, target)), target, weight)
+    return _reduced(losses, reduction, size_average, reduce)
 
 
 def _own_score(scores: Value, label: Value) -> Value:
@@ -248,10 +275,16 @@ def _cross_entropy(
     share, score = constant_of(label_smoothing, "label_smoothing"), _own_score(input, target)
     if not 0 <= share <= 1:
         raise ShapeError("label_smoothing is from 0 to 1.")
+    _refuse_weighted_mean(weight, reduction)
+    total = TORCH["logsumexp"](input, negate(ONE))
+    if share and isinstance(weight, Value):  # Each class's share of the target has its own weight.
+        smoothed = plus(times(number(1 - share), target), number(share / len(target.parts)))
+        losses = functions.total(times(weight, smoothed, minus(total, input)), TASKS)
+        return _reduced(losses, reduction, size_average, reduce)
     if share:
         usual = functions.mean(input, TASKS)
         score = plus(times(number(1 - share), score), times(label_smoothing, usual))
-    losses = minus(TORCH["logsumexp"](input, negate(ONE)), score)
+    losses = _by_own_class(minus(total, score), target, weight)
     return _reduced(losses, reduction, size_average, reduce)
 
 
@@ -265,13 +298,13 @@ def _multi_margin_loss(
     reduce: Setting = "None",
     reduction: Setting = "mean",
 ) -> Value:
-    """The hinges of the other classes, divided by the number of all of them."""
+    """The hinges of the other classes, divided by the number of all. Its mean divides by n."""
     _require_classes(input, target, weight)
     if isinstance(p, str) or constant_of(p, "p") not in (1, 2) or not margin.is_scalar:
         raise ShapeError("p is 1 or 2, and margin is one number.")
     hinges = _pos(plus(margin, input, negate(_own_score(input, target))))
     losses = functions.mean(times(minus(ONE, target), TORCH["pow"](hinges, p)), TASKS)
-    return _reduced(losses, reduction, size_average, reduce)
+    return _reduced(_by_own_class(losses, target, weight), reduction, size_average, reduce)
 
 
 def _torch_softplus(input: Value, beta: Value = ONE, threshold: Value = _THRESHOLD) -> Value:
@@ -307,6 +340,7 @@ FUNCTIONAL: dict[str, Function] = {
     "cross_entropy": _cross_entropy,
     "nll_loss": _nll_loss,
     "multi_margin_loss": _multi_margin_loss,
+    "one_hot": _one_hot,
     "softplus": _torch_softplus,
     "logsigmoid": lambda input: negate(_softplus(negate(input))),
     "relu": lambda input, inplace="False": _not_in_place(_pos(input), inplace),
@@ -314,7 +348,7 @@ FUNCTIONAL: dict[str, Function] = {
     **{name: TORCH[name] for name in ("sigmoid", "tanh", "softmax", "log_softmax")},
 }
 
-OF_CLASSES = ("F.cross_entropy", "F.nll_loss", "F.multi_margin_loss")
+OF_CLASSES = ("F.cross_entropy", "F.nll_loss", "F.multi_margin_loss", "F.one_hot")
 
 # Each is built with the settings of its function, in their order, and called on so many tensors.
 MODULES = {
@@ -359,4 +393,4 @@ def notes_on(text: str) -> Iterator[str]:
 
 def without_lists(text: str) -> str:
     """torch.tensor([2.0]) spreads as its number does. Every character keeps its place."""
-    return re.sub(r"(\btorch\.tensor\(\s*)\[([^][,]*)\]", r"\1(\2)", text)
+    return re.sub(r"(\btorch\.tensor\(\s*)\[([^][]*)\](?=\s*\))", r"\1 \2 ", text)

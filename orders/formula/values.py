@@ -113,6 +113,11 @@ def along(operation: str, value: Value, axis: int) -> Value:
 
 def product(left: Value, right: Value) -> Value:
     """left @ right: a matrix with a vector, or two vectors of one kind."""
+    if right.is_transposed and right.has_tasks:
+        raise ShapeError(
+            "This transpose has a row for each task or class, so @ cannot take it. Write X@w "
+            "everywhere, or X@w.T everywhere."
+        )
     plain = Value(left.parts)
     if len(left.present_axes) == 2:
         axis = SAMPLES if left.is_transposed else FEATURES

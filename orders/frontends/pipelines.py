@@ -3,6 +3,7 @@
 Removing a row then removes one row of what the last step is given, and changes no other.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -46,9 +47,18 @@ class Split(NamedTuple):
         """For the first lines of a report."""
         if not self.normalizers:
             return "the pipeline is its last step, as no other changes a row"
-        steps = " and ".join(f"Normalizer(norm={each.norm!r})" for each in self.normalizers)
-        limit = "1" if self.has_unit_kappa else "√m"
-        return f"X holds the rows after {steps}, so kappa = {limit}"
+        return _after([each.norm for each in self.normalizers])
+
+
+def _after(norms: list[str]) -> str:
+    steps = " and ".join(f"Normalizer(norm='{norm}')" for norm in norms)
+    return f"X holds the rows after {steps}, so kappa = {'√m' if norms[-1] == 'max' else 1}"
+
+
+def describe_saved_steps(readings: object) -> str:
+    """From a saved report's readings, of which only the names of the norms are taken."""
+    norms = re.findall(r"Normalizer\(norm=\\?'(l1|l2|max)\\?'\)", str(readings))
+    return _after(norms) if norms else "X holds the rows after a pipeline's Normalizer"
 
 
 def split(model: Any) -> Split | None:

@@ -80,8 +80,10 @@ def _log_loss(settings: Settings) -> str:
     for name, value in (("solver", "liblinear"), ("multi_class", "ovr")):
         if settings.get(name) == value:
             raise NotModelled(f"{name}={value!r}, which fits no multinomial model")
-    if class_weights(settings["class_weight"], [*map(str, range(settings["classes"]))]):
-        raise NotModelled("class_weight and more than two classes")
+    # As in `_over_rows`, the sum of the rows' weights divides both the loss and the penalty.
+    if weights := class_weights(settings["class_weight"], [*map(str, range(settings["classes"]))]):
+        listed = f"torch.tensor([{', '.join(weights)}])"
+        return f"F.cross_entropy({p}, y, weight={listed}, reduction='sum')"
     return f"sum(log_sum_exp({p}, axis=1) - sum(y*({p}), axis=1))"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from orders.formula.parameters import Parameter, read_parameters
+from orders.frontends.pipelines import describe_saved_steps
 from orders.objective import Objective, read_objective, readings_of
 from orders.order import SCORE
 from proofs.report.text import vector
@@ -46,7 +47,9 @@ def describe_saved(report: Mapping[str, Any]) -> list[tuple[str, str]]:
         return describe_order(report["order"])
     if report.get("objective") is None:
         return []
-    return [*describe(read_objective(report["objective"])), *read_scope(report).describe()]
+    scope = read_scope(report)
+    steps = [("Read as", describe_saved_steps(report.get("readings")))] if scope.unit_rows else []
+    return [*describe(read_objective(report["objective"])), *steps, *scope.describe()]
 
 
 def _kind(parameter: Parameter, objective: Objective) -> str:
