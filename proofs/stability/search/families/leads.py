@@ -115,6 +115,9 @@ def _runs_off(provers: Provers, lead: Lead) -> bool:
     places = len(lead.batch.stage.places)
     if (lead.template.is_tied and places > 1) or not _may_lack_an_optimum(provers):
         return False  # Twins may drift apart at no cost.
+    problem = provers.problem
+    if problem.classes and not problem.has_intercept and lead.template.is_blank:
+        return False  # So may a weight that meets only zeros.
     weights, intercepts = np.split(np.abs(lead.fits), [places], axis=-1)
     if (weights > _FAR * float(lead.template.unit)).any() or (intercepts > _FAR_INTERCEPT).any():
         return True

@@ -45,6 +45,8 @@ def find_family(
     found, tried = _without_z3(provers, without_z3, whole * _Z3_FROM)
     if found and (found.family.every_solver or found.certificate["rests_on"] == INTERVALS):
         return found
+    if problem.classes and not found:
+        found = _blank_tie(provers, restriction)
     if not found:  # What z3 can prove and intervals cannot is mostly a tie.
         with_z3 = chain(sorted(tried, key=_is_untied), islice(with_z3, len(tried), None))
     return _in_turn(provers, with_z3, whole * _PATIENCE_FROM, found) or _patiently(provers, last)
@@ -67,10 +69,17 @@ def _without_z3(
     return found, tried
 
 
+def _blank_tie(provers: Provers, restriction: Restriction) -> Proved | None:
+    """With classes z3 seldom bounds an optimum, and trying would leave no work for this tie."""
+    leads = leads_of(provers, restriction, 1)
+    blank = (lead for lead in leads if lead.template.is_tied and lead.template.is_blank)
+    return next(filter(None, (_proved(provers, lead, False, (8,)) for lead in blank)), None)
+
+
 def _needs_z3(problem: Problem, lead: Lead) -> bool:
     """Intervals serve one task, a cost in which n is a factor, and optima that do not drift."""
-    is_blank = not any(x for row in lead.template.rows for x in row[0])
-    return problem.parts > 1 or templates.has_column_norms(problem) or (is_blank and lead.drifts)
+    is_drifting = lead.template.is_blank and lead.drifts
+    return problem.parts > 1 or templates.has_column_norms(problem) or is_drifting
 
 
 def _is_untied(lead: Lead) -> bool:

@@ -27,6 +27,10 @@ class Template(NamedTuple):
     is_tied: bool = False
 
     @property
+    def is_blank(self) -> bool:
+        return not any(x for row in self.rows for x in row[0])
+
+    @property
     def shape(self) -> tuple[Any, ...]:
         """What it has in common with itself at other scales."""
         return tuple((*(v > 0 for v in (*x, label)), *counts) for x, label, *counts in self.rows)
