@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, Self
 from orders.support.errors import encodable
 from orders.support.isolation import OutOfTime, Stopped
 
+EVENED = "or_evened_out"  # marks a counterexample to IRF whose w need not beat every sparse vector
+
 
 class Status(StrEnum):
     """Each member equals its text, so `verdict.status == "proved"` works."""

@@ -66,7 +66,9 @@ def as_operand(
             "This seems to use y as the number of a class, and with classes it is a one-hot row. "
             "Combine it with the scores, as in sum(y*(X@w), axis=1)."
         )
-    is_column = value.dimensions == [SAMPLES] and (True in kinds if is_column is None else is_column)
+    is_column = value.dimensions == [SAMPLES] and (
+        True in kinds if is_column is None else is_column
+    )
     return Operand(value, is_column, is_of_labels)
 
 

@@ -1,7 +1,7 @@
 """What torch's functions and the methods of its tensors mean, with its names for the arguments.
 
-A vector here has one axis, as a tensor of shape (n,) has. Only a reduction over the classes may keep
-a second, and `picking` then refuses whatever torch would broadcast into an n by n matrix.
+A vector here has one axis, as a tensor of shape (n,) has. Only a reduction over the classes may
+keep a second, and `picking` then refuses whatever torch would broadcast into an n by n matrix.
 """
 
 from collections.abc import Callable

@@ -1,12 +1,14 @@
 """The search for data on which IRF fails.
 
 A counterexample is a candidate w, with z3's proof that every vector which identifies the
-redundant features is strictly worse. Then none of those is optimal.
+redundant features is strictly worse. Then none of those is optimal. With classes z3 can seldom
+bound the loss, so such a vector may instead be strictly worse than itself with twins evened out.
 """
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -26,17 +28,21 @@ from orders.samples import (
 )
 from orders.support.budget import Budget
 from orders.support.errors import InputError
-from orders.verdicts import Status, Verdict, searched
+from orders.verdicts import EVENED, Status, Verdict, searched
 from proofs.conditions.from_models import costly_merges
 from proofs.symbolic.fixed_data import FixedData
 from proofs.symbolic.scenarios import sparser_situations, uses
-from proofs.symbolic.terms import every, some
+from proofs.symbolic.terms import every, simplified, some
 
 _ROUNDS = 3
 _MOST_UNDECIDED = 8
 _WIDEST = 40
 _EFFORT = 1.0
 _REASON = "w uses two identical columns, and is strictly better than every vector that does not."
+_IF_EVENED = (
+    "every vector that identifies the redundant features is strictly worse than w, or than itself "
+    "with the weights of two identical columns evened out"
+)
 
 Sizes = tuple[tuple[int, int], ...]  # of an entry, and of a label
 _SIMPLEST, BLANK = ((1, 1), (1, 2), (2, 4)), ((0, 1),)
@@ -73,7 +79,8 @@ class Search:
     def verdict(self) -> Verdict:
         if self.counterexample is None:
             return searched(self.cases, was_cut_short=self.budget.deadline.expired)
-        return Verdict(Status.REFUTED, _REASON, (), self.cases, self.counterexample)
+        reason = f"On this data, {_IF_EVENED}." if EVENED in self.counterexample else _REASON
+        return Verdict(Status.REFUTED, reason, (), self.cases, self.counterexample)
 
 
 def refute_simply(problem: Problem, budget: Budget) -> Verdict | None:
@@ -165,6 +172,8 @@ def _settle(data: FixedData) -> dict[str, Any] | bool | None:
             if rival is False and identifies_redundant_features(best.X, best.w):
                 return True
         else:
+            if problem.classes and (found := _by_evening_out(data, best)):
+                return found
             rival = _sparse_rival(data, best)
             if rival is False:
                 return _simplest_counterexample(data, best)
@@ -201,18 +210,46 @@ def _sparse_rival(data: FixedData, point: Point, effort: float = _EFFORT) -> Poi
     return data.find(claims, is_rival, effort)
 
 
+def _is_each_beaten(data: FixedData, point: Point, effort: float) -> bool:
+    """Each sparse vector, by the point or by its own copy in which the first twins weigh alike."""
+    own = data.unknown
+    a, b = (own.features[index] for index in next(iter(twin_pairs(point.X))))
+    halves = [simplified((u + v) / 2) for u, v in zip(own.w[a], own.w[b], strict=True)]
+    evened = replace(own, w={**own.w, a: halves, b: halves})
+    is_unbeaten = some(
+        [own.is_no_worse_than(evened), *(z3.Not(s.is_defined()) for s in (own, evened))]
+    )
+    claims = [data.identifies_redundant_features(), data.could_match(point), is_unbeaten]
+    return data.is_impossible(*claims, effort=effort)
+
+
+def _by_evening_out(data: FixedData, best: Point) -> dict[str, Any] | None:
+    if not _is_each_beaten(data, best, _EFFORT):
+        return None
+    return _confirmed(data, best, {EVENED: True})
+
+
 def _simplest_counterexample(data: FixedData, best: Point) -> dict[str, Any] | None:
     """`best` is known to have no sparse rival."""
     for point in roundings(best):
-        if point == best or (_is_promising(data, point) and _sparse_rival(data, point) is False):
-            saved = {
-                **to_json(point),
-                "objective": score_json(data.problem.score(point, data.settings)),
-                "params": data.problem.settings_json(data.settings, len(point.w)),
-            }
-            with suppress(InputError):  # its numbers are too long to read back
-                if replay(data.problem, saved, data.prover.budget)[0]:
-                    return saved
+        stands = point == best or (
+            _is_promising(data, point) and _sparse_rival(data, point) is False
+        )
+        if stands and (saved := _confirmed(data, point, {})):
+            return saved
+    return None
+
+
+def _confirmed(data: FixedData, point: Point, more: Mapping[str, Any]) -> dict[str, Any] | None:
+    saved = {
+        **to_json(point),
+        "objective": score_json(data.problem.score(point, data.settings)),
+        "params": data.problem.settings_json(data.settings, len(point.w)),
+        **more,
+    }
+    with suppress(InputError):  # its numbers are too long to read back
+        if replay(data.problem, saved, data.prover.budget)[0]:
+            return saved
     return None
 
 
@@ -229,6 +266,8 @@ def replay(problem: Problem, saved: Mapping[str, Any], budget: Budget) -> tuple[
         return False, "w is not a feasible vector that uses two identical columns"
     if not is_stated_rightly(problem.score(point, settings), saved.get("objective")):
         return False, "the stated objective value is wrong"
+    if EVENED in saved and _is_each_beaten(data, point, 10 * _EFFORT):
+        return True, _IF_EVENED
     rival = _sparse_rival(data, point, 10 * _EFFORT)
     if isinstance(rival, Point):
         return False, "a vector that identifies the redundant features is at least as good"

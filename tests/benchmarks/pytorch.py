@@ -10,7 +10,7 @@ import torch
 
 from orders import Objective
 from orders.formula import tensors, torch_losses
-from tests.orders.formula.torch_cases import CASES, WITH_CLASSES, WITH_TASKS
+from tests.orders.formula.torch_cases import CASES, WEIGHTED, WITH_CLASSES, WITH_TASKS
 
 DRAWS = 20
 
@@ -34,7 +34,8 @@ def largest_error(formula, generator, **options):
 def main():
     torch.set_default_dtype(torch.float64)
     generator = np.random.default_rng(0)
-    groups = [(CASES, {}), (WITH_TASKS, {"tasks": 3}), (WITH_CLASSES, {"classes": 3})]
+    with_classes = [*WITH_CLASSES, *WEIGHTED.items()]
+    groups = [(CASES, {}), (WITH_TASKS, {"tasks": 3}), (with_classes, {"classes": 3})]
     errors = {
         formula: largest_error(formula, generator, **options)
         for cases, options in groups

@@ -22,13 +22,22 @@ X, Y = np.random.default_rng(0).normal(size=(12, 2)), np.arange(12) % 3
         (LinearSVC(), {}, "with 3 classes"),
         (Ridge(), {}, "with 3 classes"),
         (LogisticRegression(solver="liblinear"), {}, "no multinomial model"),
-        (LogisticRegression(class_weight={2: 3}), {}, "more than two classes"),
+        (LogisticRegression(class_weight={3: 3}), {}, "on the labels 0, 1, 2"),
         (LogisticRegression(), {"labels": [0, 1, 2]}, "no labels"),
     ],
 )
 def test_no_other_objective_stands_in(model, options, message):
     with pytest.raises(InputError, match=message):
         Estimator(model, classes=3, **options)
+
+
+@pytest.mark.parametrize("solver", ["lbfgs", "newton-cholesky", "saga"])
+def test_a_fit_with_class_weights_is_the_optimum_of_its_objective(solver):
+    settings = {"solver": solver, "tol": 1e-10, "max_iter": 10**4, "random_state": 0}
+    model = LogisticRegression(C=0.5, class_weight={0: 0.25, 2: 3}, **settings)
+    assert gradient_norm(model.fit(X, Y), X, Y) < 1e-5
+    with pytest.raises(InputError, match="must be 0 to 2"):
+        gradient_norm(model.set_params(class_weight={2: 3}).fit(X, Y + 1), X, Y + 1)
 
 
 def test_two_classes_have_one_vector_of_weights():

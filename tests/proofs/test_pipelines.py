@@ -92,6 +92,7 @@ def test_rows_that_the_steps_would_change_show_nothing():
     ("norm", "options", "message"),
     [
         ("l2", {"at": {"n": 9, "kappa": "1/2"}}, "cannot be less"),
+        ("max", {"at": {"n": 9, "kappa": 2, "m": 9}}, "cannot be less"),
         ("l2", {"only": ["stability", "irf"]}, "a check of its own"),
         pytest.param("max", {"at": {"n": 9}}, "value for kappa", marks=pytest.mark.sweep),
     ],
@@ -108,3 +109,4 @@ def test_a_saved_family_must_come_through_the_steps_unchanged(tmp_path):
     (path := tmp_path / "report.json").write_text(json.dumps(saved))
     found = recheck(path)
     assert found.status == "failed" and "would change its rows" in found.results[0].detail
+    assert ("Read as", saved["readings"][0]) in found.subject

@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from orders.objective import Objective
-from orders.verdicts import Verdict
+from orders.verdicts import EVENED, Verdict
 from proofs.report.text import code, indented, table, text, vector
 
 _MOST_SHOWN = 8
@@ -21,7 +21,7 @@ def render_instance(objective: Objective | None, *verdicts: Verdict) -> Renderab
     sides = [found["before"], found["after"]] if is_move else [found]
     shown = table("", "before", "after") if is_move else table("", "")
     for key in sides[0]:
-        if key not in ("params", "script"):
+        if key not in ("params", "script", EVENED):
             label = key.replace("objective", "J(w") + ")" * key.startswith("objective")
             shown.add_row(text(label), *(text(_cell(key, side[key])) for side in sides))
     settings = [text(f"With {name}={vector(value)}:") for name, value in found["params"].items()]
@@ -58,7 +58,9 @@ def reproduction(objective: Objective, found: Mapping[str, Any]) -> str:
     lines = ["from orders import Objective", f"J = {fixed!r}.value"]
     if "before" not in found:
         lines.append(f"X, y = {_literal(found['X'])}, {_literal(found['y'])}")
-        lines.append(f"print({_call(found, '')})  # every v that drops a twin has a larger J")
+        claim = "no v that drops a twin is optimal"
+        claim = claim if EVENED in found else "every v that drops a twin has a larger J"
+        lines.append(f"print({_call(found, '')})  # {claim}")
         return "\n".join(lines)
     for side, relation in (("before", "<="), ("after", ">")):
         data = found[side]

@@ -32,6 +32,10 @@ class Subject(NamedTuple):
         if given.by_name.get("kappa", 1) < 1:
             raise InputError("Normalizer can give a row of norm 1, so kappa cannot be less.")
         if not self.steps.has_unit_kappa:
+            if "kappa" in given.by_name and given.by_name["kappa"] ** 2 < given.by_name.get("m", 1):
+                raise InputError(
+                    "Normalizer(norm='max') can give a row of norm √m, so kappa cannot be less."
+                )
             return given
         return given._replace(by_name={"kappa": Fraction(1), **given.by_name})
 

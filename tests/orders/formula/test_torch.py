@@ -8,7 +8,14 @@ from orders.fitting.loading import objective_from_text
 from orders.fitting.options import Options
 from orders.objective import readings_of, written_out
 from proofs import check
-from tests.orders.formula.torch_cases import CASES, WITH_CLASSES, WITH_TASKS
+from tests.orders.formula.torch_cases import (
+    CASES,
+    CLASSES,
+    SCORES,
+    WEIGHTED,
+    WITH_CLASSES,
+    WITH_TASKS,
+)
 
 _generator = np.random.default_rng(0)
 X, Y, W = (_generator.integers(-12, 13, shape) / 8 + 1 / 16 for shape in ((5, 4), (5, 3), (4, 3)))
@@ -38,7 +45,19 @@ def test_with_classes(theirs, ours):
     ("formula", "options", "message"),
     [
         ("F.cross_entropy(X@w, y)", {"tasks": 3}, "needs classes"),
-        ("F.cross_entropy(X@w, y, weight=2)", {"classes": 3}, "not by n"),
+        ("F.cross_entropy(X@w, y, weight=2)", {"classes": 3}, "for each class"),
+        ("F.cross_entropy(X@w, y, torch.tensor([1, 2]))", {"classes": 2}, "not by n"),
+        ("F.nll_loss(X@w, y, torch.tensor([1, 2]))", {"classes": 2}, "not by n"),
+        ("F.multi_margin_loss(X@w, y, weight=torch.tensor([1, 2]))", {"classes": 4}, "needs 4"),
+        ("(torch.tensor([1, 2])*(X@w).sum(1)).sum()", {"classes": 2}, "only as the weight"),
+        ("torch.tensor([1, 2]).mul(X@w).sum()", {"classes": 2}, "only as the weight"),
+        ("F.mse_loss(X@w, F.one_hot(y, 4))", {"classes": 3}, "number of classes"),
+        ("(X@w + X@w.T).sum()", {"classes": 3}, "everywhere"),
+        ("(X@w).sum(1, keepdim=True).sum(-1).norm()", {"classes": 3}, "second axis"),
+        ("(X@w).sum(1, keepdims=True).T.sum()", {"classes": 3}, "second axis"),
+        ("(X@w).t().sum(0, keepdims=True).sum()", {"classes": 3}, "keepdims"),
+        ("((X@w).sum(1, keepdim=True) - (X@w).amax(1)).sum()", {"classes": 3}, "n-by-n"),
+        ("((X@w).gather(1, y[:, None]) - (X@w).amax(1)).sum()", {"classes": 3}, "n-by-n"),
         ("F.nll_loss(X@w, y, ignore_index=0)", {"classes": 3}, "not by n"),
         ("F.cross_entropy(y, X@w)", {"classes": 3}, "y itself"),
         ("F.cross_entropy(w, y)", {"classes": 3}, "one shape"),
@@ -67,7 +86,7 @@ def test_what_is_refused_of_classes(formula, options, message):
         ("F.softplus(w, -1).sum()", "above 0"),
         ("F.relu(w, inplace=True).sum()", "overwrite"),
         ("F.kl_div(X@w, y)", "xlogy"),
-        ("F.linear(X, w).sum()", "transpose"),
+        ("F.linear(X, bias=w).sum()", "Write F.linear"),
         ("F.mse_los(X@w, y)", "F.mse_loss"),
         ("nn.MSELoss(X@w, y)", "Build it and then call it"),
         ("nn.MSELoss()(X@w, y, None)", "2 tensor"),
@@ -118,6 +137,22 @@ def test_the_report_says_where_torch_surprises():
     assert "-100" in readings("nn.BCELoss()(torch.sigmoid(X@w), y)")
     assert "threshold" in readings("F.softplus(X@w).sum()")
     assert not readings("F.binary_cross_entropy_with_logits(X@w, y) + sum(softplus(w))")
+
+
+@pytest.mark.parametrize(("formula", "expected"), WEIGHTED.items())
+def test_a_weight_for_each_class(formula, expected):
+    found = Objective(formula, classes=3).value(SCORES, np.eye(3)[CLASSES], np.eye(3))
+    assert float(found) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("scores", ["F.linear(X, w, bias)", "X@w.T + b", "X.mm(w.t()) + b"])
+@pytest.mark.parametrize("name", ["w", "weight"])
+def test_a_layers_weight_has_a_row_for_each_class(scores, name):
+    formula = f"({scores} - y).norm(1) + w.norm(dim=0).sum()".replace("w", name)
+    objective = Objective(formula, classes=3)
+    expected = abs(X @ W + [0, 1, 1]).sum() + np.linalg.norm(W.T, axis=0).sum()
+    assert float(objective.value(X, np.eye(3)[[0] * 5], W, [1] * 3)) == pytest.approx(expected)
+    assert "a row for each class" in readings_of(objective)[-1]
 
 
 def test_our_names_for_the_weights_and_the_intercept_are_found():

@@ -123,6 +123,7 @@ CASES = [
     *losses(_SETTINGS),
     *(case for call in _CALLS for case in _both_ways(*call)),
     ("torch.sum(X, dim=1).pow(2).sum(dim=0)", "sum_squares(sum(X, axis=1))"),
+    ("F.mse_loss(F.linear(X, w, bias=None), y)", "mean((X@w - y)**2)"),
     ("torch.t(X).sum(0).abs().max()", "norm_inf(sum(X, axis=1))"),
     ("torch.where(y > 0, X@w, 2*y).mean()", "mean(where(y > 0, X@w, 2*y))"),
     ("((y > 0).float() + (X@w > 0).double()).sum()", "sum(y > 0) + sum(X@w > 0)"),
@@ -148,6 +149,7 @@ CASES = [
 ]
 _OWN = "sum(y*(X@w), axis=1)"
 _ENTROPY = f"log_sum_exp(X@w, axis=1) - {_OWN}"
+_WEIGHT = "weight=torch.tensor([1., 2., 5.])"
 _OF_CLASSES = {
     "cross_entropy(X@w, y)": ("CrossEntropyLoss", "", _ENTROPY),
     "cross_entropy(1*X@w, y)": (
@@ -168,9 +170,22 @@ _OF_CLASSES = {
         f"(sum(pos(2 + X@w - {_OWN})**2, axis=1) - 4)/3",
     ),
 }
+# Each with its value for these scores and classes, from torch.
+SCORES, CLASSES = [[1, 0, -1], [0, 2, 1], [3, 1, 0], [0, 1, 1]], [0, 1, 2, 2]
+WEIGHTED = {
+    f"F.cross_entropy(X@w, y, {_WEIGHT}, reduction='sum')": 21.382022011,
+    f"F.cross_entropy(X@w, y, {_WEIGHT}, reduction='sum', label_smoothing=0.3)": 20.345057610,
+    f"nn.NLLLoss({_WEIGHT}, reduction='none')(X@w, y).mean()": -2.500000000,
+    f"F.multi_margin_loss(X@w, y, {_WEIGHT})": 2.916666667,
+}
 # In torch, y then holds the index of each row's class.
 WITH_CLASSES = [
     *losses(_OF_CLASSES),
+    ("-F.log_softmax(X@w, 1).gather(1, y.long().unsqueeze(1)).mean()", f"mean({_ENTROPY})"),
+    ("((X@w).logsumexp(1) - (X@w).gather(1, y[:, None]).squeeze(1)).sum()", f"sum({_ENTROPY})"),
+    ("-(F.one_hot(y, 3)*F.log_softmax(X@w, 1)).sum()", f"sum({_ENTROPY})"),
+    ("F.cross_entropy(X@w - (X@w).amax(1, keepdim=True), y)", f"mean({_ENTROPY})"),
+    ("((X@w).exp()/(X@w).exp().sum(dim=1, keepdim=True)).norm()", "norm2(softmax(X@w))"),
     ("nn.NLLLoss()(nn.LogSoftmax(dim=1)(X@w), y)", f"mean({_ENTROPY})"),
     ("(nn.Softmax(1)(X@w)*F.softmax(X@w, 1)).sum()", "sum_squares(softmax(X@w))"),
     (
@@ -181,6 +196,7 @@ WITH_CLASSES = [
 WITH_TASKS = [
     ("F.mse_loss(X.mm(w), y)", "sum_squares(X@w - y)/(3*n)"),
     ("F.binary_cross_entropy_with_logits(torch.mm(X, w), y)", "mean(softplus(X@w) - y*(X@w))"),
+    ("F.mse_loss(F.linear(X, w.t()), y)", "sum_squares(X@w - y)/(3*n)"),
     ("w.norm(1) + w.norm(p=2, dim=1).sum()", "norm1(w) + sum(row_norms(w))"),
     (
         "w.sum(dim=0).abs().max() + w.t().amax(1).sum()",

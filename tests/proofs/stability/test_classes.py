@@ -227,3 +227,21 @@ def test_a_small_gradient_in_a_kernels_coefficients_bounds_nothing():
 def test_only_a_reduction_across_the_classes_keeps_a_column():
     loss = 'F.poisson_nll_loss(X@w, y, log_input=True, reduction="none")'
     assert Objective(f"mean(y*{loss})").value([[1]], [2], [0]) == 2
+
+
+@pytest.mark.sweep
+def test_softmax_with_no_penalty_has_optima_far_apart():
+    found = stability(objective(SOFTMAX, penalty=""))
+    assert found.status == "unstable" and not found.family["every_solver"]
+
+
+@pytest.mark.sweep
+def test_a_ridge_keeps_both_twins_and_an_l1_penalty_drops_one(tmp_path):
+    sparse = objective(SOFTMAX, penalty=" + norm1(W)/10")
+    assert check(sparse, only="irf")["irf"].status == "proved"
+    report = check(objective(SOFTMAX, penalty=" + sum_squares(W)/10"), only="irf")
+    assert report["irf"].status == "refuted"
+    saved, path = report.to_json(), tmp_path / "report.json"
+    path.write_text(json.dumps(saved))
+    assert recheck(path).status == "confirmed"
+    assert recheck(path, sparse).status != "confirmed"
