@@ -44,7 +44,9 @@ def test_a_fault_is_named(formula, message):
         Objective(formula, params={"lam": 1, "r": "r>0"})
 
 
-@pytest.mark.parametrize("formula", ["row_norms(w.T)", "X@w.T", "diff(w.T)", "w.T*j", "w.T - w"])
+@pytest.mark.parametrize(
+    "formula", ["row_norms(w.T)", "X@(2*w).T", "diff(w.T)", "w.T*j", "w.T - w"]
+)
 def test_a_transpose_is_never_dropped(formula):
     with pytest.raises(InputError, match="transpose"):
         Objective(f"sum({formula})", tasks=2)
