@@ -3,7 +3,7 @@ import sys
 
 SEARCH = """
 from hypothesis import strategies
-from orders.falsify.search import find_example
+from orders.falsify.strategies import find_example
 from orders.support.isolation import Deadline
 
 drawn = []
@@ -29,7 +29,7 @@ import hypothesis
 from hypothesis.internal.conjecture import providers
 hypothesis.__version_info__ = (99, 0, 0)
 vars(providers).pop("_get_local_constants", None)
-from orders.falsify.search import _keep_hypothesis_private
+from orders.falsify.strategies import _keep_hypothesis_private
 raise SystemExit(_keep_hypothesis_private())
 """
     assert "does not know this version of Hypothesis" in searched(change, tmp_path).stderr
