@@ -27,7 +27,7 @@ from orders.fitting.estimator import (
     why_no_objective,
     with_own_data,
 )
-from orders.fitting.loading import load_or_order, objective_from_text
+from orders.fitting.loader import load_or_order, objective_from_text
 from orders.objective import Objective, problem_of
 from orders.observations import own_data
 from orders.observations.own_data import DataSet

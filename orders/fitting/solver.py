@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from orders.fitting import estimator as estimators
-from orders.fitting import settings, stopping
+from orders.fitting import settings
 from orders.fitting.estimator import Estimator, objective_of
 from orders.fitting.fits import PLAINLY, Feed, Fit, Unusable, fit_copy
-from orders.fitting.loading import load
+from orders.fitting.loader import load
 from orders.fitting.options import NO_OPTIONS, Options
 from orders.formula.floating import evaluate
 from orders.objective import Objective, problem_of, written_out
@@ -71,7 +71,7 @@ class Solver:
     @property
     def stops_early(self) -> bool:
         """Whether it was told to stop sooner than its class would, which is then part of it."""
-        return isinstance(self.algorithm, Estimator) and stopping.stops_early(self.algorithm.model)
+        return isinstance(self.algorithm, Estimator) and settings.stops_early(self.algorithm.model)
 
     def tighter(self, cells: int = 1) -> "Solver":
         """A copy with tight tolerances, and as many iterations as data of this size affords.
@@ -81,8 +81,8 @@ class Solver:
         if isinstance(self.algorithm, Objective):
             return self
         old = self.algorithm.settings
-        changes = stopping.tighter_settings(self.algorithm.model)
-        for key in changes.keys() - settings.named(changes, *stopping.TOLERANCES).keys():
+        changes = settings.tighter_settings(self.algorithm.model)
+        for key in changes.keys() - settings.named(changes, *settings.TOLERANCES).keys():
             changes[key] = max(old[key], min(changes[key], _MOST_CELL_VISITS // cells))
         changes = {key: value for key, value in changes.items() if value != old[key]}
         return Solver(estimators.adjusted(self.algorithm, changes), self.seed, changes)

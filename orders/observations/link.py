@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from orders.fitting import links
+from orders.fitting import fits
 from orders.fitting.containment import run_contained
 from orders.fitting.estimator import Estimator, linked, objective_of, written_link
 from orders.fitting.fits import FitFailed, read_fit
@@ -47,16 +47,16 @@ def _of_class(model: Any) -> str | None:
         # Its link depends on its parts and on the release, so predict is asked, on given weights.
         given = copy.copy(model)
         given.coef_, given.intercept_, given.classes_ = np.ones(1), 0.0, np.array([-1, 1])
-        return _read(given, _ROWS) if given.datafit else links.IDENTITY
+        return _read(given, _ROWS) if given.datafit else fits.IDENTITY
     if scikit_learn.is_pipeline(model):
         return _of_class(model.steps[-1][1])
     return scikit_learn.link_of(model) or (
-        links.IDENTITY if skglm_and_celer.is_estimator(model) else None
+        fits.IDENTITY if skglm_and_celer.is_estimator(model) else None
     )
 
 
 def _read(fitted: Any, X: np.ndarray) -> str | None:
-    return links.inverse_link(links.before_link(read_fit(fitted, X, ()), X.shape[1]), X)
+    return fits.inverse_link(fits.before_link(read_fit(fitted, X, ()), X.shape[1]), X)
 
 
 def _seen(estimator: Estimator) -> str | None:
@@ -64,4 +64,4 @@ def _seen(estimator: Estimator) -> str | None:
 
     subject = prepare(estimator)
     fit = subject.fit(subject.probe.X, subject.probe.y)
-    return links.inverse_link(fit, subject.probe.X) if fit.method else links.IDENTITY
+    return fits.inverse_link(fit, subject.probe.X) if fit.method else fits.IDENTITY

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orders.fitting.fits import FitFailed, NotFinite, Refused
-from orders.fitting.stopping import longer_settings
+from orders.fitting.settings import longer_settings
 from orders.objective import problem_of
 from orders.observations import presentation
 from orders.observations.input_forms import BY_ROW, FORMS, INSPECTIONS, SIZES, THOROUGH

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from orders.fitting import links, settings
+from orders.fitting import fits, settings
 from orders.fitting.fits import Feed, Fit, FitFailed, NotFinite, as_stated
 from orders.observations import input_forms, relations, runs
 from orders.observations.input_forms import (
@@ -285,7 +285,7 @@ def _why_coef_need_not_predict(subject: Subject) -> str:
         return "its coef_ does not have one weight for each column"
     if not has_both:
         return "it does not have both coef_ and predict"
-    has_link = links.has_link(fit, subject.probe.X)
+    has_link = fits.has_link(fit, subject.probe.X)
     is_linear = subject.is_linear and not has_link
     if is_linear or (has_link and runs.states_its_scores(subject)):
         return ""

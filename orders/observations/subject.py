@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from orders.fitting import links, settings, stopping
+from orders.fitting import fits, settings
 from orders.fitting.containment import check_turn, leave_note
 from orders.fitting.estimator import (
     Estimator,
@@ -110,7 +110,7 @@ class Subject:
             feed = replace(feed, by_coef=True)  # That of a known class needs no check.
         leave_note((X, y, replace(feed, convert=None), self.changes))
         fit = Solver(self.estimator, self.seed).fit(X, y, feed)
-        return links.before_link(fit, X.shape[1]) if self.has_link else fit
+        return fits.before_link(fit, X.shape[1]) if self.has_link else fit
 
     def objective_for(self, fit: Fit) -> Objective:
         """With the values that this fit chose. Raises `FitFailed`."""
@@ -119,7 +119,7 @@ class Subject:
     @cached_property
     def slack(self) -> float:
         """How roughly it may meet a constraint."""
-        tolerances = stopping.tolerances_of(self.estimator.model).values()
+        tolerances = settings.tolerances_of(self.estimator.model).values()
         return float(np.clip(max(tolerances, default=1e-3), 1e-4, 1e-2))
 
     @cached_property
@@ -128,7 +128,7 @@ class Subject:
 
     @cached_property
     def tighter_settings(self) -> dict[str, Any]:
-        return stopping.tighter_settings(self.estimator.model)
+        return settings.tighter_settings(self.estimator.model)
 
     @cached_property
     def tight(self) -> "Subject":
@@ -137,12 +137,12 @@ class Subject:
     @cached_property
     def somewhat_tight(self) -> "Subject":
         """Within the user's own limits on iterations."""
-        tolerances = stopping.tolerances_of(self.estimator.model)
+        tolerances = settings.tolerances_of(self.estimator.model)
         return self.with_settings({key: value / 100 for key, value in tolerances.items()})
 
     @cached_property
     def brief(self) -> "Subject":
-        changes = stopping.briefer_settings(self.estimator.model)
+        changes = settings.briefer_settings(self.estimator.model)
         return self.with_settings(changes) if changes else self
 
     def with_settings(self, changes: Mapping[str, Any]) -> "Subject":
@@ -178,8 +178,8 @@ def prepare(estimator: Estimator) -> Subject:
     trial = sample(_enlarged(domain))
     probe = subject.fit(trial.X, trial.y)
     # Only an objective says that the weights before a link are the ones to judge.
-    has_link = estimator.objective is not None and links.has_link(probe, trial.X)
-    probe = links.before_link(probe, trial.X.shape[1]) if has_link else probe
+    has_link = estimator.objective is not None and fits.has_link(probe, trial.X)
+    probe = fits.before_link(probe, trial.X.shape[1]) if has_link else probe
     no_problem = _why_no_problem(estimator, probe)
     problem = problem_of(estimator.objective) if estimator.objective and not no_problem else None
     if problem is None:

@@ -115,7 +115,7 @@ def witness_command(
     row_counts = _read_sizes(sizes)
     deadline = start_measuring(data, timeout)
     with common.progress() as progress:
-        from orders.fitting.loading import load_all
+        from orders.fitting.loader import load_all
         from orders.fitting.options import Options
         from proofs.commands.witness import find_witness
 
@@ -185,7 +185,7 @@ def audit_command(
     """See which features to trust, and what leaving out each row of your data changes."""
     deadline = start_measuring(data, timeout)
     with common.progress() as progress:
-        from orders.fitting.loading import load
+        from orders.fitting.loader import load
         from orders.fitting.options import Options
         from proofs.commands.audit import audit
 

@@ -279,7 +279,7 @@ def check_command(
     nofreelunch check "sum_squares(X@w - y) + lam*norm1(w)" --param "lam>0"
     nofreelunch check "norm1(w)" --subject-to "X@w == y"
     """
-    from orders.fitting.loading import load_or_order
+    from orders.fitting.loader import load_or_order
     from orders.fitting.options import Options
     from orders.support.isolation import Deadline
 
@@ -376,7 +376,7 @@ def recheck_command(
 
     loaded = None
     if algorithm is not None:
-        from orders.fitting.loading import load_or_order
+        from orders.fitting.loader import load_or_order
         from orders.fitting.options import Options
         from orders.support.isolation import Deadline
 

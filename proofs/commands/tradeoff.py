@@ -17,7 +17,7 @@ from orders.data.dataset import Dataset, NeedsPreparing, Reading
 from orders.data.loader import is_path
 from orders.fitting import settings
 from orders.fitting.estimator import Estimator, objective_of
-from orders.fitting.loading import load_all
+from orders.fitting.loader import load_all
 from orders.fitting.options import Options
 from orders.fitting.solver import Solver, as_solver
 from orders.measuring.influence import Study

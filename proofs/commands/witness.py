@@ -21,11 +21,10 @@ from rich.console import Group, RenderableType
 from orders.data.dataset import MOST_CELLS, Reading, listing, too_many_cells
 from orders.data.loader import Dataset, is_path, read_data
 from orders.fitting.containment import run_contained, stream_contained
-from orders.fitting.estimator import Estimator, objective_of
+from orders.fitting.estimator import Estimator, objective_of, with_saved_settings
 from orders.fitting.fits import FitFailed
-from orders.fitting.loading import load_all, objective_from_text
+from orders.fitting.loader import load_all, objective_from_text
 from orders.fitting.options import Options
-from orders.fitting.saved import with_saved_settings
 from orders.fitting.solver import Loss, Solver, as_solver
 from orders.measuring.influence import labels_for
 from orders.measuring.witness import (

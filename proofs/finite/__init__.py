@@ -101,7 +101,7 @@ def _loaded(order: Any, params: Parameters | None, deadline: Deadline) -> Order 
         if params:
             raise InputError("Parameters are for an order. Give one, or drop them.")
         return None
-    from orders.fitting.loading import load_or_order
+    from orders.fitting.loader import load_or_order
     from orders.fitting.options import Options
 
     loaded = load_or_order(order, Options(params or ()), deadline)

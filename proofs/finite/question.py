@@ -202,7 +202,7 @@ def _loaded(move: Any) -> Any:
     """Text names a function, as file.py:name or module:name."""
     if not isinstance(move, str):
         return move
-    from orders.fitting.loading import load_reference
+    from orders.fitting.loader import load_reference
 
     location, _, name = move.rpartition(":")
     if not location or not name:

@@ -8,7 +8,7 @@ import pytest
 from orders import InputError, Objective, catalog
 from orders.axioms import CONDITIONS
 from orders.falsify.axiom_search import refutation_from
-from orders.fitting.loading import load_reference
+from orders.fitting.loader import load_reference
 from orders.objective import problem_of
 from orders.support.budget import Budget
 from proofs import check, recheck

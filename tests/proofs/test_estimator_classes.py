@@ -9,7 +9,7 @@ from sklearn.svm import LinearSVC
 
 from orders import Estimator, InputError, gradient_norm
 from orders.fitting.estimator import as_fitted
-from orders.fitting.loading import load
+from orders.fitting.loader import load
 from orders.fitting.options import Options
 from proofs import audit, check, recheck
 

@@ -12,7 +12,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.pipeline import make_pipeline
 
 from orders import Estimator, InputError
-from orders.fitting import settings, stopping
+from orders.fitting import settings
 from orders.observations.replay import replay_observation
 from orders.support.isolation import Deadline
 from proofs.testing import (
@@ -216,9 +216,9 @@ class Outer:
 
 def test_only_stopping_rules_are_tightened():
     model = Outer(Inner())
-    tight = settings.with_settings(model, stopping.tighter_settings(model))
+    tight = settings.with_settings(model, settings.tighter_settings(model))
     assert (tight.solver.gradient_tol, model.solver.gradient_tol) == (1e-10, 1e-3)
-    assert stopping.tighter_settings(lm.LogisticRegression())["tol"] == 1e-10
-    assert stopping.tighter_settings(HistGradientBoostingRegressor()) == {}
-    assert stopping.stops_early(make_pipeline(lm.Lasso(max_iter=1)))
-    assert not stopping.stops_early(make_pipeline(lm.Lasso()))
+    assert settings.tighter_settings(lm.LogisticRegression())["tol"] == 1e-10
+    assert settings.tighter_settings(HistGradientBoostingRegressor()) == {}
+    assert settings.stops_early(make_pipeline(lm.Lasso(max_iter=1)))
+    assert not settings.stops_early(make_pipeline(lm.Lasso()))

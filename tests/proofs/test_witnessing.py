@@ -10,7 +10,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Lasso, LogisticRegression, MultiTaskLasso, Ridge
 
 from orders import catalog
-from orders.fitting.loading import load_all
+from orders.fitting.loader import load_all
 from orders.fitting.options import Options
 from orders.support.errors import InputError
 from proofs.commands.witness import find_witness

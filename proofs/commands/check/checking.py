@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from orders.axioms import CONDITIONS, canonical_name
 from orders.fitting.estimator import Estimator, as_fitted, last_step, objective_of, why_no_objective
-from orders.fitting.loading import load_or_order
+from orders.fitting.loader import load_or_order
 from orders.fitting.options import Options
 from orders.formula.names import Definitions
 from orders.objective import Objective, Parameters

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from orders.axioms import CONDITIONS, TITLES, canonical_name
-from orders.fitting.estimator import Estimator
-from orders.fitting.saved import as_it_was_checked
+from orders.fitting.estimator import Estimator, as_it_was_checked
 from orders.objective import Objective, read_objective
 from orders.order import Order
 from orders.support.budget import Budget, read_scale

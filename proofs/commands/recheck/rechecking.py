@@ -104,6 +104,6 @@ def _read_report(path: Path) -> tuple[str, dict[str, Any]]:
 def _as_algorithm(algorithm: Any | None) -> Any | None:
     if algorithm is None:
         return None
-    from orders.fitting.loading import load_or_order
+    from orders.fitting.loader import load_or_order
 
     return load_or_order(algorithm)

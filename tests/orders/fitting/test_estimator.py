@@ -9,9 +9,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.svm import SVR
 
-from orders.fitting.arguments import estimator_from_options
 from orders.fitting.estimator import Estimator, fit
 from orders.fitting.fits import Refused, Unusable
+from orders.fitting.loader import estimator_from_options
 from orders.fitting.options import Options
 from orders.fitting.solver import Solver
 from orders.support.errors import InputError

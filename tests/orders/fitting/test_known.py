@@ -9,7 +9,7 @@ from sklearn.svm import SVC, LinearSVC, LinearSVR
 
 from orders.fitting.estimator import Estimator, fit
 from orders.fitting.fits import _through_predictions, as_stated
-from orders.fitting.loading import load
+from orders.fitting.loader import load
 from orders.fitting.options import Options
 from orders.fitting.solver import Solver
 from orders.objective import problem_of

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from orders import Estimator, InputError, Objective
-from orders.fitting.loading import load
+from orders.fitting.loader import load
 from orders.formula.constants import recovered
 from proofs import check
 

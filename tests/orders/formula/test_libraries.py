@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from orders import InputError, Objective
-from orders.fitting.loading import load
+from orders.fitting.loader import load
 from orders.formula import libraries
 from orders.objective import cost_text, problem_of
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from orders import InputError, Objective
-from orders.fitting.loading import objective_from_text
+from orders.fitting.loader import objective_from_text
 from orders.fitting.options import Options
 from orders.objective import readings_of, written_out
 from proofs import check

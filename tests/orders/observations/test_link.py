@@ -6,7 +6,7 @@ from sklearn import linear_model as lm
 from sklearn.pipeline import make_pipeline
 
 from orders import Estimator, InputError, Objective
-from orders.fitting.loading import load
+from orders.fitting.loader import load
 from orders.fitting.options import Options
 from orders.fitting.solver import Loss
 from orders.observations.link import with_link

@@ -10,7 +10,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.svm import SVC
 
 from orders import Estimator, Objective, catalog
-from orders.fitting import containment, stopping
+from orders.fitting import containment, settings
 from orders.fitting.estimator import judged, with_own_data
 from orders.objective import problem_of
 from orders.observations.own_data import read_data
@@ -154,7 +154,7 @@ class Nested:
 
 
 def test_nested_limits_are_not_both_raised():
-    assert stopping.tighter_settings(Nested()) == {"tol": 1e-10, "max_iter": 100}
+    assert settings.tighter_settings(Nested()) == {"tol": 1e-10, "max_iter": 100}
 
 
 def test_a_hang_shows_its_data_and_says_whose_settings_it_had(monkeypatch):
