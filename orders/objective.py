@@ -6,14 +6,20 @@ from contextlib import suppress
 from typing import Any
 
 from orders.formula import kernels
-from orders.formula.functions import RESERVED
-from orders.formula.losses import NAMED_LOSSES
+from orders.formula.functions import NAMED_LOSSES, RESERVED
 from orders.formula.names import Definitions, read_definitions, read_names
 from orders.formula.parameters import Parameter, read_label_range, read_parameters
-from orders.formula.parse import DATA_NAMES, Parsed, Parser
-from orders.formula.picking import without_picks
+from orders.formula.parse import (
+    DATA_NAMES,
+    M_FOR_FEATURES,
+    M_FOR_ROWS,
+    AmbiguousSize,
+    Parsed,
+    Parser,
+    with_m_for_rows,
+)
 from orders.formula.problem import Problem, Score
-from orders.formula.row_count import M_FOR_FEATURES, M_FOR_ROWS, AmbiguousSize, with_m_for_rows
+from orders.formula.subscripts import without_picks
 from orders.formula.syntax import NAME, with_names_replaced
 from orders.samples import read_point
 from orders.support.errors import InputError, UnknownParameter, shorten

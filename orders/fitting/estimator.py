@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from orders import catalog
 from orders.fitting import settings
-from orders.formula.functions import RESERVED
-from orders.formula.losses import NAMED_LOSSES
+from orders.formula.functions import NAMED_LOSSES, RESERVED
 from orders.formula.parameters import read_label_range
 from orders.formula.parse import DATA_NAMES
 from orders.formula.syntax import NAME, with_names_replaced

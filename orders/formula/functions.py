@@ -1,4 +1,4 @@
-"""Functions defined in the core language. `libraries` adds cvxpy's and numpy's spellings."""
+"""The functions and the losses that have names."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -17,6 +17,8 @@ from orders.formula.values import (
     refuse_transposes,
     single,
 )
+
+# Functions defined in the core language. `libraries` adds cvxpy's and numpy's spellings.
 
 ZERO, ONE, TWO = number(0), number(1), number(2)
 
@@ -178,3 +180,13 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
 _RESERVED = """abs exp log sign sqrt pos maximum minimum where huber sum mean max min sum_squares
     norm0 norm1 norm2 norm_inf norm diff descending row_norms"""
 RESERVED = frozenset(_RESERVED.split())
+
+
+# The losses that have names. Wherever a loss is asked for, a name or a formula will do.
+
+NAMED_LOSSES = {
+    "absolute": "abs(y - p)",
+    "epsilon": "pos(abs(y - p) - 1/2)",
+    "hinge": "pos(1 - y*p)",
+    "zero-one": "y != where(p >= 0, 1, -1)",
+}

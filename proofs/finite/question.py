@@ -10,7 +10,7 @@ from math import comb, perm
 from typing import Any, NamedTuple
 
 from orders.axioms import TITLES, canonical_name
-from orders.formula.losses import NAMED_LOSSES
+from orders.formula.functions import NAMED_LOSSES
 from orders.objective import loss_problem
 from orders.samples import Comparison
 from orders.support.errors import InputError, shorten, suggestion

@@ -6,7 +6,7 @@ import pytest
 
 from orders import Estimator, InputError, Objective
 from orders.fitting.loader import load
-from orders.formula.constants import recovered
+from orders.formula.from_cvxpy import recovered
 from proofs import check
 
 FIT = "sum_squares(X@w - y)"

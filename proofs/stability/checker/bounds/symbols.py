@@ -12,7 +12,7 @@ import sympy
 
 from orders.formula.building import ShapeError
 from orders.formula.expansion import Expansion, expansion
-from orders.formula.hints import could_be_a_size
+from orders.formula.names import could_be_a_size
 from orders.formula.parameters import Parameter, extremes, read_parameters
 from orders.formula.problem import Problem
 from orders.formula.syntax import Source, names_in
