@@ -15,10 +15,14 @@ from orders.formula.functions import NAMED_LOSSES, RESERVED
 from orders.formula.parameters import read_label_range
 from orders.formula.parse import DATA_NAMES
 from orders.formula.syntax import NAME, with_names_replaced
-from orders.frontends import pipelines
-from orders.frontends.accounts import NotModelled
-from orders.frontends.classes import SIGNED, named_labels
-from orders.frontends.known import ANY_FITTED, known_objective, known_width, what_is_not_modelled
+from orders.frontends.accounts import SIGNED, NotModelled, named_labels
+from orders.frontends.known import (
+    ANY_FITTED,
+    known_objective,
+    known_width,
+    split,
+    what_is_not_modelled,
+)
 from orders.frontends.scikit_learn import link_of, loss_of
 from orders.objective import (
     MOST_TASKS,
@@ -213,7 +217,7 @@ def last_step(estimator: Estimator) -> Estimator | None:
 
 def _behind_row_steps(estimator: Estimator) -> Estimator | NotModelled | None:
     try:
-        steps = None if estimator._declares_objective else pipelines.split(estimator.model)
+        steps = None if estimator._declares_objective else split(estimator.model)
     except NotModelled as cause:
         return cause
     if steps is None or link_of(steps.last) is None:
@@ -240,7 +244,7 @@ def keep_fitted_classes(estimator: Estimator, earlier: Estimator) -> None:
 
 def with_steps_noted(estimator: Estimator) -> Estimator:
     """A copy of a pipeline whose report says which rows its objective is in."""
-    changed, steps = copy.copy(estimator), pipelines.split(estimator.model)
+    changed, steps = copy.copy(estimator), split(estimator.model)
     changed._notes = (steps.describe(),) if steps else ()
     return changed
 

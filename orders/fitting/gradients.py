@@ -10,7 +10,7 @@ from orders.formula.atoms import ATOMS, details
 from orders.formula.building import make
 from orders.formula.floating import Leaves, candidate_leaves, data_leaves, evaluate
 from orders.formula.tree import SAMPLES, Node, constant, has_unknowns, in_order
-from orders.frontends import pipelines, scikit_learn
+from orders.frontends import known, scikit_learn
 from orders.frontends.accounts import NotModelled
 from orders.objective import Objective, problem_of
 from orders.support.errors import InputError
@@ -50,9 +50,9 @@ def gradient_norm(model: Any, X: Any, y: Any) -> float:
     return found
 
 
-def _steps(model: Any) -> pipelines.Split:
+def _steps(model: Any) -> known.Split:
     try:
-        steps = pipelines.split(model) or pipelines.Split((), model)
+        steps = known.split(model) or known.Split((), model)
     except NotModelled as cause:
         raise InputError(f"The objective of the pipeline is not known with {cause}.") from None
     name = type(steps.last).__name__
@@ -100,7 +100,7 @@ def _coded(model: Any, y: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
     return {"labels": [-1, 1]}, 2 * is_of_class[:, 1] - 1
 
 
-def _rows(steps: pipelines.Split, X: Any) -> np.ndarray:
+def _rows(steps: known.Split, X: Any) -> np.ndarray:
     """Those that the last step was given, so float32 rows are normalised as float32."""
     first = (*steps.normalizers, steps.last)[0]
     names, columns = getattr(first, "feature_names_in_", None), getattr(X, "columns", None)

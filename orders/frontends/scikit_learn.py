@@ -5,10 +5,25 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from orders.formula.syntax import with_names_replaced
-from orders.frontends import formulas
-from orders.frontends.accounts import Account, NotModelled, accounted, at_most, free, one_of
-from orders.frontends.classes import SIGNED, class_weights, in_labels
-from orders.frontends.formulas import L1, L1_AND_L2, Claim, Settings, look_up, prediction, squares
+from orders.frontends import accounts
+from orders.frontends.accounts import (
+    L1,
+    L1_AND_L2,
+    SIGNED,
+    Account,
+    Claim,
+    NotModelled,
+    Settings,
+    accounted,
+    at_most,
+    class_weights,
+    free,
+    in_labels,
+    look_up,
+    one_of,
+    prediction,
+    squares,
+)
 
 # The default of a setting that is on its way out, and then has no effect.
 _UNSET = "deprecated"
@@ -48,11 +63,11 @@ def _glm_penalty(settings: Settings) -> str:
 
 
 def _poisson(settings: Settings) -> str:
-    return f"{formulas.poisson_loss(settings)} + {_glm_penalty(settings)}"
+    return f"{accounts.poisson_loss(settings)} + {_glm_penalty(settings)}"
 
 
 def _gamma(settings: Settings) -> str:
-    return f"{formulas.gamma_loss(settings)} + {_glm_penalty(settings)}"
+    return f"{accounts.gamma_loss(settings)} + {_glm_penalty(settings)}"
 
 
 def _quantile(settings: Settings) -> str:
@@ -222,14 +237,14 @@ class Known(NamedTuple):
 
 
 CLASSES = {
-    "sklearn.linear_model.ElasticNet": Known(formulas.elastic_net, _LASSO | free("l1_ratio")),
-    "sklearn.linear_model.Lasso": Known(formulas.lasso, _LASSO),
-    "sklearn.linear_model.LassoLars": Known(formulas.lasso, _LASSO_LARS),
+    "sklearn.linear_model.ElasticNet": Known(accounts.elastic_net, _LASSO | free("l1_ratio")),
+    "sklearn.linear_model.Lasso": Known(accounts.lasso, _LASSO),
+    "sklearn.linear_model.LassoLars": Known(accounts.lasso, _LASSO_LARS),
     "sklearn.linear_model.LinearRegression": Known(squares, _LEAST_SQUARES),
     "sklearn.linear_model.LogisticRegression": Known(
         _logistic, _LOGISTIC, True, "log(1 + exp(-y*p))"
     ),
-    "sklearn.linear_model.MultiTaskLasso": Known(formulas.multi_task_lasso, _MULTI_TASK_LASSO),
+    "sklearn.linear_model.MultiTaskLasso": Known(accounts.multi_task_lasso, _MULTI_TASK_LASSO),
     "sklearn.linear_model.QuantileRegressor": Known(_quantile, _QUANTILE),
     "sklearn.linear_model.Ridge": Known(_ridge, _RIDGE),
     "sklearn.svm.LinearSVC": Known(_linear_svc, _LINEAR_SVC, True, "pos(1 - y*p)"),
@@ -237,9 +252,9 @@ CLASSES = {
         _multi_task_elastic_net, _MULTI_TASK_LASSO | free("l1_ratio")
     ),
     "sklearn.linear_model.ElasticNetCV": Known(
-        _as_chosen(formulas.elastic_net), _LASSO_CV | free("l1_ratio")
+        _as_chosen(accounts.elastic_net), _LASSO_CV | free("l1_ratio")
     ),
-    "sklearn.linear_model.LassoCV": Known(_as_chosen(formulas.lasso), _LASSO_CV),
+    "sklearn.linear_model.LassoCV": Known(_as_chosen(accounts.lasso), _LASSO_CV),
     "sklearn.linear_model.RidgeCV": Known(_as_chosen(_ridge), _RIDGE_CV),
     "sklearn.linear_model.GammaRegressor": Known(_gamma, _GLM, label_range="y>0", link="exp(p)"),
     "sklearn.linear_model.PoissonRegressor": Known(

@@ -1,13 +1,63 @@
-"""What the estimators of skglm and celer minimise, by their API references."""
+"""The objectives of skglm and celer."""
 
 from collections.abc import Callable
-from itertools import pairwise
-from typing import Any
+from itertools import accumulate, pairwise
+from numbers import Integral
+from typing import Any, NamedTuple
 
-from orders.frontends import formulas
-from orders.frontends.accounts import Account, NotModelled, accounted, free, one_of
-from orders.frontends.formulas import L1, L1_AND_L2, Claim, Settings, look_up, prediction
-from orders.frontends.group_penalties import group_penalty
+from orders.frontends import accounts
+from orders.frontends.accounts import (
+    L1,
+    L1_AND_L2,
+    Account,
+    Claim,
+    NotModelled,
+    Settings,
+    accounted,
+    free,
+    look_up,
+    one_of,
+    prediction,
+)
+from orders.support.errors import shorten
+from orders.support.rationals import rational
+
+# The penalty of a group Lasso, from the groups as skglm and celer take them.
+
+_MOST_COLUMNS = 64  # Each is named in the formula.
+
+
+class GroupPenalty(NamedTuple):
+    formula: str
+    group_size: int = 1
+    width: int | None = None
+
+
+def group_penalty(groups: Any, weights: Any) -> GroupPenalty:
+    """`groups` is a size, a list of sizes, or a list of each group's columns."""
+    if isinstance(groups, Integral) and weights is None:
+        size = int(groups)
+        return GroupPenalty(L1 if size == 1 else "alpha*sum(group_norms(w))", size)
+    members: Any = [groups] * len(weights) if isinstance(groups, Integral) else groups
+    if all(isinstance(each, Integral) for each in members):
+        members = [range(*ends) for ends in pairwise(accumulate(members, initial=0))]
+    columns = sorted(column for group in members for column in group)
+    if columns != list(range(len(columns))) or not all(map(len, members)):
+        raise NotModelled(f"groups={shorten(groups)}")
+    if len(columns) > _MOST_COLUMNS:
+        raise NotModelled(f"listed groups of more than {_MOST_COLUMNS} columns in all")
+    factors = [1] * len(members) if weights is None else weights
+    terms = [_term(*pair) for pair in zip(members, factors, strict=True)]
+    return GroupPenalty(f"alpha*({' + '.join(terms)})", width=len(columns))
+
+
+def _term(columns: Any, weight: Any) -> str:
+    is_member = " or ".join(f"j == {int(column) + 1}" for column in columns)
+    norm = f"norm2(where({is_member}, w, 0))"
+    return norm if weight == 1 else f"{rational(weight)}*{norm}"
+
+
+# What the estimators of skglm and celer minimise, by their API references.
 
 Writer = Callable[[Settings], str]
 
@@ -19,7 +69,7 @@ _SCAD = (
 
 
 def _quadratic(settings: Settings) -> str:
-    return f"{formulas.squares(settings)}/(2*n)"
+    return f"{accounts.squares(settings)}/(2*n)"
 
 
 def _logistic(settings: Settings) -> str:
@@ -46,17 +96,17 @@ _UNWEIGHTED = {"weights": one_of(None)}
 _CELER = _SOLVING | _UNWEIGHTED | free("alpha", "positive", "max_epochs", "p0", "prune")
 
 ESTIMATORS: dict[str, tuple[Writer, Account]] = {
-    "celer.ElasticNet": (formulas.elastic_net, _CELER | free("l1_ratio")),
-    "celer.Lasso": (formulas.lasso, _CELER),
-    "skglm.ElasticNet": (formulas.elastic_net, _LASSO | free("l1_ratio")),
-    "skglm.Lasso": (formulas.lasso, _LASSO),
+    "celer.ElasticNet": (accounts.elastic_net, _CELER | free("l1_ratio")),
+    "celer.Lasso": (accounts.lasso, _CELER),
+    "skglm.ElasticNet": (accounts.elastic_net, _LASSO | free("l1_ratio")),
+    "skglm.Lasso": (accounts.lasso, _LASSO),
     "skglm.MCPRegression": (_mcp, _LASSO | _UNWEIGHTED | free("gamma")),
-    "skglm.MultiTaskLasso": (formulas.multi_task_lasso, _ANDERSON | free("alpha", "copy_X")),
+    "skglm.MultiTaskLasso": (accounts.multi_task_lasso, _ANDERSON | free("alpha", "copy_X")),
     "skglm.SparseLogisticRegression": (
         _sparse_logistic,
         _SOLVING | free("alpha", "l1_ratio", "max_epochs"),
     ),
-    "skglm.WeightedLasso": (formulas.lasso, _LASSO | _UNWEIGHTED),
+    "skglm.WeightedLasso": (accounts.lasso, _LASSO | _UNWEIGHTED),
 }
 _GROUPED = free("alpha", "groups", "weights")
 GROUP_LASSOS: dict[str, Account] = {
@@ -66,15 +116,15 @@ GROUP_LASSOS: dict[str, Account] = {
 ASSEMBLED = {"skglm.GeneralizedLinearEstimator": free("datafit", "penalty", "solver")}
 _GROUPS = free("grp_ptr", "grp_indices")
 DATAFITS: dict[str, tuple[Writer, Account]] = {
-    "skglm.datafits.Gamma": (formulas.gamma_loss, {}),
+    "skglm.datafits.Gamma": (accounts.gamma_loss, {}),
     "skglm.datafits.Huber": (_huber, free("delta")),
     "skglm.datafits.Logistic": (_logistic, {}),
     "skglm.datafits.LogisticGroup": (_logistic, _GROUPS),
-    "skglm.datafits.Poisson": (formulas.poisson_loss, {}),
+    "skglm.datafits.Poisson": (accounts.poisson_loss, {}),
     "skglm.datafits.Quadratic": (_quadratic, {}),
     "skglm.datafits.QuadraticGroup": (_quadratic, _GROUPS),
 }
-_LABEL_RANGES: dict[Writer, str] = {formulas.gamma_loss: "y>0", formulas.poisson_loss: "y>=0"}
+_LABEL_RANGES: dict[Writer, str] = {accounts.gamma_loss: "y>0", accounts.poisson_loss: "y>=0"}
 PENALTIES: dict[str, tuple[str, Account]] = {
     "skglm.penalties.L0_5": ("alpha*sum(sqrt(abs(w)))", free("alpha")),
     "skglm.penalties.L1": (L1, free("alpha", "positive")),

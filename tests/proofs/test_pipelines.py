@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScale
 
 from orders import Estimator, InputError
 from orders.fitting.estimator import last_step, why_no_objective
-from orders.frontends.pipelines import split
+from orders.frontends.known import split
 from proofs import check, recheck
 
 LOGISTIC = lm.LogisticRegression(fit_intercept=False, tol=1e-10)

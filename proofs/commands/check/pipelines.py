@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from orders.fitting.estimator import Estimator, last_step, linked, objective_of, with_steps_noted
-from orders.frontends.pipelines import Split, split
+from orders.frontends.known import Split, split
 from orders.frontends.scikit_learn import link_of
 from orders.objective import Objective
 from orders.support.errors import InputError, option

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from orders.formula.parameters import Parameter, read_parameters
-from orders.frontends.pipelines import describe_saved_steps
+from orders.frontends.known import describe_saved_steps
 from orders.objective import Objective, read_objective, readings_of
 from orders.order import SCORE
 from proofs.report.text import vector
