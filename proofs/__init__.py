@@ -13,9 +13,9 @@ except ImportError as error:
 if TYPE_CHECKING:
     from proofs.bounds import check_bounds
     from proofs.commands.audit import audit
-    from proofs.commands.check.checking import check
+    from proofs.commands.check.command import check
     from proofs.commands.prove import prove
-    from proofs.commands.recheck.rechecking import recheck
+    from proofs.commands.recheck import recheck
     from proofs.commands.tradeoff import tradeoff
     from proofs.commands.witness import find_witness
     from proofs.finite import check_scope
@@ -35,12 +35,12 @@ __getattr__ = lazy_exports(
     __name__,
     {
         "audit": "proofs.commands.audit",
-        "check": "proofs.commands.check.checking",
+        "check": "proofs.commands.check.command",
         "check_bounds": "proofs.bounds",
         "check_scope": "proofs.finite",
         "find_witness": "proofs.commands.witness",
         "prove": "proofs.commands.prove",
-        "recheck": "proofs.commands.recheck.rechecking",
+        "recheck": "proofs.commands.recheck",
         "tradeoff": "proofs.commands.tradeoff",
     },
 )

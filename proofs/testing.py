@@ -43,12 +43,10 @@ from orders.support.errors import InputError, require, shorten, suggestion
 from orders.support.inputs import read_cases, read_seed
 from orders.support.isolation import Deadline
 from orders.verdicts import Cause, Replay, Status, Verdict
-from proofs.commands.check.checking import check
-from proofs.commands.check.counterexamples import render_counterexample, render_instance
-from proofs.commands.check.link import at_predictions
-from proofs.commands.check.own_code import OF_ORDERS, replay_own
+from proofs.commands.check.command import check
+from proofs.commands.check.estimators import OF_ORDERS, at_predictions, replay_own
 from proofs.commands.check.replay import without_values
-from proofs.commands.check.report import CheckReport
+from proofs.commands.check.report import CheckReport, render_counterexample, render_instance
 from proofs.conditions.replay import replay_condition
 from proofs.report.text import plain_text
 from proofs.stability.answer import STABILITY, STABLE, UNSTABLE

@@ -300,7 +300,7 @@ def check_command(
     )
     loaded = load_or_order(algorithm, options, deadline)
 
-    from proofs.commands.check.checking import check
+    from proofs.commands.check.command import check
 
     with common.progress() as show:
         report = check(
@@ -372,7 +372,7 @@ def recheck_command(
     as_json: Json = False,
 ) -> None:
     """Prove an export again with cvc5, or replay a saved report."""
-    from proofs.commands.recheck.rechecking import recheck
+    from proofs.commands.recheck import recheck
 
     loaded = None
     if algorithm is not None:

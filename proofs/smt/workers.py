@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 Show = Callable[[str], None]
 # What a fork server imports. None of them asks z3 anything on import.
 FOR_CONDITIONS = (
-    "proofs.commands.check.proof_work",
+    "proofs.commands.check.workers",
     "proofs.commands.check.report",
     "orders.falsify.strategies",
 )

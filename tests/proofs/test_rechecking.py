@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from orders.support.errors import InputError
-from proofs.commands.recheck.rechecking import recheck
+from proofs.commands.recheck import recheck
 from proofs.export.folder import check_export_folder, write_export
 from proofs.smt.obligations import Obligation
 

@@ -9,7 +9,7 @@ import pytest
 from orders import InputError, Objective
 from orders.fitting.solver import Solver
 from proofs import check, recheck
-from proofs.commands.check.counterexamples import reproduction
+from proofs.commands.check.report import reproduction
 from tests.proofs.stability.refitting import keeps_its_gap
 
 MEAN = "sum_squares(X@w - y)/n"

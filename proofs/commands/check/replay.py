@@ -12,8 +12,7 @@ from orders.support.errors import InputError, shorten
 from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline
 from orders.verdicts import NamedReplay, Replay, Status, Verdict
-from proofs.commands.check.link import at_predictions
-from proofs.commands.check.own_code import OF_ORDERS, replay_own
+from proofs.commands.check.estimators import OF_ORDERS, at_predictions, replay_own
 from proofs.conditions.replay import (
     as_replay_of_proof,
     derive_again,

@@ -19,7 +19,7 @@ from orders.observations.scores import Scorer
 from orders.observations.script import function_body
 from orders.support.isolation import Deadline
 from proofs import check, recheck
-from proofs.commands.check.counterexamples import render_counterexample
+from proofs.commands.check.report import render_counterexample
 from proofs.report.text import plain_text
 from tests.orders.observations import model_faults as faults
 from tests.orders.observations.solvers import observed

@@ -17,7 +17,7 @@ from orders.fitting.estimator import Estimator
 from orders.observations.replay import replay_observation
 from orders.support.errors import InputError
 from orders.support.isolation import Deadline
-from proofs.commands.check.counterexamples import render_counterexample
+from proofs.commands.check.report import render_counterexample
 from proofs.report.text import plain_text
 from tests.orders.observations import solvers
 from tests.orders.observations.solvers import BROKEN, LASSO, observed

@@ -13,8 +13,8 @@ from orders import Objective, catalog
 from orders.axioms import CONDITIONS
 from orders.support.isolation import Deadline
 from proofs import check
-from proofs.commands.check.counterexamples import reproduction
 from proofs.commands.check.replay import replay_report
+from proofs.commands.check.report import reproduction
 from tests.proofs.verdict_table import PAGE, row
 
 HERE = Path(__file__).parent

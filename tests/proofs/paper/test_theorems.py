@@ -6,7 +6,7 @@ import pytest
 
 from proofs.commands.lemmas import LemmaListing
 from proofs.commands.prove import built_in, prove
-from proofs.commands.recheck.rechecking import recheck
+from proofs.commands.recheck import recheck
 from proofs.kernel import Term
 from proofs.paper import THEOREMS, hypotheses, recorded_hypotheses
 from proofs.paper.any_solver import strictly_better_row

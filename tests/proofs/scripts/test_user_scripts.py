@@ -6,7 +6,7 @@ import pytest
 
 from orders.support.errors import InputError
 from proofs.commands.prove import prove
-from proofs.commands.recheck.rechecking import recheck
+from proofs.commands.recheck import recheck
 from proofs.scripts import INT, REAL, And, Implies, Not, Or, show, variables
 
 TUTORIAL = Path(__file__).parents[3] / "docs" / "examples" / "never_stable.py"

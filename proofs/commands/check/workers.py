@@ -1,21 +1,26 @@
-"""Deciding stability in a worker, while the conditions are decided."""
+"""The workers of `check`, which decide the conditions and stability side by side."""
 
 import importlib
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from typing import NamedTuple
 
+from orders.axioms import CONDITIONS
 from orders.fitting.estimator import Estimator
-from orders.objective import Objective
+from orders.objective import Objective, problem_of
 from orders.support.budget import Budget
 from orders.support.errors import option
 from orders.support.isolation import Stopped, stream_isolated
 from orders.verdicts import Cause, Verdict
-from proofs.conditions.conclusion import Conclusion
+from proofs.conditions.conclusion import Conclusion, conclude
+from proofs.conditions.decider import Decider
+from proofs.smt.obligations import Obligation
 from proofs.stability.answer import (
     EXACT_OPTIMUM,
+    STABILITY,
     STABLE,
     UNKNOWN,
     Stability,
@@ -25,6 +30,8 @@ from proofs.stability.answer import (
 )
 from proofs.stability.scope import Scope
 from proofs.stability.values import Values
+
+# Deciding stability in a worker, while the conditions are decided.
 
 
 @contextmanager
@@ -122,3 +129,51 @@ def _assuming_exact_optimum(answer: Stability) -> Stability:
     if answer.status == STABLE:
         answer = replace(answer, assumes=(*answer.assumes, EXACT_OPTIMUM))
     return answer
+
+
+# All that `check` proves of an objective. It runs in a clean process.
+
+
+class Findings(NamedTuple):
+    verdicts: dict[str, Verdict]
+    conclusion: Conclusion
+    stability: Stability | None = None
+    obligations: tuple[Obligation, ...] = ()
+    fault: str | None = None  # why a solver gave no fit on plain data
+
+    @property
+    def was_cut_short(self) -> bool:
+        answers = [*self.verdicts.values(), self.stability]
+        return any(each and each.cause == Cause.OUT_OF_TIME for each in answers)
+
+
+class Question(NamedTuple):
+    objective: Objective
+    asked: Sequence[str]
+    scope: Scope
+    values: Values | None
+    seed: int
+    examples: int | None
+    budget: Budget
+    is_patient: bool
+
+    def answer(self, show: Callable[[str], None]) -> Findings:
+        problem, budget = problem_of(self.objective), self.budget
+        decider = Decider(
+            problem,
+            seed=self.seed,
+            examples=self.examples,
+            budget=budget,
+            is_patient=self.is_patient,
+        )
+        of_stability = self.objective if STABILITY in self.asked else None
+        with stability_beside(of_stability, self.scope, self.values, budget) as answer:
+            verdicts = decider.decide([name for name in self.asked if name in CONDITIONS], show)
+            show("Drawing the conclusion")
+            conclusion = conclude(problem, verdicts, budget)
+            show("Deciding stability")
+            importlib.import_module("proofs.commands.check.report")  # while the worker is busy
+            stability = answer()
+        proofs = (*decider.obligations, *conclusion.obligations)
+        of_verdict = stability.obligations if stability else ()
+        return Findings(verdicts, conclusion, stability, (*proofs, *of_verdict))

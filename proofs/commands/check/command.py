@@ -19,13 +19,18 @@ from orders.support.errors import InputError, give_objective, option
 from orders.support.inputs import read_cases, read_seed
 from orders.support.isolation import Deadline
 from orders.verdicts import Verdict
-from proofs.commands.check.beside import reconciled
+from proofs.commands.check.estimators import (
+    OF_ORDERS,
+    OF_SOLVERS,
+    Subject,
+    at_predictions,
+    behind_any_steps,
+    of_order,
+    of_solver,
+)
 from proofs.commands.check.expectations import OF_OBJECTIVES, read_expectations
 from proofs.commands.check.lean import LeanOutcome, LeanRequest
-from proofs.commands.check.link import at_predictions
-from proofs.commands.check.own_code import OF_ORDERS, OF_SOLVERS, of_order, of_solver
-from proofs.commands.check.pipelines import Subject, behind_any_steps
-from proofs.commands.check.proof_work import Findings, Question
+from proofs.commands.check.workers import Findings, Question, reconciled
 from proofs.export.folder import check_export_folder, write_export
 from proofs.smt.workers import FOR_ANYTHING, FOR_CONDITIONS, Show, in_clean_process
 from proofs.stability.answer import STABILITY
