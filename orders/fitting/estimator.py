@@ -206,7 +206,7 @@ def link_readings(estimator: Estimator | None) -> list[str]:
         return []
     link = estimator._written_link
     of_link = [f"p is X@w + intercept, and the estimator predicts {link}"]
-    return [*estimator._notes, *of_link * (link not in (None, "p"))]
+    return [*estimator._notes] if link in (None, "p") else [*estimator._notes, *of_link]
 
 
 def last_step(estimator: Estimator) -> Estimator | None:

@@ -382,7 +382,7 @@ def _misspelt_reference(text: str) -> InputError | None:
     settings = option("--param name=value", "params=")
     return InputError(
         f"To name something in a module, write a colon: {path[1]}:{path[3]}."
-        + f" Give its arguments with {settings}." * (path[4] not in (None, "()"))
+        + (f" Give its arguments with {settings}." if path[4] not in (None, "()") else "")
     )
 
 

@@ -57,7 +57,7 @@ def _expression(value: Any, setup: _Setup) -> str:
         return repr(value)
     if type(value) in (list, tuple):
         items = ", ".join(_expression(item, setup) for item in value)
-        return f"[{items}]" if type(value) is list else f"({items}{',' * (len(value) == 1)})"
+        return f"[{items}]" if type(value) is list else f"({items}{',' if len(value) == 1 else ''})"
     if type(value) is dict:
         pairs = (f"{_expression(k, setup)}: {_expression(v, setup)}" for k, v in value.items())
         return f"{{{', '.join(pairs)}}}"

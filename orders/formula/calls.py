@@ -242,10 +242,12 @@ def by_name(
 
 
 def _misuse(name: str, signature: inspect.Signature, named: Mapping[str, Setting]) -> str:
-    hidden = {"more", "keepdims", "keepdim", *["delta"] * (name == "huber")}
+    hidden = {"more", "keepdims", "keepdim"}
+    if name == "huber":
+        hidden.add("delta")
     listed = {k: v for k, v in signature.parameters.items() if k not in hidden}
     usage = ", ".join(
-        key + "=..." * (each.kind == each.KEYWORD_ONLY) for key, each in listed.items()
+        f"{key}=..." if each.kind == each.KEYWORD_ONLY else key for key, each in listed.items()
     )
     for key in named:
         if key not in signature.parameters:

@@ -198,7 +198,7 @@ class Reading:
         pieces: list[str] = []
         for term in _with_differences(terms):
             if isinstance(term, tuple):
-                text = f"{'-' * (term[0] < 0)}diff({self._text(term[1]).text})"
+                text = f"{'-' if term[0] < 0 else ''}diff({self._text(term[1]).text})"
             else:
                 text = self._text(term).text
             pieces.append(f"- {text[1:]}" if text.startswith("-") else f"+ {text}")

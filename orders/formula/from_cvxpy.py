@@ -76,9 +76,11 @@ def _shapes() -> list[Powers]:
 
 def _written(number: float, powers: Powers) -> str:
     top, bottom = _fraction(abs(number), is_exact=not powers)
-    above = [top] * (top != "1") + [_power(name, each) for name, each in powers if each > 0]
-    below = [bottom] * (bottom != "1") + [_power(name, -each) for name, each in powers if each < 0]
-    text = "-" * (number < 0) + ("*".join(above) or "1")
+    above = [] if top == "1" else [top]
+    above += [_power(name, each) for name, each in powers if each > 0]
+    below = [] if bottom == "1" else [bottom]
+    below += [_power(name, -each) for name, each in powers if each < 0]
+    text = ("-" if number < 0 else "") + ("*".join(above) or "1")
     return (
         text
         if not below
@@ -259,7 +261,8 @@ def _arguments(
 
 
 def _reading(cp: Any, build: Callable[..., Any], tasks: int, size: Size, is_later: bool) -> Reading:
-    X, y = cp.Parameter(size, name="X"), cp.Parameter((size[0], *[tasks] * (tasks > 1)), name="y")
+    X = cp.Parameter(size, name="X")
+    y = cp.Parameter((size[0], tasks) if tasks > 1 else (size[0],), name="y")
     refusal = InputError if is_later else NoProblem
     try:
         returned = build(X, y)
@@ -368,9 +371,10 @@ def _compare(reading: Reading, texts: _Texts, params: dict[str, str], tasks: int
             found = float(evaluate(tree, leaves).item())
             is_inside = np.isfinite(expected) and np.isfinite(found)
             if is_inside and not np.isclose(found, expected, rtol=1e-9, atol=noise):
+                what = "values or constraints" if texts.sides else "values"
                 raise InputError(
                     f"The problem was read as {shorten(texts.formula, 200)}, but for X of shape "
-                    f"{reading.X.shape} its values{' or constraints' * bool(texts.sides)} are not "
+                    f"{reading.X.shape} its {what} are not "
                     "cvxpy's. Avoid reshaping, broadcasting and tests on the sizes, or write the "
                     "objective as a formula."
                 )

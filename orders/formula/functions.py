@@ -93,7 +93,8 @@ def length(v: Value, axis: int) -> Value:
 
 
 def mean(v: Value, axis: int | None = None) -> Value:
-    axes = [TASKS] * v.has_tasks + v.present_axes if axis is None else [axis]
+    every_axis = [TASKS, *v.present_axes] if v.has_tasks else v.present_axes
+    axes = every_axis if axis is None else [axis]
     return elementwise(
         "multiply", total(v, axis), *(elementwise("inverse", length(v, one)) for one in axes)
     )

@@ -63,7 +63,7 @@ def symbols(names: list[str]) -> dict[str, str]:
             if re.fullmatch(_FREE_LETTER, stem)
             else ""
         )
-        shown[name] = letter + f"_{{{index}}}" * bool(index) if letter else ""
+        shown[name] = f"{letter}_{{{index}}}" if letter and index else letter or ""
     is_clear = {
         name: text and list(shown.values()).count(text) == 1 for name, text in shown.items()
     }
@@ -78,7 +78,7 @@ def _spelled_out(name: str) -> str:
 
 def number(value: Fraction | str) -> str:
     top, bottom = Fraction(value).as_integer_ratio()
-    return str(top) if bottom == 1 else f"{'-' * (top < 0)}\\tfrac{{{abs(top)}}}{{{bottom}}}"
+    return str(top) if bottom == 1 else f"{'-' if top < 0 else ''}\\tfrac{{{abs(top)}}}{{{bottom}}}"
 
 
 class Typesetter:
@@ -92,7 +92,8 @@ class Typesetter:
 
     def constraint(self, tree: Node) -> str:
         indices = [index for index, axis in zip("ij", tree.axes, strict=True) if axis is not None]
-        return self._condition(tree) + f" \\text{{ for all }} {', '.join(indices)}" * bool(indices)
+        condition = self._condition(tree)
+        return f"{condition} \\text{{ for all }} {', '.join(indices)}" if indices else condition
 
     def _within(self, tree: Node, level: int) -> str:
         text, own = self._shown(tree)
@@ -135,12 +136,12 @@ class Typesetter:
                 detail
             ), _SUM if detail < 0 else _ATOM if detail.denominator == 1 else _POWER
         if operation in ("parameter", "feature_parameter"):
-            return f"{{{self.names[detail]}}}" + "_j" * (operation != "parameter"), _ATOM
+            return f"{{{self.names[detail]}}}" + ("_j" if operation != "parameter" else ""), _ATOM
         count = self.problem.parts if operation in ("w", "X") else self.problem.tasks
         letter = {"intercept": "b", "label": "y", "X": "x"}.get(operation, operation)
         indices = [*{"X": ["ij"], "w": ["j"], "y": ["i"]}.get(operation, [])]
         indices += [str(detail + 1)] if detail is not None and count > 1 else []
-        return letter + f"_{{{','.join(indices)}}}" * bool(indices), _ATOM
+        return f"{letter}_{{{','.join(indices)}}}" if indices else letter, _ATOM
 
     def _of_add(self, tree: Node) -> Shown:
         if (
@@ -171,7 +172,7 @@ class Typesetter:
             parts = [f"\\frac{{{''.join(top) or 1}}}{{{divisor}}}", *([] if top else parts)]
         text = re.sub(r"\\, (?=[0-9]|\\t?frac)", r"\\cdot ", r"\, ".join(parts))
         return (
-            "-" * is_negative + text,
+            f"-{text}" if is_negative else text,
             _SUM if is_negative else _OPERATOR if ends_open else _PRODUCT,
         )
 
@@ -195,7 +196,7 @@ class Typesetter:
     def _of_sum(self, tree: Node) -> Shown:
         (body,) = tree.arguments
         if _is_prediction(tree) and self.problem.group_size == 1:
-            task = f"_{{\\cdot,{body.arguments[1].detail + 1}}}" * (self.problem.tasks > 1)
+            task = f"_{{\\cdot,{body.arguments[1].detail + 1}}}" if self.problem.tasks > 1 else ""
             return f"x_i^\\top w{task}", _PRODUCT
         w = node("w", detail=0)
         norms = {make("abs", w): r"\|w\|_1", make("power", w, detail=Fraction(2)): r"\|w\|_2^2"}

@@ -206,7 +206,8 @@ def _call(syntax: ast.expr, source: Source) -> tuple[str, list[ast.expr]]:
     library, name = calls.dotted_name(syntax.func, source) or ("", "")
     if not name and isinstance(syntax.func, ast.Attribute):
         name = source.word(syntax.func.attr)
-        return name, [syntax.func.value, *_arguments(syntax) * (name in ("mul", "multiply"))]
+        factors = _arguments(syntax) if name in ("mul", "multiply") else []
+        return name, [syntax.func.value, *factors]
     if library == "torch" and name != "where":
         return name, _arguments(syntax)
     named = [x.value for x in syntax.keywords if x.arg and source.word(x.arg) in ("a", "x")]

@@ -82,7 +82,7 @@ def likely_reading(name: ast.Name, source: Source, weights: str) -> str:
     found = (
         _by_spelling(word, sizes | _IN_ANY_TEXT | _OUTSIDE_A_LOSS)
         or by_place
-        or _CONSTANTS.get(word, _ROWS * (word == "N"))
+        or _CONSTANTS.get(word, _ROWS if word == "N" else "")
     )
     return found.format(weights=weights, predictions=f"X@{weights}")
 
@@ -263,7 +263,7 @@ def read_names(
     texts = [with_names_replaced(text, written) for text in texts]
     loss = with_names_replaced(loss, {k: v for k, v in written.items() if k not in _OF_A_LOSS})
     is_recoded = "y" in definitions and "y" in names_in(loss)
-    notes = ["y in the loss is the label as given, and not your definition"] * is_recoded
+    notes = ["y in the loss is the label as given, and not your definition"] if is_recoded else []
     notes += torch_losses.notes_on(" ".join([*texts, loss]))
     *texts, loss = map(torch_losses.without_lists, [*texts, loss])
     if old := _old_product(texts[0], parameters):

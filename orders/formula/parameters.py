@@ -59,7 +59,7 @@ class Parameter:
             return f"[{', '.join(map(str, self.entries))}]"
         if self.value is not None:
             return str(self.value)
-        name = self.name + "[j]" * self.is_per_feature
+        name = f"{self.name}[j]" if self.is_per_feature else self.name
         if self.high is None:
             return f"{name}{'>' if self.excludes_low else '>='}{self.low}"
         start = "" if self.low is None else f"{self.low}{'<' if self.excludes_low else '<='}"

@@ -37,7 +37,7 @@ class Value:
     @property
     def dimensions(self) -> list[int]:
         """Its axes in the order that numpy and cvxpy number them."""
-        axes = self.present_axes + [TASKS] * self.has_tasks
+        axes = [*self.present_axes, TASKS] if self.has_tasks else self.present_axes
         return axes[::-1] if self.is_transposed else axes
 
     def describe(self) -> str:
@@ -45,7 +45,9 @@ class Value:
             f"{letter} - {removed}" if removed else letter
             for letter, removed in zip("nm", self.axes, strict=True)
             if removed is not None
-        ] + ["tasks"] * self.has_tasks
+        ]
+        if self.has_tasks:
+            sizes.append("tasks")
         if len(sizes) != 1:
             return f"a matrix ({' by '.join(sizes)})" if sizes else "a scalar"
         kind = {"n": "sample", "m": "feature", "t": "task"}[sizes[0][0]]

@@ -82,8 +82,8 @@ def _penalty(kind: str, settings: Settings, *, by_liblinear: bool) -> str:
     is_scaled = settings.get("intercept_scaling", _UNSET) != _UNSET
     weight = "intercept/intercept_scaling" if is_scaled else "intercept"
     return {
-        "l1": "norm1(w)" + f" + abs({weight})" * penalises_intercept,
-        "l2": "sum_squares(w)/2" + f" + ({weight})**2/2" * penalises_intercept,
+        "l1": f"norm1(w) + abs({weight})" if penalises_intercept else "norm1(w)",
+        "l2": f"sum_squares(w)/2 + ({weight})**2/2" if penalises_intercept else "sum_squares(w)/2",
         "elasticnet": "l1_ratio*norm1(w) + (1 - l1_ratio)*sum_squares(w)/2",
     }[kind]
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import json
 import os
 from collections.abc import Callable, Iterator
 from contextvars import copy_context
@@ -15,11 +14,12 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from orders.support.context import is_saved
-from orders.support.errors import InputError, shorten
+from orders.support.errors import InputError
 from orders.support.isolation import Deadline
 from proofs.commands.check.subject import describe_saved
 from proofs.export.folder import MANIFEST, recheck_folder
-from proofs.report.base import FORMAT, Exit, Report
+from proofs.report.base import Exit, Report
+from proofs.report.saved import NAME_A_REPORT, open_report
 from proofs.report.text import indented, table, text
 
 # The report of `recheck`.
@@ -151,14 +151,17 @@ def recheck(
         subject: list[tuple[str, str]] = []
         kind, outcomes = "export", recheck_folder(place, deadline, progress)
     else:
-        kind, report = _read_report(place)
+        kind, report = open_report(place)
+        if kind not in _REPLAYERS:
+            remedy = _NOT_REPLAYED.get(kind, NAME_A_REPORT)
+            raise InputError(f"{place} holds nothing to replay. {remedy}")
         replayer = importlib.import_module(_REPLAYERS[kind])
         loaded, context = _as_algorithm(algorithm), copy_context()
         context.run(is_saved.set, True)
         outcomes = context.run(lambda: list(replayer.replay_report(report, loaded, deadline)))
         subject = context.run(describe_saved, report) if kind == "check" else []
     items = (Item(name, _STATUSES[stands], detail) for name, stands, detail in outcomes)
-    unchecked = [*_without_evidence(report), *["the wording of its reasons"] * bool(report)]
+    unchecked = [*_without_evidence(report), "the wording of its reasons"] if report else []
     return RecheckReport(os.fspath(path), kind, tuple(items), tuple(unchecked), tuple(subject))
 
 
@@ -175,25 +178,6 @@ def _without_evidence(saved: Any, place: str = "") -> Iterator[str]:
     elif isinstance(saved, dict | list):
         for key, value in saved.items() if isinstance(saved, dict) else enumerate(saved, 1):
             yield from _without_evidence(value, f"{place} {key}".strip())
-
-
-def _read_report(path: Path) -> tuple[str, dict[str, Any]]:
-    remedy = "Name a report saved from --json, or a folder from --export."
-    try:
-        report = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. {remedy}") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not JSON: {error}. {remedy}") from error
-    if not isinstance(report, dict) or type(report.get("format")) is not int:
-        raise InputError(f"{path} is not a report of nofreelunch. {remedy}")
-    if report["format"] != FORMAT:
-        found = shorten(report["format"])
-        raise InputError(f"{path} has format {found}, not {FORMAT}. Upgrade nofreelunch.")
-    kind = str(report.get("command", "witness" if "removed" in report else None))
-    if kind not in _REPLAYERS:
-        raise InputError(f"{path} holds nothing to replay. {_NOT_REPLAYED.get(kind, remedy)}")
-    return kind, report
 
 
 def _as_algorithm(algorithm: Any | None) -> Any | None:

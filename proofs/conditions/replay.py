@@ -7,11 +7,11 @@ from typing import Any
 from orders.falsify import instances
 from orders.objective import Objective, problem_of
 from orders.support.budget import Budget
-from orders.support.errors import InputError
 from orders.verdicts import Replay, Status, Verdict
 from proofs.conditions import redundancy
 from proofs.conditions.conclusion import conclude, keeps_error, replay_bound
 from proofs.conditions.decider import Decider
+from proofs.report.saved import SavedConclusion
 from proofs.smt.attempts import replayed
 from proofs.smt.workers import Show, in_clean_process
 
@@ -50,21 +50,19 @@ def as_replay_of_proof(fresh: Verdict) -> Replay:
 
 def replay_conclusion(
     objective: Objective,
-    saved: Mapping[str, Any],
+    saved: SavedConclusion,
     verdicts: Mapping[str, Verdict],
     budget: Budget,
     is_formula: bool = True,
 ) -> Replay:
     """`verdicts` holds no `proved` that was not derived again."""
-    problem, theorems, bound = problem_of(objective), saved.get("theorems"), saved.get("bound")
-    if not isinstance(theorems, list) or not isinstance(bound, dict | None):
-        raise InputError("The report's conclusion is malformed. Save it again with check --json.")
+    problem, theorems, bound = problem_of(objective), saved.theorems, saved.bound
     fresh = conclude(problem, verdicts, budget, is_formula=is_formula)
     if bound is not None and not is_formula:
         return Replay(False, "no bound follows from an order that is Python code")
-    if not is_formula and not all(each in saved.get("assumes", ()) for each in fresh.assumes):
+    if not is_formula and not all(each in saved.assumes for each in fresh.assumes):
         return Replay(False, "it leaves out what it assumes")
-    is_weaker = saved.get("status") == "proved" and fresh.status != "proved"
+    is_weaker = saved.status == "proved" and fresh.status != "proved"
     needed = [*theorems, *([str(bound.get("theorem")).removesuffix("-sharp")] if bound else [])]
     if is_weaker or not needed or any(name not in fresh.theorems for name in needed):
         is_open = budget.deadline.expired or any(

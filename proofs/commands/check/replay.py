@@ -9,7 +9,6 @@ from orders.objective import Objective, read_objective
 from orders.order import Order
 from orders.support.budget import Budget, read_scale
 from orders.support.errors import InputError, shorten
-from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline
 from orders.verdicts import NamedReplay, Replay, Status, Verdict
 from proofs.commands.check.estimators import OF_ORDERS, at_predictions, replay_own
@@ -19,6 +18,7 @@ from proofs.conditions.replay import (
     replay_conclusion,
     replay_condition,
 )
+from proofs.report.saved import SavedCheck, SavedVerdict, read
 from proofs.stability.answer import UNKNOWN
 from proofs.stability.replay import replay_stability
 
@@ -27,30 +27,29 @@ def replay_report(
     report: Mapping[str, Any], algorithm: Any | None, deadline: Deadline
 ) -> list[NamedReplay]:
     """With `algorithm`, the counterexamples are tried on it and not on the saved objective."""
-    budget = Budget(deadline, read_scale(report.get("budget", 1)))
+    checked = read(report, SavedCheck, "check")
+    budget = Budget(deadline, read_scale(checked.budget))
     if isinstance(algorithm, Estimator):
-        algorithm = as_it_was_checked(algorithm, report.get("estimator"))
+        algorithm = as_it_was_checked(algorithm, checked.estimator)
     results = []
-    for name, saved in _counterexamples(report, "conditions"):
+    for name, saved in _counterexamples(checked.conditions):
         if name not in OF_ORDERS:
             raise InputError(f"The report names an unknown condition, {shorten(name)}.")
-        if isinstance(algorithm, Order) or report.get("objective") is None:
-            seed = read_seed(report.get("seed", 0))
-            results.append(
-                (TITLES.get(name, name), replay_own(algorithm, name, saved, seed, deadline))
-            )
+        if isinstance(algorithm, Order) or checked.objective is None:
+            outcome = replay_own(algorithm, name, saved, checked.seed, deadline)
+            results.append((TITLES.get(name, name), outcome))
             continue
         if name not in CONDITIONS:
             raise InputError(f"A formula has no counterexample to {name}.")
         if isinstance(algorithm, Estimator):
             algorithm = at_predictions(algorithm, [name], True, deadline)[0]
-        objective = _objective(report, algorithm)
+        objective = _objective(checked, algorithm)
         if algorithm is not None:
             saved = without_values(saved)
         results.append((TITLES[name], replay_condition(objective, name, saved, budget)))
-    for name, saved in _counterexamples(report, "observations"):
+    for name, saved in _counterexamples(checked.observations):
         results.append((name, _replay_observation(algorithm, name, saved, deadline)))
-    results += _replay_proofs(report, budget)
+    results += _replay_proofs(checked, budget)
     if isinstance(report.get("stability"), dict) and not _is_only_measured(report):
         results += replay_stability(read_objective(report.get("objective")), report, budget)
     return [(name, outcome.stands, outcome.detail) for name, outcome in results]
@@ -63,31 +62,27 @@ def _is_only_measured(report: Mapping[str, Any]) -> bool:
     return is_unknown and said <= {"status", "reason", "measured", "cause"}
 
 
-def _replay_proofs(report: Mapping[str, Any], budget: Budget) -> Iterator[tuple[str, Replay]]:
+def _replay_proofs(report: SavedCheck, budget: Budget) -> Iterator[tuple[str, Replay]]:
     """These speak of the saved objective, whatever the counterexamples are tried on."""
-    for name, verdict in report.get("observations", {}).items():
-        if verdict.get("status") == "proved":
+    for name, verdict in report.observations.items():
+        if verdict.status == "proved":
             yield name, Replay(False, "an observation is never proved")
-    saved = {name: verdict.get("status") for name, verdict in report["conditions"].items()}
+    saved = {name: verdict.status for name, verdict in report.conditions.items()}
     claimed = [canonical_name(name, OF_ORDERS) for name in saved if saved[name] == "proved"]
-    conclusion = report.get("conclusion")
-    is_drawn = isinstance(conclusion, dict) and (
-        conclusion.get("status") != "none" or conclusion.get("theorems") or conclusion.get("bound")
-    )
-    is_formula = not isinstance(report.get("order"), dict)
+    conclusion = report.conclusion if report.conclusion and report.conclusion.is_drawn else None
+    is_formula = report.order is None
     if not set(claimed) <= set(CONDITIONS if is_formula else ()):
         yield "conditions", Replay(False, "a condition on Python code is never proved")
         return
-    if not claimed and not is_drawn:
+    if not claimed and not conclusion:
         return
-    objective = read_objective(report.get("objective") if is_formula else _setting(report["order"]))
+    objective = read_objective(report.objective if report.order is None else _setting(report.order))
     fresh = derive_again(objective, claimed, budget) if claimed else {}
     yield from ((f"{TITLES[name]}, proved", as_replay_of_proof(fresh[name])) for name in claimed)
-    if is_drawn:
+    if conclusion:
         assumed = Verdict(Status.UNREFUTED, cases=1)
         verdicts = {name: assumed for name in saved if saved[name] == "unrefuted"} | fresh
-        drawn = replay_conclusion(objective, report["conclusion"], verdicts, budget, is_formula)
-        yield "conclusion", drawn
+        yield "conclusion", replay_conclusion(objective, conclusion, verdicts, budget, is_formula)
 
 
 def _setting(order: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,18 +100,15 @@ def without_values(saved: Any) -> Any:
     }
 
 
-def _counterexamples(report: Mapping[str, Any], section: str) -> Iterator[tuple[str, Any]]:
-    verdicts = report.get(section, {} if section == "observations" else None)
-    if not isinstance(verdicts, dict) or not all(isinstance(v, dict) for v in verdicts.values()):
-        raise InputError(f"The report's {section} are malformed. Save it again with check --json.")
+def _counterexamples(verdicts: Mapping[str, SavedVerdict]) -> Iterator[tuple[str, Any]]:
     for name, verdict in verdicts.items():
-        if verdict.get("status") == "refuted" or verdict.get("counterexample") is not None:
-            yield name, verdict.get("counterexample")
+        if verdict.claims_counterexample:
+            yield name, verdict.counterexample
 
 
-def _objective(report: Mapping[str, Any], algorithm: Any | None) -> Objective:
+def _objective(report: SavedCheck, algorithm: Any | None) -> Objective:
     given = getattr(algorithm, "objective", algorithm)
-    return given if isinstance(given, Objective) else read_objective(report.get("objective"))
+    return given if isinstance(given, Objective) else read_objective(report.objective)
 
 
 def _replay_observation(algorithm: Any, name: str, saved: Any, deadline: Deadline) -> Replay:

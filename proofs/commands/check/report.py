@@ -40,7 +40,9 @@ def render_instance(objective: Objective | None, *verdicts: Verdict) -> Renderab
     shown = table("", "before", "after") if is_move else table("", "")
     for key in sides[0]:
         if key not in ("params", "script", EVENED):
-            label = key.replace("objective", "J(w") + ")" * key.startswith("objective")
+            label = key.replace("objective", "J(w")
+            if key.startswith("objective"):
+                label += ")"
             shown.add_row(text(label), *(text(_cell(key, side[key])) for side in sides))
     settings = [text(f"With {name}={vector(value)}:") for name, value in found["params"].items()]
     script = found["script"] if objective is None else reproduction(objective, found)

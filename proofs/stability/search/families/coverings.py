@@ -11,9 +11,15 @@ from orders.formula.floating import evaluate
 from orders.formula.tree import in_order
 from orders.support.budget import Budget
 from proofs.stability.checker.algebra import ZERO
-from proofs.stability.checker.families import covering as rules
 from proofs.stability.checker.families.certificate import INTERVALS, VERSION, queries_of_a_covering
 from proofs.stability.checker.families.covering import (
+    BEATEN,
+    CUT,
+    FALLS,
+    IMPROVED,
+    INFEASIBLE,
+    RIGHT,
+    TIED,
     Cell,
     Covering,
     Levels,
@@ -39,7 +45,7 @@ class Screen:
     def __init__(self, covering: Covering, options: list[Step]) -> None:
         self.covering, self.options = covering, options
         size = len(covering.whole)
-        moves = [_move(each, size) for each in (Step(rules.RIGHT), *options)]
+        moves = [_move(each, size) for each in (Step(RIGHT), *options)]
         self._matrices, self._shifts = map(np.array, zip(*moves, strict=True))
         self._fee = _FEE_A_NODE * len(in_order(covering.levels.levels))
 
@@ -59,11 +65,11 @@ class Screen:
 
 def _move(step: Step, size: int) -> tuple[np.ndarray, np.ndarray]:
     numbers, identity, still = np.array(step.numbers, dtype=float), np.eye(size), np.zeros(size)
-    if step.kind == rules.FALLS:
+    if step.kind == FALLS:
         return identity, _STEP * numbers
-    if step.kind == rules.BEATEN:
+    if step.kind == BEATEN:
         return 0 * identity, numbers
-    return (numbers.reshape(size, size) if step.kind == rules.IMPROVED else identity), still
+    return (numbers.reshape(size, size) if step.kind == IMPROVED else identity), still
 
 
 def _near_ends(side: Interval) -> list[float]:
@@ -97,10 +103,10 @@ def _side(separator: Separator, levels: Levels, side: int, budget: Budget) -> di
     if not rivals:
         raise NotShown("no feasible candidate is known")
     ties = [] if family.every_solver else _ties(levels)
-    options = [Step(rules.RIGHT), Step(rules.INFEASIBLE), *(Step(rules.TIED, m) for m in ties)]
-    options += [Step(rules.BEATEN, each) for each in rivals]
-    options += [Step(rules.FALLS, each) for each in _directions(covering)]
-    options += [Step(rules.IMPROVED, each) for each in (*_symmetries(levels), *_merges(levels))]
+    options = [Step(RIGHT), Step(INFEASIBLE), *(Step(TIED, m) for m in ties)]
+    options += [Step(BEATEN, each) for each in rivals]
+    options += [Step(FALLS, each) for each in _directions(covering)]
+    options += [Step(IMPROVED, each) for each in (*_symmetries(levels), *_merges(levels))]
     steps = [each.to_json() for each in _steps(covering, options)]
     return {"feasible": list(map(str, rivals[0])), "steps": steps}
 
@@ -126,7 +132,7 @@ def _steps(covering: Covering, options: list[Step]) -> Iterator[Step]:
             continue
         coordinate = _least_cut(cell, cuts)
         at = _middle(cell[coordinate])
-        yield Step(rules.CUT, (Fraction(coordinate), at))
+        yield Step(CUT, (Fraction(coordinate), at))
         cuts = tuple(count + (index == coordinate) for index, count in enumerate(cuts))
         pending += [(part, cuts) for part in parts_of(cell, coordinate, at)]
     raise NotShown("there are too many boxes")
