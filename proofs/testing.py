@@ -29,10 +29,8 @@ from orders.fitting.estimator import (
 )
 from orders.fitting.loader import load_or_order, objective_from_text
 from orders.objective import Objective, problem_of
-from orders.observations import own_data
-from orders.observations.own_data import DataSet
 from orders.observations.replay import replay_observation
-from orders.observations.subject import what_it_lacks
+from orders.observations.subject import DataSet, read_data, what_it_lacks, why_unsuited
 from orders.observations.suite import EVERY_OBSERVATION, OBSERVATIONS, OF_INPUTS, observe
 from orders.observations.trials import data_sets
 from orders.observations.warm_workers import run_warm
@@ -431,7 +429,7 @@ def parametrize_with_solver_checks(
     and of what `fit` leaves behind. `data` lists pairs (X, y) of your own to be tried as well.
     The other options are those of `parametrize_with_axioms`.
     """
-    own = () if data is None else own_data.read_data(data)
+    own = () if data is None else read_data(data)
     template = replace(_template(examples, seed, timeout, store), is_solver_check=True, data=own)
     named = _wanted(conditions, EVERY_OBSERVATION)
     entries = read_entries(solvers, _solver_checks_of)
@@ -490,10 +488,10 @@ def _solver_checks(solver: Any, named: list[str] | None, thorough: bool) -> list
     return [*OBSERVATIONS, *(name for name in further if not what_it_lacks(solver, name))]
 
 
-def _require_a_solver_for(data: Sequence[own_data.DataSet], entries: list[Entry]) -> None:
+def _require_a_solver_for(data: Sequence[DataSet], entries: list[Entry]) -> None:
     solvers = [entry.subject for entry in entries if isinstance(entry.subject, Estimator)]
     for number, pair in enumerate(data, 1):
-        if all(whys := [own_data.why_unsuited(solver, pair) for solver in solvers]):
+        if all(whys := [why_unsuited(solver, pair) for solver in solvers]):
             raise InputError(
                 f"Data set {number} suits none of the solvers. For {entries[0].id}, {whys[0]}."
             )

@@ -170,7 +170,7 @@ def judged(estimator: Estimator, *, by_optimum: bool, globally: bool) -> Estimat
 
 
 def with_own_data(estimator: Estimator, data: tuple[Any, ...]) -> Estimator:
-    """A copy that is also tried on these, as `orders.observations.own_data` reads them."""
+    """A copy that is also tried on these, as `orders.observations.subject` reads them."""
     changed = copy.copy(estimator)
     changed._own_data = data
     return changed

@@ -12,12 +12,11 @@ from orders.fitting.settings import longer_settings
 from orders.objective import problem_of
 from orders.observations import presentation
 from orders.observations.input_forms import BY_ROW, FORMS, INSPECTIONS, SIZES, THOROUGH
-from orders.observations.own_data import proposed_optimum
 from orders.observations.presentation import inspect
 from orders.observations.relations import CHANGES, FED, Change, feed_of, is_unselected, plain_data
 from orders.observations.runs import Answer, Measurement, Run
 from orders.observations.scores import STRICT, Scorer
-from orders.observations.subject import Subject
+from orders.observations.subject import Subject, proposed_optimum
 from orders.observations.trials import Trial
 
 # Running one trial, and measuring how far the result is from what the observation expects.

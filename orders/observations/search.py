@@ -11,10 +11,9 @@ from orders.observations import input_forms, presentation, relations
 from orders.observations.evidence import EXAMPLES, Hopeless, Tally, cases_text, refutation
 from orders.observations.input_forms import BY_ROW, INSPECTIONS, SIZES, THOROUGH, WARM_START
 from orders.observations.outcomes import CLEAR, RERUNS, Outcome, confirming, judge, measure
-from orders.observations.own_data import own_trials
 from orders.observations.relations import CHANGES, NEEDS
 from orders.observations.runs import Measurement
-from orders.observations.subject import Subject, what_it_lacks
+from orders.observations.subject import Subject, own_trials, what_it_lacks
 from orders.observations.trials import Trial, trials
 from orders.support.isolation import Deadline, OutOfTime
 from orders.verdicts import Status, Verdict, not_applicable

@@ -53,8 +53,8 @@ from proofs.report.measured import (
 )
 from proofs.report.saved import (
     SavedWitnesses,
-    TestPoint,
     WitnessFile,
+    WitnessPoint,
     WitnessRow,
     is_witness_file,
     malformed,
@@ -365,7 +365,7 @@ def _as_file(witness: Witness) -> WitnessFile:
         scale=witness.scale,
         converged=witness.converged,
         removed=witness.removed % len(y),
-        test=TestPoint(X[witness.tested], y[witness.tested]),
+        test=WitnessPoint(X[witness.tested], y[witness.tested]),
         X=X,
         y=y,
     )

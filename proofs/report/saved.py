@@ -205,7 +205,7 @@ class SavedScope(Struct):
 # `witness`
 
 
-class TestPoint(Struct):
+class WitnessPoint(Struct):
     x: list[Finite]
     y: Finite | list[Finite]
 
@@ -226,7 +226,7 @@ class WitnessFile(Struct, kw_only=True):
     scale: float = 0.0
     converged: bool = True
     removed: int
-    test: TestPoint
+    test: WitnessPoint
     X: list[list[Finite]]
     y: list[Finite | list[Finite]]
 

@@ -13,10 +13,10 @@ from orders import Estimator, Objective, catalog
 from orders.fitting import containment, settings
 from orders.fitting.estimator import judged, with_own_data
 from orders.objective import problem_of
-from orders.observations.own_data import read_data
 from orders.observations.replay import replay_observation
 from orders.observations.scores import Scorer
 from orders.observations.script import function_body
+from orders.observations.subject import read_data
 from orders.support.isolation import Deadline
 from proofs import check, recheck
 from proofs.commands.check.report import render_counterexample
