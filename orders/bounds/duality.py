@@ -77,7 +77,7 @@ def duality_gap(
     return gap
 
 
-# Small solvers that propose the slopes of `duality`. Their answers are always checked.
+# Small solvers that propose the slopes of a certificate. Their answers are always checked.
 #
 # Both maximise the dual. Its gradient along a slope is that piece's prediction minus its kink.
 
