@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, Self
 from orders.support.errors import encodable
 from orders.support.isolation import OutOfTime, Stopped
 
+EVENED = "or_evened_out"  # marks a counterexample to IRF whose w need not beat every sparse vector
+
 
 class Status(StrEnum):
     """Each member equals its text, so `verdict.status == "proved"` works."""
@@ -89,9 +91,8 @@ def searched(cases: int, *, was_cut_short: bool) -> Verdict:
     if cases == 0:
         reason = "no applicable case: no instance met the premise with a value that was decided"
         return Verdict(Status.UNKNOWN, reason)
-    return Verdict(
-        Status.UNREFUTED, f"No counterexample in {cases} case{'s' * (cases > 1)}.", cases=cases
-    )
+    noun = "cases" if cases > 1 else "case"
+    return Verdict(Status.UNREFUTED, f"No counterexample in {cases} {noun}.", cases=cases)
 
 
 class Replay(NamedTuple):

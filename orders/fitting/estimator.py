@@ -1,24 +1,28 @@
-"""An algorithm given by a solver."""
+"""An algorithm given by a solver, with its own settings or those of a saved file."""
 
 from __future__ import annotations
 
 import copy
 import functools
+import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from orders import catalog
 from orders.fitting import settings
-from orders.formula.functions import RESERVED
-from orders.formula.losses import NAMED_LOSSES
+from orders.formula.functions import NAMED_LOSSES, RESERVED
 from orders.formula.parameters import read_label_range
 from orders.formula.parse import DATA_NAMES
 from orders.formula.syntax import NAME, with_names_replaced
-from orders.frontends import pipelines
-from orders.frontends.accounts import NotModelled
-from orders.frontends.classes import SIGNED, named_labels
-from orders.frontends.known import ANY_FITTED, known_objective, known_width, what_is_not_modelled
+from orders.frontends.accounts import SIGNED, NotModelled, named_labels
+from orders.frontends.known import (
+    ANY_FITTED,
+    known_objective,
+    known_width,
+    split,
+    what_is_not_modelled,
+)
 from orders.frontends.scikit_learn import link_of, loss_of
 from orders.objective import (
     MOST_TASKS,
@@ -26,6 +30,7 @@ from orders.objective import (
     check_classes,
     default_loss,
     problem_of,
+    read_objective,
     written_out,
 )
 from orders.support.errors import InputError, give_objective, shorten
@@ -33,6 +38,9 @@ from orders.support.rationals import is_number, rationals
 
 if TYPE_CHECKING:
     from orders.fitting.fits import Fit
+
+
+# An algorithm given by a solver.
 
 
 class Estimator:
@@ -162,7 +170,7 @@ def judged(estimator: Estimator, *, by_optimum: bool, globally: bool) -> Estimat
 
 
 def with_own_data(estimator: Estimator, data: tuple[Any, ...]) -> Estimator:
-    """A copy that is also tried on these, as `orders.observations.own_data` reads them."""
+    """A copy that is also tried on these, as `orders.observations.subject` reads them."""
     changed = copy.copy(estimator)
     changed._own_data = data
     return changed
@@ -198,7 +206,7 @@ def link_readings(estimator: Estimator | None) -> list[str]:
         return []
     link = estimator._written_link
     of_link = [f"p is X@w + intercept, and the estimator predicts {link}"]
-    return [*estimator._notes, *of_link * (link not in (None, "p"))]
+    return [*estimator._notes] if link in (None, "p") else [*estimator._notes, *of_link]
 
 
 def last_step(estimator: Estimator) -> Estimator | None:
@@ -209,7 +217,7 @@ def last_step(estimator: Estimator) -> Estimator | None:
 
 def _behind_row_steps(estimator: Estimator) -> Estimator | NotModelled | None:
     try:
-        steps = None if estimator._declares_objective else pipelines.split(estimator.model)
+        steps = None if estimator._declares_objective else split(estimator.model)
     except NotModelled as cause:
         return cause
     if steps is None or link_of(steps.last) is None:
@@ -236,7 +244,7 @@ def keep_fitted_classes(estimator: Estimator, earlier: Estimator) -> None:
 
 def with_steps_noted(estimator: Estimator) -> Estimator:
     """A copy of a pipeline whose report says which rows its objective is in."""
-    changed, steps = copy.copy(estimator), pipelines.split(estimator.model)
+    changed, steps = copy.copy(estimator), split(estimator.model)
     changed._notes = (steps.describe(),) if steps else ()
     return changed
 
@@ -424,3 +432,54 @@ def _plain(value: Any) -> Any:
         return re.sub(r" at 0x\w+", "", " ".join(repr(value).split()))
     except Exception:  # A repr is the user's code.
         return type(value).__name__
+
+
+# Giving a solver that the user has named the settings that a saved file records.
+
+
+def with_saved_settings(estimator: Estimator, params: Mapping[str, Any]) -> Estimator:
+    """Numbers and plain words only: other values are mere descriptions, and memory is a path."""
+    current = estimator.to_json()["params"]
+    changes = {
+        key: math.inf if value == "inf" else value
+        for key, value in params.items()
+        if key in current and value != current[key] and not key.endswith("memory")
+        if isinstance(value, int | float | None) or (isinstance(value, str) and _is_word(value))
+    }
+    try:
+        return adjusted(estimator, changes)
+    except Exception as error:
+        raise InputError(f"{estimator.name} refuses the saved settings: {error}") from error
+
+
+def _is_word(value: str) -> bool:
+    return value.replace("-", "_").isidentifier()
+
+
+def as_it_was_checked(estimator: Estimator, saved: Any) -> Estimator:
+    """The solver that a `check` report describes, if it is this one with nothing set by hand."""
+    if not isinstance(saved, dict) or saved.get("model") != qualified_name(estimator.model):
+        return estimator
+    defaults = {
+        each.name: each.default for each in settings.parameters_of(unwrapped(estimator.model))
+    }
+    if any(repr(defaults.get(key)) != repr(value) for key, value in estimator.settings.items()):
+        return estimator
+    if not isinstance(saved.get("params"), dict):
+        raise InputError("The report's estimator is malformed. Save it again with check --json.")
+    restored = with_saved_settings(estimator, saved["params"])
+    if _declares_another_objective(estimator):
+        return restored
+    if saved.get("objective") is None:  # Its class may have gained one since.
+        restored.objective = restored.objective if declares_objective(estimator) else None
+        return restored
+    objective = read_objective(saved["objective"])
+    # The saved loss is the one that was decided, so no link is to be added.
+    return linked(Estimator(restored.model, name=estimator.name, objective=objective), "p")
+
+
+def _declares_another_objective(estimator: Estimator) -> bool:
+    return estimator.objective not in (
+        None,
+        Estimator(estimator.model, name=estimator.name).objective,
+    )

@@ -1,39 +1,39 @@
-"""A syntax tree to core trees: names are resolved and shapes are checked."""
+"""The parser: from a syntax tree to core trees."""
 
 import ast
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
-from orders.formula import (
-    calls,
-    frameworks,
-    groups,
-    hints,
-    kernels,
-    libraries,
-    library_limits,
-    values,
-)
-from orders.formula.booleans import refuse_boolean_arithmetic
+from orders.formula import calls, groups, kernels, libraries, library_limits, values
 from orders.formula.building import ShapeError
 from orders.formula.expansion import require_small
 from orders.formula.functions import ONE, RESERVED, ZERO, column_norms, length
 from orders.formula.libraries import Function, Setting
-from orders.formula.names import Reading
+from orders.formula.library_limits import refuse_boolean_arithmetic
+from orders.formula.names import Reading, likely_reading
 from orders.formula.parameters import Parameter
-from orders.formula.picking import AS_COLUMN, Operand, as_operand
-from orders.formula.slices import WithoutSlices
-from orders.formula.syntax import DEEPEST, NAME, TOO_DEEP, Source
-from orders.formula.tree import FEATURES, Node, node
+from orders.formula.subscripts import (
+    AS_COLUMN,
+    FLAT,
+    Operand,
+    WithoutSlices,
+    as_operand,
+    refuse_columns,
+)
+from orders.formula.syntax import DEEPEST, NAME, TOO_DEEP, names_in, with_names_replaced
+from orders.formula.tensors import ONLY_A_WEIGHT, PerClass
+from orders.formula.tree import FEATURES, REDUCTIONS, SAMPLES, Node, in_order, node
 from orders.formula.values import Value, elementwise, negate, number, single
 from orders.support.context import is_saved
 from orders.support.errors import InputError, give_value, option, shorten, suggestion
 from orders.support.rationals import rational
+
+# A syntax tree to core trees: names are resolved and shapes are checked.
 
 DATA_NAMES = ("X", "y", "w", "n", "m", "j", "intercept", "column_norms", "A", "b")
 _LOSS_NAMES = ("y", "p", "b")
@@ -72,6 +72,7 @@ class Parser:
         self.terms: dict[Node, str] = {}  # the outermost reductions as typed, for explanations
         self._operands: list[Operand] = []  # of the value that is being built
         self.weights = "w"
+        self.has_row_per_task = False  # as in X@w.T, where the user's w is the transpose of ours
         self.coefficients: str | None = None  # the a of a kernel machine
 
     def objective(self, reading: Reading) -> Parsed:
@@ -82,7 +83,8 @@ class Parser:
 
     def _find_weights(self, formula: str, constraints: Iterable[str]) -> None:
         """The weights are w, or else the name that X multiplies and that is no parameter."""
-        sources = [Source(formula, "formula"), *(Source(x, "constraint") for x in constraints)]
+        sources = [calls.read_source(formula, "formula")]
+        sources += [calls.read_source(text, "constraint") for text in constraints]
         self.coefficients = kernels.coefficients_in(sources, self.parameters)
         if self.coefficients and (self.tasks, self.group_size) != (1, 1):
             raise InputError("A kernel machine has one task, and no groups. Drop that option.")
@@ -90,6 +92,8 @@ class Parser:
         found = (name for source in sources for name in calls.multiplied_by_data(source))
         names = [x for x in dict.fromkeys(found) if re.fullmatch(NAME, x) and x not in taken]
         self.weights = "w" if "w" in names or not names else names[0]
+        turned = (name for source in sources for name in calls.transposed_for_data(source))
+        self.has_row_per_task = self.tasks > 1 and self.weights in turned
 
     def scalar(self, text: str, what: str = "formula") -> Node:
         value = self._read(text, what)
@@ -108,8 +112,7 @@ class Parser:
         return value.parts
 
     def _read(self, text: str, what: str) -> Value:
-        self.source = Source(text, what)
-        frameworks.read_calls(self.source)
+        self.source = calls.read_source(text, what)
         if ":" in text:
             self.source.rewrite(WithoutSlices(self.source))
         if self.coefficients and what != "loss":
@@ -134,8 +137,11 @@ class Parser:
         self._operands = []
         try:
             value = self._build(syntax, depth + 1)
-            shape = {"is_column": self._asks_for_column(syntax), "has_classes": self.has_classes}
-            beside.append(as_operand(value, self._operands, **shape))
+            self._check_operands(syntax)
+            is_column = self._asks_for_column(syntax)
+            beside.append(
+                as_operand(value, self._operands, is_column=is_column, has_classes=self.has_classes)
+            )
             for part in value.parts:
                 require_small(part)
         except ShapeError as error:
@@ -146,14 +152,24 @@ class Parser:
             self.terms = {**earlier_terms, value.parts[0]: self.source.excerpt(syntax)}
         return value
 
-    def _asks_for_column(self, syntax: ast.expr) -> bool:
+    def _check_operands(self, syntax: ast.expr) -> None:
+        is_call = isinstance(syntax, ast.Call) and not calls.factors_of(syntax, self.source)
+        if not is_call and any(isinstance(each.value, PerClass) for each in self._operands):
+            raise ShapeError(ONLY_A_WEIGHT)
+        if calls.transposed_by(syntax, self.source):
+            refuse_columns(self._operands)
+
+    def _asks_for_column(self, syntax: ast.expr) -> bool | None:
+        """False if it flattens one, and None if the result has the shape of its operands."""
         if not isinstance(syntax, ast.Call):
+            return None
+        if isinstance(syntax.func, ast.Attribute) and self.source.word(syntax.func.attr) in FLAT:
             return False
         given = (*syntax.args, *(each.value for each in syntax.keywords))
         # In a call that reduces the tasks away, only keepdims can be True.
         had_tasks = any(each.value.has_tasks for each in self._operands)
         keeps_axis = had_tasks and any(self._is_word(each, "True") for each in given)
-        return keeps_axis or self._is_word(syntax.func, AS_COLUMN)
+        return keeps_axis or self._is_word(syntax.func, AS_COLUMN) or None
 
     def _build(self, syntax: ast.expr, depth: int) -> Value:
         if calls.factors_of(syntax, self.source):
@@ -265,11 +281,14 @@ class Parser:
         value = self._applied(name, function, [*receiver, *given], named)
         arguments = calls.by_name(name, function, [*receiver, *given], named)
         library_limits.check_arguments(library, name, arguments, self.parameters)
+        if any(arguments.get(key) not in (None, "None", ZERO) for key in ("axis", "dim")):
+            refuse_columns(self._operands if name not in FLAT else ())
         return value
 
     def _applied(
         self, name: str, function: Function, given: list[Setting], named: dict[str, Setting]
     ) -> Value:
+        library_limits.check_lists(calls.by_name(name, function, given, named), self.tasks)
         if self.group_size > 1:
             function, named = groups.on_flat_vectors(name, function, given, named)
         elif name == "group_norms":
@@ -328,12 +347,13 @@ class Parser:
         if word == "Y" and word not in self.parameters:
             return self._data("Y")
         if word not in self.parameters:
-            reading = hints.likely_reading(syntax, self.source, self.weights)
+            reading = likely_reading(syntax, self.source, self.weights)
             raise ShapeError(_unknown_name(word, reading, known, self.parameters))
         self.used.add(word)
         return self._parameter(self.parameters[word])
 
     def _size(self, value: Value, index: int) -> Value:
+        refuse_columns(self._operands if index else ())
         axes = [axis for axis in value.dimensions if self.group_size == 1 or axis != values.TASKS]
         if index not in range(-len(axes), len(axes)):
             raise ShapeError(f"There is no axis {index} in {value.describe()}. Write n or m.")
@@ -405,7 +425,8 @@ class Parser:
             return single(node(name))
         if name == "y" and self.source.what == "loss":
             name = "label"
-        return Value(tuple(node(name, detail=task) for task in range(self.tasks)))
+        parts = tuple(node(name, detail=task) for task in range(self.tasks))
+        return Value(parts, is_transposed=name == "w" and self.has_row_per_task)
 
 
 def _unknown_name(word: str, reading: str, data: Iterable[str], parameters: Iterable[str]) -> str:
@@ -455,3 +476,102 @@ def _logical(is_conjunction: bool, operands: list[Value]) -> Value:
             "where", operand, *((result, ZERO) if is_conjunction else (ONE, result))
         )
     return replace(result, is_condition=True)
+
+
+# Reading a formula that writes m for the number of rows, as cvxpy's examples do.
+
+# It reads the same objective with further definitions and parameters.
+Parse = Callable[[Mapping[str, str], Mapping[str, Parameter]], Parsed]
+M_FOR_ROWS, M_FOR_FEATURES = {"m": "n"}, {"m": "m"}
+_STAND_IN = "m_as_typed"
+
+
+class AmbiguousSize(InputError):
+    """m may count the rows or the features."""
+
+
+def with_m_for_rows(parsed: Parsed, parse: Parse) -> Parsed | None:
+    """That reading, where m divides a sum over the rows and n does not. Raises `AmbiguousSize`."""
+    names = {name for text in parsed.reading.texts for name in names_in(text)}
+    if "m" not in names or not _divides_rows(parsed, parse):
+        return None
+    if not names & {"n", "j"}:  # Either is a sign that the sizes have our meanings.
+        try:
+            return parse(M_FOR_ROWS, {})
+        except InputError:  # m is a number of features too, as in ones(m)@w
+            pass
+    raise _both_readings(parsed, has_n="n" in names)
+
+
+def _divides_rows(parsed: Parsed, parse: Parse) -> bool:
+    try:  # A stand-in tells a typed m from the one in mean(w) or X.shape[1].
+        marked = parse({"m": _STAND_IN}, {_STAND_IN: Parameter(_STAND_IN, Fraction(1))})
+        size = node("parameter", detail=_STAND_IN)
+    except InputError:  # as in ones(m), which needs m itself
+        marked, size = parsed, node("m")
+    return bool(_rows_divided_by(marked, size) - _rows_divided_by(marked, node("n")))
+
+
+def _rows_divided_by(parsed: Parsed, size: Node) -> set[Node]:
+    degrees = row_sum_degrees([parsed.cost, *parsed.constraints], size)
+    return {tree for tree, degree in degrees.items() if degree < 0}
+
+
+def _both_readings(parsed: Parsed, *, has_n: bool) -> AmbiguousSize:
+    def giving(*definitions: str) -> str:
+        flags = " ".join(f"--let {each}" for each in definitions)
+        return option(flags, f"let={dict(each.split('=') for each in definitions)}")
+
+    typed = ", subject to ".join(parsed.reading.texts)
+    swapped = f" If n then counts the features, give {giving('m=n', 'n=m')}." if has_n else ""
+    return AmbiguousSize(
+        "A sum over the rows is divided by m, which could count the rows or the features. For the "
+        f"rows, as in {shorten(with_names_replaced(typed, M_FOR_ROWS), 200)}, give "
+        f"{giving('m=n')}.{swapped} For the features, as in "
+        f"{shorten(with_names_replaced(typed, {'m': 'X.shape[1]'}), 200)}, give {giving('m=m')}."
+    )
+
+
+def row_sum_degrees(roots: Iterable[Node], size: Node) -> dict[Node, Fraction]:
+    """For each sum over the rows, the least power of the size that it is multiplied by."""
+    roots = list(roots)
+    order = in_order(roots)
+    own: dict[Node, Fraction] = {}
+    for tree in order:
+        own[tree] = Fraction(1) if tree is size else _degree(tree, own)
+    outer = dict.fromkeys(roots, Fraction(0))
+    for tree in reversed(order):
+        if tree in outer:
+            for argument, beside in _scaled_arguments(tree, own):
+                found = outer[tree] + beside
+                outer[argument] = min(found, outer.get(argument, found))
+    return {tree: outer[tree] + own[tree] for tree in outer if _is_row_sum(tree)}
+
+
+def _is_row_sum(tree: Node) -> bool:
+    return (tree.operation, tree.detail) == ("sum", SAMPLES)
+
+
+def _degree(tree: Node, known: Mapping[Node, Fraction]) -> Fraction:
+    below = [known[argument] for argument in tree.arguments]
+    match tree.operation:
+        case "multiply":
+            return sum(below, Fraction(0))
+        case "inverse":
+            return -below[0]
+        case "power":
+            return below[0] * tree.detail
+        case "add" | "maximum" | "abs" | "sum":
+            return max(below)
+    return Fraction(0)
+
+
+def _scaled_arguments(tree: Node, own: Mapping[Node, Fraction]) -> Iterator[tuple[Node, Fraction]]:
+    """Each argument, with the degree of the factors beside it.
+
+    A factor of a reduction scales that reduction, and no sum inside it: norm1(X.T@y)/m is a mean
+    over the features.
+    """
+    if tree.operation not in (*REDUCTIONS, "inverse"):
+        for argument in tree.arguments:
+            yield argument, (own[tree] - own[argument]) * (tree.operation == "multiply")

@@ -5,10 +5,25 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from orders.formula.syntax import with_names_replaced
-from orders.frontends import formulas
-from orders.frontends.accounts import Account, NotModelled, accounted, at_most, free, one_of
-from orders.frontends.classes import SIGNED, class_weights, in_labels
-from orders.frontends.formulas import L1, L1_AND_L2, Claim, Settings, look_up, prediction, squares
+from orders.frontends import accounts
+from orders.frontends.accounts import (
+    L1,
+    L1_AND_L2,
+    SIGNED,
+    Account,
+    Claim,
+    NotModelled,
+    Settings,
+    accounted,
+    at_most,
+    class_weights,
+    free,
+    in_labels,
+    look_up,
+    one_of,
+    prediction,
+    squares,
+)
 
 # The default of a setting that is on its way out, and then has no effect.
 _UNSET = "deprecated"
@@ -48,11 +63,11 @@ def _glm_penalty(settings: Settings) -> str:
 
 
 def _poisson(settings: Settings) -> str:
-    return f"{formulas.poisson_loss(settings)} + {_glm_penalty(settings)}"
+    return f"{accounts.poisson_loss(settings)} + {_glm_penalty(settings)}"
 
 
 def _gamma(settings: Settings) -> str:
-    return f"{formulas.gamma_loss(settings)} + {_glm_penalty(settings)}"
+    return f"{accounts.gamma_loss(settings)} + {_glm_penalty(settings)}"
 
 
 def _quantile(settings: Settings) -> str:
@@ -67,8 +82,8 @@ def _penalty(kind: str, settings: Settings, *, by_liblinear: bool) -> str:
     is_scaled = settings.get("intercept_scaling", _UNSET) != _UNSET
     weight = "intercept/intercept_scaling" if is_scaled else "intercept"
     return {
-        "l1": "norm1(w)" + f" + abs({weight})" * penalises_intercept,
-        "l2": "sum_squares(w)/2" + f" + ({weight})**2/2" * penalises_intercept,
+        "l1": f"norm1(w) + abs({weight})" if penalises_intercept else "norm1(w)",
+        "l2": f"sum_squares(w)/2 + ({weight})**2/2" if penalises_intercept else "sum_squares(w)/2",
         "elasticnet": "l1_ratio*norm1(w) + (1 - l1_ratio)*sum_squares(w)/2",
     }[kind]
 
@@ -80,8 +95,10 @@ def _log_loss(settings: Settings) -> str:
     for name, value in (("solver", "liblinear"), ("multi_class", "ovr")):
         if settings.get(name) == value:
             raise NotModelled(f"{name}={value!r}, which fits no multinomial model")
-    if class_weights(settings["class_weight"], [*map(str, range(settings["classes"]))]):
-        raise NotModelled("class_weight and more than two classes")
+    # As in `_over_rows`, the sum of the rows' weights divides both the loss and the penalty.
+    if weights := class_weights(settings["class_weight"], [*map(str, range(settings["classes"]))]):
+        listed = f"torch.tensor([{', '.join(weights)}])"
+        return f"F.cross_entropy({p}, y, weight={listed}, reduction='sum')"
     return f"sum(log_sum_exp({p}, axis=1) - sum(y*({p}), axis=1))"
 
 
@@ -220,14 +237,14 @@ class Known(NamedTuple):
 
 
 CLASSES = {
-    "sklearn.linear_model.ElasticNet": Known(formulas.elastic_net, _LASSO | free("l1_ratio")),
-    "sklearn.linear_model.Lasso": Known(formulas.lasso, _LASSO),
-    "sklearn.linear_model.LassoLars": Known(formulas.lasso, _LASSO_LARS),
+    "sklearn.linear_model.ElasticNet": Known(accounts.elastic_net, _LASSO | free("l1_ratio")),
+    "sklearn.linear_model.Lasso": Known(accounts.lasso, _LASSO),
+    "sklearn.linear_model.LassoLars": Known(accounts.lasso, _LASSO_LARS),
     "sklearn.linear_model.LinearRegression": Known(squares, _LEAST_SQUARES),
     "sklearn.linear_model.LogisticRegression": Known(
         _logistic, _LOGISTIC, True, "log(1 + exp(-y*p))"
     ),
-    "sklearn.linear_model.MultiTaskLasso": Known(formulas.multi_task_lasso, _MULTI_TASK_LASSO),
+    "sklearn.linear_model.MultiTaskLasso": Known(accounts.multi_task_lasso, _MULTI_TASK_LASSO),
     "sklearn.linear_model.QuantileRegressor": Known(_quantile, _QUANTILE),
     "sklearn.linear_model.Ridge": Known(_ridge, _RIDGE),
     "sklearn.svm.LinearSVC": Known(_linear_svc, _LINEAR_SVC, True, "pos(1 - y*p)"),
@@ -235,9 +252,9 @@ CLASSES = {
         _multi_task_elastic_net, _MULTI_TASK_LASSO | free("l1_ratio")
     ),
     "sklearn.linear_model.ElasticNetCV": Known(
-        _as_chosen(formulas.elastic_net), _LASSO_CV | free("l1_ratio")
+        _as_chosen(accounts.elastic_net), _LASSO_CV | free("l1_ratio")
     ),
-    "sklearn.linear_model.LassoCV": Known(_as_chosen(formulas.lasso), _LASSO_CV),
+    "sklearn.linear_model.LassoCV": Known(_as_chosen(accounts.lasso), _LASSO_CV),
     "sklearn.linear_model.RidgeCV": Known(_as_chosen(_ridge), _RIDGE_CV),
     "sklearn.linear_model.GammaRegressor": Known(_gamma, _GLM, label_range="y>0", link="exp(p)"),
     "sklearn.linear_model.PoissonRegressor": Known(

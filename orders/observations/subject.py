@@ -1,18 +1,16 @@
-"""An estimator under observation: which data it accepts, and how its fits are compared.
+"""An estimator under observation: the observations that apply, and the data that it is given."""
 
-Use it inside `orders.fitting.containment`: it runs the user's code and seeds global generators.
-"""
-
+import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from orders.fitting import links, settings, stopping
+from orders.fitting import fits, settings
 from orders.fitting.containment import check_turn, leave_note
 from orders.fitting.estimator import (
     Estimator,
@@ -20,6 +18,7 @@ from orders.fitting.estimator import (
     declares_objective,
     fitted_names,
     is_held_to_optimum,
+    own_data_of,
     why_no_objective,
 )
 from orders.fitting.fits import PLAINLY, Feed, Fit, FitFailed, Refused, Unusable, as_stated
@@ -29,7 +28,14 @@ from orders.frontends.known import known_width
 from orders.objective import Objective, problem_of
 from orders.observations.trials import Domain, Trial, sample
 from orders.support.errors import InputError
+from orders.support.rationals import rational
 from orders.verdicts import Status, Verdict, not_applicable
+
+# An estimator under observation, and the observations that apply to it.
+
+# An estimator under observation: which data it accepts, and how its fits are compared.
+#
+# Use it inside `orders.fitting.containment`: it runs the user's code and seeds global generators.
 
 _LEAST_ROWS = (1, 2, 3, 5, 10, 20, 40)
 _LEAST_COLUMNS = (1, 2, 4, 8)
@@ -109,7 +115,7 @@ class Subject:
             feed = replace(feed, by_coef=True)  # That of a known class needs no check.
         leave_note((X, y, replace(feed, convert=None), self.changes))
         fit = Solver(self.estimator, self.seed).fit(X, y, feed)
-        return links.before_link(fit, X.shape[1]) if self.has_link else fit
+        return fits.before_link(fit, X.shape[1]) if self.has_link else fit
 
     def objective_for(self, fit: Fit) -> Objective:
         """With the values that this fit chose. Raises `FitFailed`."""
@@ -118,7 +124,7 @@ class Subject:
     @cached_property
     def slack(self) -> float:
         """How roughly it may meet a constraint."""
-        tolerances = stopping.tolerances_of(self.estimator.model).values()
+        tolerances = settings.tolerances_of(self.estimator.model).values()
         return float(np.clip(max(tolerances, default=1e-3), 1e-4, 1e-2))
 
     @cached_property
@@ -127,7 +133,7 @@ class Subject:
 
     @cached_property
     def tighter_settings(self) -> dict[str, Any]:
-        return stopping.tighter_settings(self.estimator.model)
+        return settings.tighter_settings(self.estimator.model)
 
     @cached_property
     def tight(self) -> "Subject":
@@ -136,12 +142,12 @@ class Subject:
     @cached_property
     def somewhat_tight(self) -> "Subject":
         """Within the user's own limits on iterations."""
-        tolerances = stopping.tolerances_of(self.estimator.model)
+        tolerances = settings.tolerances_of(self.estimator.model)
         return self.with_settings({key: value / 100 for key, value in tolerances.items()})
 
     @cached_property
     def brief(self) -> "Subject":
-        changes = stopping.briefer_settings(self.estimator.model)
+        changes = settings.briefer_settings(self.estimator.model)
         return self.with_settings(changes) if changes else self
 
     def with_settings(self, changes: Mapping[str, Any]) -> "Subject":
@@ -177,8 +183,8 @@ def prepare(estimator: Estimator) -> Subject:
     trial = sample(_enlarged(domain))
     probe = subject.fit(trial.X, trial.y)
     # Only an objective says that the weights before a link are the ones to judge.
-    has_link = estimator.objective is not None and links.has_link(probe, trial.X)
-    probe = links.before_link(probe, trial.X.shape[1]) if has_link else probe
+    has_link = estimator.objective is not None and fits.has_link(probe, trial.X)
+    probe = fits.before_link(probe, trial.X.shape[1]) if has_link else probe
     no_problem = _why_no_problem(estimator, probe)
     problem = problem_of(estimator.objective) if estimator.objective and not no_problem else None
     if problem is None:
@@ -276,3 +282,131 @@ def _mismatch(problem: Problem, probe: Fit) -> str:
             "objective, or set fit_intercept=False"
         )
     return ""
+
+
+# The observations that only some solvers have a use for, told without a fit.
+
+
+def fit_arguments(estimator: Estimator) -> list[str]:
+    """Those that it names: a fit that takes any keyword may drop one."""
+    model = estimator.model
+    fit = model if settings.is_function(model) else model.fit
+    return [each.name for each in settings.parameters_of(fit)]
+
+
+def named(estimator: Estimator, name: str) -> dict[str, Any]:
+    return settings.named(estimator.settings, name)
+
+
+def is_classifier(estimator: Estimator) -> bool:
+    return len(estimator.labels or ()) == 2 and estimator.tasks == 1
+
+
+def what_it_lacks(estimator: Estimator, name: str) -> str:
+    """Why the observation has nothing to try on this solver, or nothing."""
+    if name in ("label-coding", "several-classes", "class-weights"):
+        return _what_a_classifier_lacks(estimator, name)
+    if name == "uneven-weights" and "sample_weight" not in fit_arguments(estimator):
+        return "its fit has no argument sample_weight"
+    if name == "offset" and "offset" not in fit_arguments(estimator):
+        return "its fit has no argument offset"
+    if name == "offset" and estimator.settings.get("offset") is not None:
+        return "its offset is a setting, and no argument with a number for each row"
+    is_object = not settings.is_function(estimator.model)
+    if name == "warm-start" and not (is_object and named(estimator, "warm_start")):
+        return "it has no setting warm_start"
+    return ""
+
+
+def _what_a_classifier_lacks(estimator: Estimator, name: str) -> str:
+    class_weights = named(estimator, "class_weight").values()
+    if not is_classifier(estimator):
+        return "it is no classifier"
+    if any(each is not None for each in class_weights):
+        return "its class_weight is set, and so is part of its objective"
+    return "it has no setting class_weight" if name == "class-weights" and not class_weights else ""
+
+
+# The user's own data sets, as trials.
+
+DataSet = tuple[np.ndarray, np.ndarray]
+MOST_CELLS = 200_000
+_MOST_CLASSES = 20
+_FORM = "Give data as a list of pairs, such as data=[(X, y)]."
+
+
+def read_data(given: Any) -> tuple[DataSet, ...]:
+    """Copies, as dense arrays. y keeps its type, since it may name classes."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(_FORM)
+    return tuple(_read(pair, number) for number, pair in enumerate(given, 1))
+
+
+def _read(pair: Any, number: int) -> DataSet:
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise InputError(_FORM)
+    (X, y), title = pair, f"Data set {number}"
+    try:
+        is_large = np.prod(np.shape(X), dtype=float) > MOST_CELLS
+        if not is_large:
+            X, y = np.array(X.toarray() if hasattr(X, "toarray") else X, dtype=float), np.array(y)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{title} must have a table of numbers as X: {error}") from None
+    if is_large:
+        raise InputError(f"{title} has more than {MOST_CELLS:,} cells in X. Give a part of it.")
+    if X.ndim != 2 or not X.size or y.ndim not in (1, 2) or len(y) != len(X):
+        shapes = f"{X.shape} and {y.shape}"
+        raise InputError(f"{title} needs one label a row, but X and y have the shapes {shapes}.")
+    if y.dtype.kind == "O":
+        y = y.astype(str if any(isinstance(each, str) for each in y.flat) else float)
+    if not np.isfinite(X).all() or (y.dtype.kind == "f" and not np.isfinite(y).all()):
+        raise InputError(f"{title} has a missing or infinite value. Drop those rows.")
+    return X, y[:, 0] if y.shape[1:] == (1,) else y
+
+
+def why_unsuited(estimator: Estimator, data: DataSet) -> str:
+    """Why the data set is not for this solver, or nothing."""
+    (X, y), objective = data, estimator.objective
+    if y.shape[1:] != (() if estimator.tasks == 1 else (estimator.tasks,)):
+        return f"y needs {estimator.tasks} column{'' if estimator.tasks == 1 else 's'}"
+    if objective and X.shape[1] % objective.group_size:
+        return f"its columns do not come in groups of {objective.group_size}"
+    if (width := known_width(estimator.model)) and X.shape[1] != width:
+        return f"X needs {width} columns"
+    if is_classifier(estimator):
+        is_fractional = y.dtype.kind == "f" and (y != y.round()).any()
+        is_classes = 2 <= len(np.unique(y)) <= (2 if is_fractional else _MOST_CLASSES)
+        return "" if is_classes else f"y needs from 2 to {_MOST_CLASSES} classes"
+    if y.dtype.kind not in "biuf":
+        return "y needs numbers"
+    labels = [float(rational(label)) for label in estimator.labels or ()]
+    return (
+        "y has other labels than the objective" if labels and not np.isin(y, labels).all() else ""
+    )
+
+
+def own_trials(estimator: Estimator, domain: Domain) -> Iterator[Trial]:
+    """For a classifier, each class against the rest."""
+    for number, (X, y) in enumerate(own_data_of(estimator), 1):
+        if why_unsuited(estimator, (X, y)):
+            continue
+        if domain.labels and is_classifier(estimator):
+            classes, (low, high) = np.unique(y), domain.labels
+            for chosen in classes[1:] if len(classes) == 2 else classes:
+                yield Trial(X, np.where(y == chosen, high, low), own_data=number)
+        else:
+            yield Trial(X, y.astype(float), own_data=number)
+
+
+def proposed_optimum(objective: Objective, X: np.ndarray, y: np.ndarray) -> Fit | None:
+    """From cvxpy, where it can: among many columns our own search stops far short."""
+    return _solved(objective, X.tobytes(), X.shape, y.tobytes(), y.shape)
+
+
+@lru_cache(4)
+def _solved(objective: Objective, X: bytes, size: Any, y: bytes, shape: Any) -> Fit | None:
+    with contextlib.suppress(ImportError, InputError, FitFailed):
+        from orders.fitting.convex_solver import solve
+
+        return solve(objective, np.frombuffer(X).reshape(size), np.frombuffer(y).reshape(shape))
+    return None

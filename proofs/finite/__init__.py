@@ -11,8 +11,16 @@ from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline, Stopped, run_isolated
 from orders.verdicts import Status
 from proofs.export.folder import check_export_folder, write_export
-from proofs.finite.limits import check_size
-from proofs.finite.question import THEOREMS, Axioms, Question, ask, one_of, read_loss, read_scope
+from proofs.finite.question import (
+    THEOREMS,
+    Axioms,
+    Question,
+    ask,
+    check_size,
+    one_of,
+    read_loss,
+    read_scope,
+)
 from proofs.finite.report import Finding, ScopeReport
 from proofs.smt.workers import Show, in_clean_process
 
@@ -93,7 +101,7 @@ def _loaded(order: Any, params: Parameters | None, deadline: Deadline) -> Order 
         if params:
             raise InputError("Parameters are for an order. Give one, or drop them.")
         return None
-    from orders.fitting.loading import load_or_order
+    from orders.fitting.loader import load_or_order
     from orders.fitting.options import Options
 
     loaded = load_or_order(order, Options(params or ()), deadline)
@@ -114,8 +122,8 @@ def _decided(
     question: Question, deadline: Deadline, seed: int, minimal: bool, exports: bool, show: Show
 ) -> Finding:
     # Imported here so that a refusal is quick, and before the fork so that it is done once.
-    from proofs.finite.deciding import Decider
-    from proofs.smt.scripts import forget_settings
+    from proofs.finite.decider import Decider
+    from proofs.smt.steps import forget_settings
 
     def decide(show: Show) -> Finding:
         def work() -> Finding:

@@ -14,21 +14,18 @@ from orders.formula.problem import Problem
 from orders.formula.reals import Undecided, Undefined
 from orders.objective import Objective, problem_of
 from orders.order import Order
-from orders.preferences.hunt import as_fault
-from orders.preferences.oracle import Oracle
-from orders.preferences.violations import Violation, rests_on_rounding
+from orders.preferences import Oracle, Violation, as_fault, rests_on_rounding
 from orders.samples import Comparison, Point, to_json
 from orders.support.errors import InputError, give_value
 from orders.support.isolation import Deadline, Stopped
 from orders.verdicts import Status, Verdict
 from proofs.finite.grounding import Grounding
-from proofs.finite.limits import data_sets
-from proofs.finite.measuring import attaining, measure
+from proofs.finite.measuring import Fault, attaining, faults, measure
 from proofs.finite.models import Model, Orders
-from proofs.finite.question import Question, Shape
+from proofs.finite.question import Question, Shape, data_sets
 from proofs.finite.report import OrderFinding
 from proofs.finite.space import Array
-from proofs.finite.verification import Fault, faults
+from proofs.report.saved import written
 
 Scored = tuple[Any, Any]  # (X, y, w), and its score
 _MOST_CALLS = 2_000_000
@@ -111,7 +108,7 @@ def _finding(
         for name in question.hypotheses
     }
     measures = measure(question, grounding, model)
-    shown = attaining(question, grounding, model, measures)
+    shown = written(attaining(question, grounding, model, measures))
     return OrderFinding(conditions, measures.beta, measures.pme, shown)
 
 

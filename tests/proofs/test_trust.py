@@ -30,10 +30,10 @@ from sklearn.preprocessing import StandardScaler, scale
 
 from orders import InputError
 from orders.data.dataset import Reading
-from orders.data.loading import read_data
+from orders.data.loader import read_data
 from orders.fitting.solver import as_solver
-from orders.measuring.halves import draw_halves
 from orders.measuring.influence import Study
+from orders.measuring.stability_selection import draw_halves
 from proofs import audit, tradeoff
 from tests.benchmarks.trust import SCENARIOS, outcomes
 

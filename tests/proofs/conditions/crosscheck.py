@@ -3,15 +3,14 @@
 from contextlib import suppress
 
 from orders.axioms import CONDITIONS, ORDER_AXIOMS
-from orders.falsify.order import refutation
-from orders.falsify.search import find_example
-from orders.falsify.strategies import families
+from orders.falsify.axiom_search import refutation
+from orders.falsify.strategies import families, find_example
 from orders.objective import problem_of
 from orders.support.budget import Budget
 from orders.support.isolation import Deadline, Stopped, stream_isolated
 from proofs.conditions import redundancy
-from proofs.conditions.deciding import Decider
-from proofs.conditions.no_minimiser import data_without_minimiser
+from proofs.conditions.counterexamples import data_without_minimiser
+from proofs.conditions.decider import Decider
 from proofs.symbolic.all_sizes import prove_axiom, prove_defined, prove_merging
 from proofs.symbolic.existence import prove_minimiser_exists
 

@@ -5,13 +5,13 @@ from fractions import Fraction
 import pytest
 
 from orders import Objective
-from orders.falsify.charging import ChargedProblem
+from orders.falsify.axiom_search import ChargedProblem
 from orders.formula import reals
 from orders.objective import problem_of
 from orders.samples import Point
 from orders.support.budget import Budget
 from proofs import check
-from proofs.conditions.deciding import Decider
+from proofs.conditions.decider import Decider
 from proofs.smt.attempts import attempt
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import Scope

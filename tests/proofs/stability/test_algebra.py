@@ -12,7 +12,7 @@ from orders.formula.evaluate import Program
 from orders.objective import problem_of
 from orders.samples import Point
 from proofs.stability.checker.algebra import Algebra
-from proofs.stability.checker.families.repeats import expansion
+from proofs.stability.checker.families.queries import expansion
 from tests.proofs.stability.grammar import random_objective
 
 WIDTH = 3

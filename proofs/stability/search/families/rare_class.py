@@ -19,7 +19,7 @@ from proofs.stability.checker.families.rare_class import (
 from proofs.stability.checker.families.separation import Separator
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds.softmax import softmax_form
-from proofs.stability.search.families.certifying import Proved
+from proofs.stability.search.families.certificates import Proved
 
 _ZERO = Fraction(0)
 
