@@ -6,14 +6,20 @@ from contextlib import suppress
 from typing import Any
 
 from orders.formula import kernels
-from orders.formula.functions import RESERVED
-from orders.formula.losses import NAMED_LOSSES
+from orders.formula.functions import NAMED_LOSSES, RESERVED
 from orders.formula.names import Definitions, read_definitions, read_names
 from orders.formula.parameters import Parameter, read_label_range, read_parameters
-from orders.formula.parse import DATA_NAMES, Parsed, Parser
-from orders.formula.picking import without_picks
+from orders.formula.parse import (
+    DATA_NAMES,
+    M_FOR_FEATURES,
+    M_FOR_ROWS,
+    AmbiguousSize,
+    Parsed,
+    Parser,
+    with_m_for_rows,
+)
 from orders.formula.problem import Problem, Score
-from orders.formula.row_count import M_FOR_FEATURES, M_FOR_ROWS, AmbiguousSize, with_m_for_rows
+from orders.formula.subscripts import without_picks
 from orders.formula.syntax import NAME, with_names_replaced
 from orders.samples import read_point
 from orders.support.errors import InputError, UnknownParameter, shorten
@@ -81,6 +87,7 @@ class Objective:
         self._inferred = M_FOR_ROWS if for_rows else {}
         self._reading, parser, cost, feasible, loss_tree = for_rows or as_typed
         self._weights, self._coefficients = parser.weights, parser.coefficients
+        self._has_row_per_task = parser.has_row_per_task
         used = {key: value for key, value in parameters.items() if key in parser.used}
         ranges = {key: value for key, value in used.items() if value.is_range}
         label_range = read_label_range(labels)
@@ -233,6 +240,12 @@ def readings_of(objective: Objective) -> list[str]:
     notes = list(objective._reading.notes)
     if objective._inferred:
         notes.append("m is the number of rows")
+    if objective._has_row_per_task:
+        each = "class" if objective.classes else "task"
+        notes.append(
+            f"{objective._weights} has a row for each {each}, and the weights that are printed or "
+            "given are its transpose"
+        )
     if is_kernel_machine(objective):
         notes.append(kernels.NOTE)
     return notes

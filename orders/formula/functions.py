@@ -1,4 +1,4 @@
-"""Functions defined in the core language. `libraries` adds cvxpy's and numpy's spellings."""
+"""The functions and the losses that have names."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -17,6 +17,8 @@ from orders.formula.values import (
     refuse_transposes,
     single,
 )
+
+# Functions defined in the core language. `libraries` adds cvxpy's and numpy's spellings.
 
 ZERO, ONE, TWO = number(0), number(1), number(2)
 
@@ -91,7 +93,8 @@ def length(v: Value, axis: int) -> Value:
 
 
 def mean(v: Value, axis: int | None = None) -> Value:
-    axes = [TASKS] * v.has_tasks + v.present_axes if axis is None else [axis]
+    every_axis = [TASKS, *v.present_axes] if v.has_tasks else v.present_axes
+    axes = every_axis if axis is None else [axis]
     return elementwise(
         "multiply", total(v, axis), *(elementwise("inverse", length(v, one)) for one in axes)
     )
@@ -178,3 +181,13 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
 _RESERVED = """abs exp log sign sqrt pos maximum minimum where huber sum mean max min sum_squares
     norm0 norm1 norm2 norm_inf norm diff descending row_norms"""
 RESERVED = frozenset(_RESERVED.split())
+
+
+# The losses that have names. Wherever a loss is asked for, a name or a formula will do.
+
+NAMED_LOSSES = {
+    "absolute": "abs(y - p)",
+    "epsilon": "pos(abs(y - p) - 1/2)",
+    "hinge": "pos(1 - y*p)",
+    "zero-one": "y != where(p >= 0, 1, -1)",
+}

@@ -37,7 +37,7 @@ class Value:
     @property
     def dimensions(self) -> list[int]:
         """Its axes in the order that numpy and cvxpy number them."""
-        axes = self.present_axes + [TASKS] * self.has_tasks
+        axes = [*self.present_axes, TASKS] if self.has_tasks else self.present_axes
         return axes[::-1] if self.is_transposed else axes
 
     def describe(self) -> str:
@@ -45,7 +45,9 @@ class Value:
             f"{letter} - {removed}" if removed else letter
             for letter, removed in zip("nm", self.axes, strict=True)
             if removed is not None
-        ] + ["tasks"] * self.has_tasks
+        ]
+        if self.has_tasks:
+            sizes.append("tasks")
         if len(sizes) != 1:
             return f"a matrix ({' by '.join(sizes)})" if sizes else "a scalar"
         kind = {"n": "sample", "m": "feature", "t": "task"}[sizes[0][0]]
@@ -113,6 +115,11 @@ def along(operation: str, value: Value, axis: int) -> Value:
 
 def product(left: Value, right: Value) -> Value:
     """left @ right: a matrix with a vector, or two vectors of one kind."""
+    if right.is_transposed and right.has_tasks:
+        raise ShapeError(
+            "This transpose has a row for each task or class, so @ cannot take it. Write X@w "
+            "everywhere, or X@w.T everywhere."
+        )
     plain = Value(left.parts)
     if len(left.present_axes) == 2:
         axis = SAMPLES if left.is_transposed else FEATURES

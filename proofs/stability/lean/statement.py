@@ -6,12 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from orders.formula.parameters import Parameter
 from orders.objective import Objective, is_kernel_machine, problem_of
 from proofs.export.lean.guard import LeanFile, guarded, in_two_parts
 from proofs.export.lean.text import docstring, unused_name, wrapped
 from proofs.stability.lean.printing import Printer
-from proofs.stability.lean.terms import NotInLean, Term, call, folded, number
+from proofs.stability.lean.terms import NotInLean, Term, call, folded
 
 _CONVENTIONS = """\
 `f a b` is f(a, b), and binds more tightly than any operator. `fun j => …` is a function of j.
@@ -23,7 +22,7 @@ KERNEL = (
 _OPENING = "section\nopen Classical\nvariable [Reals]"
 ASSUMPTIONS = ("SquareRoots", "LeastUpperBounds", "ExpAndLog")
 # The names that statements bind or define, beside those of definitions.lean
-_BOUND = """Feasible Fin IsLabel List Nat Optimum S Verdict i intercept j k loss lossAt m n
+_BOUND = """Feasible Fin List Nat Optimum S Verdict i intercept j k loss lossAt m n
     objective p r v w x y z"""
 _DECLARED = re.compile(r"^(?:def|abbrev|structure|class) (\w+)", re.M)
 # What else calls for a definition
@@ -69,23 +68,6 @@ class Statement:
             for name, own in self.names.items()
         ]
 
-    def parameter_ranges(self) -> list[Term]:
-        """What is assumed of the parameters, one inequality each."""
-        found = []
-        for name, own in self.names.items():
-            allowed = self.problem.ranges[name]
-            if allowed.is_per_feature:
-                found += [call("∀", "j", each) for each in within(call(own, "j"), allowed)]
-            else:
-                found += within(Term(own), allowed)
-        return found
-
-    def label_conditions(self, label: Term) -> list[Term]:
-        if labels := self.problem.labels:
-            cases = [call("=", label, number(each)) for each in reversed(labels)]
-            return [_right_folded("∨", cases)]
-        return within(label, self.problem.label_range) if self.problem.label_range else []
-
     def definitions(self) -> list[str]:
         given, own = self.objective, self.candidate()
         data = f"{{m : Nat}} (S : List (Row m)) {self.candidate_binders()}"
@@ -120,15 +102,6 @@ class Statement:
     def _define(self, about: str, name: str, signature: str, body: Term | str) -> str:
         head = " ".join(["def", name, *self.parameter_binders(), signature, ":="])
         return f"{docstring(about)}{wrapped(head)}\n{wrapped(str(body), 2)}"
-
-
-def within(value: Term, allowed: Parameter) -> list[Term]:
-    found = []
-    if allowed.low is not None:
-        found.append(call("<" if allowed.excludes_low else "≤", number(allowed.low), value))
-    if allowed.high is not None:
-        found.append(call("<" if allowed.excludes_high else "≤", value, number(allowed.high)))
-    return found
 
 
 def _right_folded(connective: str, last_first: list[Term]) -> Term:

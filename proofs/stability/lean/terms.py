@@ -1,6 +1,6 @@
 """Lean's terms as trees, and their text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
@@ -37,14 +37,6 @@ class Term(NamedTuple):
     def closed(self) -> str:
         """The text, fit to be a function's argument."""
         return _at_least(self, _WHOLE)
-
-    def subterms(self) -> Iterator["Term"]:
-        yield self
-        for argument in self.arguments:
-            yield from argument.subterms()
-
-    def has(self, *parts: "Term") -> bool:
-        return any(each in parts for each in self.subterms())
 
     def replaced(self, changes: Mapping["Term", "Term"]) -> "Term":
         if self in changes:

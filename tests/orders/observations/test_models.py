@@ -10,16 +10,16 @@ from sklearn.datasets import load_diabetes
 from sklearn.svm import SVC
 
 from orders import Estimator, Objective, catalog
-from orders.fitting import containment, stopping
+from orders.fitting import containment, settings
 from orders.fitting.estimator import judged, with_own_data
 from orders.objective import problem_of
-from orders.observations.numpy_source import function_body
-from orders.observations.own_data import read_data
 from orders.observations.replay import replay_observation
-from orders.observations.scoring import Scorer
+from orders.observations.scores import Scorer
+from orders.observations.script import function_body
+from orders.observations.subject import read_data
 from orders.support.isolation import Deadline
 from proofs import check, recheck
-from proofs.commands.check.counterexamples import render_counterexample
+from proofs.commands.check.report import render_counterexample
 from proofs.report.text import plain_text
 from tests.orders.observations import model_faults as faults
 from tests.orders.observations.solvers import observed
@@ -154,7 +154,7 @@ class Nested:
 
 
 def test_nested_limits_are_not_both_raised():
-    assert stopping.tighter_settings(Nested()) == {"tol": 1e-10, "max_iter": 100}
+    assert settings.tighter_settings(Nested()) == {"tol": 1e-10, "max_iter": 100}
 
 
 def test_a_hang_shows_its_data_and_says_whose_settings_it_had(monkeypatch):

@@ -5,16 +5,15 @@ from dataclasses import replace
 import pytest
 
 from proofs.commands.lemmas import LemmaListing
-from proofs.commands.prove.proving import prove
-from proofs.commands.prove.running import built_in
-from proofs.commands.recheck.rechecking import recheck
+from proofs.commands.prove import built_in, prove
+from proofs.commands.recheck import recheck
 from proofs.kernel import Term
 from proofs.paper import THEOREMS, hypotheses, recorded_hypotheses
 from proofs.paper.any_solver import strictly_better_row
 from proofs.paper.arrays import dot, z
 from proofs.paper.definitions import ALGORITHM, bound
 from proofs.scripts import And, Implies, Or, tactics
-from proofs.scripts.failures import ProofFailed
+from proofs.scripts.tactics import ProofFailed
 from tests.proofs.paper.record import STATEMENTS, lean_statements
 
 SHARP = {"1i", "1iii", "1iv", "irf", "transitive"}

@@ -32,8 +32,8 @@ HOLE = make("hole")
 _SENSITIVITIES = {f"{a} {b}": (a, b) for a in MEASURES for b in CHANGES}
 _SPELLINGS = {"data": "S", "other": "T"}
 _TYPES = {"point": "Weights m", "row": "Example m", "data": "List (Example m)", "real": "ℝ"}
-_OURS = """Allowed Defined Example Feasible Fin List Nat S T Verdict Weights bound inner loss m minus
-    moved objective origin training loss_remove loss_replace weights_remove weights_replace"""
+_OURS = """Allowed Defined Example Feasible Fin List Nat S T Verdict Weights bound inner loss m
+    minus moved objective origin training loss_remove loss_replace weights_remove weights_replace"""
 _OF_AN_ALGORITHM = ("minimises", "nearly_minimises", "stationary")
 _ABOUT = """\
 For any number m of features, and all values of the constants in their ranges, the bound tends to \

@@ -83,7 +83,7 @@ def _premise(premise: Premise) -> str:
 
 
 def rule_statement(rule: Rule) -> str:
-    """It takes `context_of(rule)` implicitly, then its blanks, then its premises h1, h2 and so on."""
+    """It takes `context_of(rule)` implicitly, then its blanks, then its premises h1, h2, …."""
     context = {
         "α": "{α : Type} [Space α] [Euclidean α]",
         "ρ": "{ρ : Type} [Inhabited ρ]",

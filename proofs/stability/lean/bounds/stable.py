@@ -1,6 +1,5 @@
 """The Lean file for a `stable` verdict: its statement, and its derivation step by step."""
 
-
 from orders.objective import Objective
 from orders.support.budget import Budget
 from proofs.export.lean.guard import LeanFile

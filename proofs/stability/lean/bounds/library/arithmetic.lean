@@ -87,30 +87,14 @@ theorem sqrt_pos (h : 0 < a) : 0 < sqrt a := byContradiction fun _ => by
   rw [zero] at this
   grind
 
-/-- The inequality of Cauchy and Schwarz in the plane. -/
-theorem cauchy_plane {P Q : ℝ} (hP : 0 ≤ P) (hQ : 0 ≤ Q) (h : a ^ 2 + c ^ 2 ≤ P ^ 2)
-    (k : b ^ 2 + d ^ 2 ≤ Q ^ 2) : a * b + c * d ≤ P * Q := by
-  apply le_of_square (mul_nonneg hP hQ)
-  have := times_le (add_nonneg (square_nonneg b) (square_nonneg d)) h
-  have := times_le (square_nonneg P) k
-  have := square_nonneg (a * d - b * c)
-  grind
-
-/-! An identity with quotients and roots follows from a ring identity in which they are unknowns:
-a multiple of the two sides' difference is a combination of their laws. -/
+/-! Divisors. -/
 theorem nonzero_of_pos (h : 0 < a) : a ≠ 0 := by grind
-theorem nonzero_of_neg (h : 0 < -a) : a ≠ 0 := by grind
 theorem nonzero_one : (1 : ℝ) ≠ 0 := by grind
 theorem nonzero_mul (h : a ≠ 0) (k : b ≠ 0) : a * b ≠ 0 := by grind
 theorem nonzero_pow (h : a ≠ 0) : ∀ k : Nat, a ^ k ≠ 0
   | 0 => Semiring.pow_zero a ▸ nonzero_one
   | k + 1 => Semiring.pow_succ a k ▸ nonzero_mul (nonzero_pow h k) h
-theorem abs_law (a : ℝ) : abs a ^ 2 - a ^ 2 = 0 := by rw [abs_square]; grind
 theorem quotient_law (a : ℝ) (h : b ≠ 0) : b * (a / b) - a = 0 := by grind
-theorem root_law (h : 0 ≤ a) : sqrt a ^ 2 - a = 0 := by have := sqrt_square h; grind
-theorem add_law (h : a = 0) (k : b = 0) : a + c * b = 0 := by grind
-theorem eq_of_laws (identity : c * (a - b) = d) (h : c ≠ 0) (laws : d = 0) : a = b := by
-  apply byContradiction fun differ => nonzero_mul h (b := a - b) (by grind) (identity.trans laws)
 end
 
 theorem real_zero : real 0 = 0 := Semiring.natCast_zero
@@ -130,13 +114,11 @@ theorem one_le_real {k : Nat} (h : 1 ≤ k) : 1 ≤ real k := by
 theorem one_le_position {k : Nat} (j : Fin k) : 1 ≤ position j := one_le_real (by omega)
 theorem position_le {k : Nat} (j : Fin k) : position j ≤ real k := real_le j.isLt
 
-/-! Pushing a minus sign outwards shows that a penalty is even. -/
+/-! Minus signs. -/
 theorem minus_minus (a : ℝ) : - -a = a := by grind
 theorem minus_times (a b : ℝ) : -a * b = -(a * b) := by grind
 theorem times_minus (a b : ℝ) : a * -b = -(a * b) := by grind
-theorem minus_over (a b : ℝ) : -a / b = -(a / b) := by grind
 theorem minus_square (a : ℝ) : (-a) ^ 2 = a ^ 2 := by grind
-theorem minus_fourth (a : ℝ) : (-a) ^ 4 = a ^ 4 := by grind
 theorem abs_minus (a : ℝ) : abs (-a) = abs a := by unfold abs; grind
 theorem huber_minus (a δ : ℝ) : huber (-a) δ = huber a δ := by
   simp only [huber, abs_minus, minus_square]
@@ -208,8 +190,4 @@ theorem sqrt_le_sqrt (h : a ≤ b) : sqrt a ≤ sqrt b := by
     exact le_of_square (sqrt_nonneg b)
       (le_of_eqs (sqrt_square sign) (sqrt_square (le_chain sign h)) h)
   · exact le_of_eqs (dif_neg root) rfl (sqrt_nonneg b)
-theorem sqrt_of_square (h : 0 ≤ b) (k : b ^ 2 = a) : sqrt a = b := by
-  have same := (sqrt_square (k ▸ square_nonneg b)).trans k.symm
-  exact Std.le_antisymm (le_of_square h (same ▸ same_le _))
-    (le_of_square (sqrt_nonneg a) (same ▸ same_le _))
 end

@@ -75,8 +75,6 @@ theorem log_tangent (h : 0 < a) (k : 0 < b) : a * (log b - log a) ≤ b - a := b
   grind
 theorem log_below_line (h : 0 < a) : log a ≤ a - 1 := by
   have := log_tangent one_pos h; rw [log_one] at this; grind
-theorem exp_softplus (a : ℝ) : exp (softplus a) = 1 + exp a :=
-  exp_log (add_pos_left one_pos (exp_nonneg a))
 theorem softplus_pos (a : ℝ) : 0 < softplus a := log_pos (by have := exp_pos a; grind)
 theorem softplus_nonneg (a : ℝ) : 0 ≤ softplus a := weakly (softplus_pos a)
 theorem softplus_le (h : a ≤ b) : softplus a ≤ softplus b :=
@@ -94,8 +92,6 @@ theorem power_exp (a e : ℝ) : power (exp a) e = exp (e * a) := by
   rw [power_of_pos (exp_pos a), log_exp]
 theorem one_power (e : ℝ) : power 1 e = 1 := by
   rw [power_of_pos one_pos, log_one, Semiring.mul_zero, exp_zero]
-theorem power_zero (h : 0 < a) : power a 0 = 1 := by
-  rw [power_of_pos h, Semiring.zero_mul, exp_zero]
 theorem power_one (h : 0 ≤ a) : power a 1 = a := by
   rcases eq_or_gt h with rfl | h
   · exact zero_power 1
@@ -114,12 +110,6 @@ theorem power_mul (h : 0 ≤ a) (k : 0 ≤ b) (e : ℝ) : power (a * b) e = powe
   · simp only [Semiring.mul_zero, zero_power]
   rw [power_of_pos h, power_of_pos k, power_of_pos (mul_pos h k), log_mul h k,
     Semiring.left_distrib, exp_add]
-theorem power_div (h : 0 ≤ a) (k : 0 < b) (e : ℝ) : power (a / b) e = power a e / power b e := by
-  have product := power_mul (weakly k) (div_nonneg h (weakly k)) e
-  rw [times_quotient a k] at product
-  have := nonzero_of_pos (power_pos k e)
-  clear h k
-  grind
 theorem power_power (a d e : ℝ) : power (power a d) e = power a (d * e) := by
   rcases le_or_gt a 0 with h | h
   · simp only [power_of_nonpos h, zero_power]
@@ -278,6 +268,14 @@ rule ceil_between := by
   split
   · have := whole_between (a := -a) (by grind); grind
   · have := whole_between (a := a) (by grind); grind
+rule ceil_positive := by
+  have ⟨_, high⟩ := whole_between (weakly h1)
+  have := real_nonneg (whole a)
+  have : real (whole a) = 0 ∨ 1 ≤ real (whole a) := match whole a with
+    | 0 => .inl real_zero
+    | k + 1 => .inr (one_le_real (Nat.le_add_left 1 k))
+  unfold ceil
+  grind
 rule below_maximum := ⟨le_chain (le_maximum_left a b) h1, le_chain (le_maximum_right a b) h1⟩
 rule maximum_at_most := maximum_le h1 h2
 rule above_minimum := ⟨le_chain h1 (minimum_le_left a b), le_chain h1 (minimum_le_right a b)⟩
