@@ -1,6 +1,5 @@
 """A formula's tree as a Lean term, operation by operation. Nothing is simplified but 1·x."""
 
-from collections.abc import Mapping
 from fractions import Fraction
 
 from orders.formula.atoms import ATOMS, details
@@ -30,13 +29,7 @@ _LARGEST_EXPONENT = 64
 
 
 class Printer:
-    """`parameters` has the Lean term for each parameter that is a range.
-
-    The row is always `r` and the feature `j`. A sum hides the outer name, and never needs it.
-    """
-
-    def __init__(self, parameters: Mapping[str, Term]) -> None:
-        self.parameters = parameters
+    """The row is always `r` and the feature `j`. A sum hides the outer name, never needing it."""
 
     def term(self, tree: Node) -> Term:
         operation, arguments = tree.operation, tree.arguments
@@ -68,10 +61,6 @@ class Printer:
     def _leaf(self, leaf: Node) -> Term:
         if leaf.operation == "constant":
             return number(leaf.detail)
-        if leaf.operation == "parameter":
-            return self.parameters[leaf.detail]
-        if leaf.operation == "feature_parameter":
-            return call(str(self.parameters[leaf.detail]), "j")
         return _LEAVES[leaf.operation]
 
     def _of_add(self, first: Node, *others: Node) -> Term:

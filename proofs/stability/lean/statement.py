@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from orders.objective import Objective, is_kernel_machine, problem_of
 from proofs.export.lean.guard import LeanFile, guarded, in_two_parts
-from proofs.export.lean.text import docstring, unused_name, wrapped
+from proofs.export.lean.text import docstring, wrapped
 from proofs.stability.lean.printing import Printer
 from proofs.stability.lean.terms import NotInLean, Term, call, folded
 
@@ -21,9 +21,6 @@ KERNEL = (
 )
 _OPENING = "section\nopen Classical\nvariable [Reals]"
 ASSUMPTIONS = ("SquareRoots", "LeastUpperBounds", "ExpAndLog")
-# The names that statements bind or define, beside those of definitions.lean
-_BOUND = """Feasible Fin List Nat Optimum S Verdict i intercept j k loss lossAt m n
-    objective p r v w x y z"""
 _DECLARED = re.compile(r"^(?:def|abbrev|structure|class) (\w+)", re.M)
 # What else calls for a definition
 _SIGNS = {"sum": r"∑ \w+ <", "total": r"∑ \w+ ∈", "ExpAndLog": r"\b(exp|log)\b"}
@@ -32,28 +29,16 @@ _SIGNS = {"sum": r"∑ \w+ <", "total": r"∑ \w+ ∈", "ExpAndLog": r"\b(exp|lo
 class Statement:
     """Lean's `objective`, `Feasible`, `Optimum`, `loss` and `lossAt` for one objective.
 
-    Each takes the parameters that are ranges first. `names` has Lean's name for each of them.
+    It is for a family, so each parameter has one value.
     """
 
     def __init__(self, objective: Objective) -> None:
         self.objective, self.problem = objective, problem_of(objective)
         if self.problem.parts > 1:
             raise NotInLean("several tasks and groups of features have no definition in Lean")
-        self._taken = {*_BOUND.split(), *defined_names()}
-        self.names = {name: self.new_name(name) for name in self.problem.ranges}
-        self.printer = Printer({name: Term(own) for name, own in self.names.items()})
-        written = self.problem.written
-        self.cost, self.loss = self.printer.term(written.cost), self.printer.term(written.loss)
-        self.constraints = [self.printer.constraint(each) for each in written.constraints]
-
-    def new_name(self, wanted: str) -> str:
-        """A name that hides nothing which a statement refers to."""
-        name = unused_name(wanted, self._taken)
-        self._taken.add(name)
-        return name
-
-    def applied(self, definition: str) -> str:
-        return " ".join([definition, *self.names.values()])
+        printer, written = Printer(), self.problem.written
+        self.cost, self.loss = printer.term(written.cost), printer.term(written.loss)
+        self.constraints = [printer.constraint(each) for each in written.constraints]
 
     def candidate(self, mark: str = "") -> str:
         """The weights and any intercept, as arguments."""
@@ -62,29 +47,21 @@ class Statement:
     def candidate_binders(self) -> str:
         return "(w : Vec m)" + " (intercept : ℝ)" * self.problem.has_intercept
 
-    def parameter_binders(self) -> list[str]:
-        return [
-            f"({own} : {'Nat → ℝ' if self.problem.ranges[name].is_per_feature else 'ℝ'})"
-            for name, own in self.names.items()
-        ]
-
     def definitions(self) -> list[str]:
         given, own = self.objective, self.candidate()
         data = f"{{m : Nat}} (S : List (Row m)) {self.candidate_binders()}"
-        fixed = [f"{k} = {v}" for k, v in given.params.items() if k not in self.names]
-        renamed = [f"{k} is spelled {v}" for k, v in self.names.items() if k != v]
-        notes = f"\nHere {', '.join(fixed + renamed)}." if fixed or renamed else ""
+        fixed = [f"{k} = {v}" for k, v in given.params.items()]
+        notes = f"\nHere {', '.join(fixed)}." if fixed else ""
         notes += f"\n{KERNEL}" * is_kernel_machine(given)
         prediction = "(dot z.x w + intercept)" if self.problem.has_intercept else "(dot z.x w)"
-        objective, rival = self.applied("objective"), self.candidate("'")
-        least = f"{objective} S {own} ≤ {objective} S {rival}"
+        rival = self.candidate("'")
+        least = f"objective S {own} ≤ objective S {rival}"
         found = [self._define(given.formula + notes, "objective", f"{data} : ℝ", self.cost)]
         if self.constraints:
             about = f"Subject to {', '.join(given.subject_to)}"
             feasible = _right_folded("∧", self.constraints[::-1])
             found.append(self._define(about, "Feasible", f"{data} : Prop", feasible))
-            meets = self.applied("Feasible")
-            optimal = f"{meets} S {own} ∧ ∀ {rival}, {meets} S {rival} → {least}"
+            optimal = f"Feasible S {own} ∧ ∀ {rival}, Feasible S {rival} → {least}"
         else:
             optimal = f"∀ {rival}, {least}"
         return [
@@ -95,12 +72,12 @@ class Statement:
                 "The test loss at the row z.",
                 "lossAt",
                 f"{{m : Nat}} (z : Row m) {self.candidate_binders()} : ℝ",
-                f"{self.applied('loss')} z.y {prediction}",
+                f"loss z.y {prediction}",
             ),
         ]
 
     def _define(self, about: str, name: str, signature: str, body: Term | str) -> str:
-        head = " ".join(["def", name, *self.parameter_binders(), signature, ":="])
+        head = " ".join(["def", name, signature, ":="])
         return f"{docstring(about)}{wrapped(head)}\n{wrapped(str(body), 2)}"
 
 

@@ -276,7 +276,7 @@ class Claim:
     def _lines(self, outline: Outline, indent: int, start: str = "") -> str:
         """A chain of variables and hypotheses is one paragraph, and what forks is indented."""
         if len(outline) > 1:
-            parts = [_bracketed(self._lines([each], indent + 2 * bool(start))) for each in outline]
+            parts = [self._conjunct(each, indent + 2 * bool(start)) for each in outline]
             return (wrapped(start.strip(), indent) + "\n") * bool(start) + " ∧\n".join(parts)
         ((part, rest),) = outline
         if isinstance(part, Conclusion):
@@ -284,6 +284,12 @@ class Claim:
         if isinstance(part, Variable):
             return self._lines(rest, indent, f"{start}∀ {self._binder(part.name)}, ")
         return self._lines(rest, indent, f"{start}{_as_hypothesis(self._said(part.claim))} → ")
+
+    def _conjunct(self, branch: tuple[Part, Outline], indent: int) -> str:
+        part, lines = branch[0], self._lines([branch], indent)
+        if isinstance(part, Conclusion) and self._concluded(part).head not in ("∧", "∨", "→", "∀"):
+            return lines
+        return f"{' ' * indent}({lines.lstrip()})"
 
     @property
     def verdict(self) -> str:
@@ -356,8 +362,3 @@ def _readable(head: str, parts: Sequence[Lean]) -> Lean:
 
 def _as_hypothesis(claim: Lean) -> str:
     return f"({claim})" if claim.head in ("∀", "→") else str(claim)
-
-
-def _bracketed(lines: str) -> str:
-    text = lines.lstrip()
-    return f"{lines[: -len(text)]}({text})" if text.startswith("∀") or " →" in text else lines

@@ -7,6 +7,7 @@ wrong ends in a refusal, and never in a file that Lean rejects.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, islice
 
@@ -276,10 +277,7 @@ class Elaborator:
         if case.choices:
             return self._by_choice(replace(case, choices=case.choices[:-1]), case.choices[-1])
         if pairs := [each for each in _pairs(case.atoms) if each not in case.compared]:
-            for a, b in pairs:
-                case = replace(case, compared=case.compared | {(a, b)})
-                case = case.knowing(*self._comparisons(case.without(a, b), a, b))
-            return self._refutation(case)
+            return self._refutation(self._compared(case, pairs))
         case = case.knowing(*_multiples(case))
         for rows in islice(case.system.products(), 2 if case.is_aside else None):
             if found := self._combination(case, rows):
@@ -362,6 +360,18 @@ class Elaborator:
         if case.system.signs(term, POSITIVE):
             return exact(less(0, term), case.facts, term)
         return self._attempt(case, less(0, term), at_most(0, term))
+
+    def _compared(self, case: Case, pairs: list[tuple[Term, Term]]) -> Case:
+        """Equal values come first, since they need no search and often settle the case."""
+        for a, b in pairs:
+            if not case.system.reduced(a.arguments[0] - b.arguments[0]):
+                same = exact(equal(b.arguments[0], a.arguments[0]), case.facts)
+                values = by("congruence", same, f=make(a.head, HOLE, *a.arguments[1:]))
+                return replace(case, compared=case.compared | {(a, b)}).knowing(values)
+        for a, b in pairs:
+            case = replace(case, compared=case.compared | {(a, b)})
+            case = case.knowing(*self._comparisons(case.without(a, b), a, b))
+        return case
 
     def _comparisons(self, case: Case, a: Term, b: Term) -> Iterator[Step]:
         first, second = a.arguments[0], b.arguments[0]

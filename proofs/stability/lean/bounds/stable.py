@@ -5,7 +5,7 @@ from orders.support.budget import Budget
 from proofs.export.lean.guard import LeanFile
 from proofs.stability.answer import Stability
 from proofs.stability.checker.bounds.arithmetic import ZERO
-from proofs.stability.checker.bounds.setting import DATA, STEPS, M, at_most, less
+from proofs.stability.checker.bounds.setting import DATA, M, at_most
 from proofs.stability.checker.bounds.terms import Rejected, Term, make
 from proofs.stability.lean.bounds.claim import (
     MEANINGS,
@@ -144,7 +144,7 @@ class _Proof:
             most = max(filter(is_minimum, given), key=lambda each: each.arguments[0].value)
             wanted, known = hypothesis.arguments[0].value, most.arguments[0].value
             return f"(fewer_rows {wanted} {known - wanted} {self.steps.hypothesis(most)})"
-        if hypothesis is less(0, STEPS):
+        if hypothesis in self.claim.claims.constants:  # the one that is no range
             name = "some steps"
             return self._cited(Conclusion(name, *self.claim.proved.checked.shown[name]), given)
         raise NotInLean("its derivation assumes something that has no statement in Lean")
