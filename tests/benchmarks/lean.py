@@ -1,51 +1,61 @@
 """The catalog's verdicts in Lean: python tests/benchmarks/lean.py [NAME]...
 
-Lean is $LEAN, or else `lean`. Times are its CPU seconds, beside those for the paper's results.
-It exits with 1 if Lean rejects a file, or takes more than half as long as for the paper.
+Lean is $LEAN, or else `lean`. Times are seconds on the clock. Each verdict is checked as `--verify`
+does it, on the cached library. The README's example is also checked as a self-contained file.
+It exits with 1 if Lean rejects a file, or if the cache saves less than two thirds of the time.
 """
 
 import os
-import resource
 import subprocess
 import sys
-import tempfile
+import time
 from collections import Counter
-from pathlib import Path
 
-from orders import catalog
-from proofs import check, prove
+from orders import Objective, catalog
+from orders.support.isolation import Deadline
+from proofs import check
+from proofs.export.lean.program import why_not_verified
+from proofs.stability.lean.terms import NotInLean
+from proofs.stability.lean.verdict import verdict_file
 
-
-def run_lean(path):
-    """Whether it accepts the file, and its seconds."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    result = subprocess.run([os.environ.get("LEAN", "lean"), path], capture_output=True)
-    return result.returncode == 0, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+README = Objective("mean(abs(X@w - y)) + lam*sum_squares(w)", params=["lam>0"])
 
 
-def main(names, folder):
-    counts, slowest = Counter(), 0.0
+def timed(function, *arguments, **options):
+    start = time.perf_counter()
+    return function(*arguments, **options), time.perf_counter() - start
+
+
+def share_with_the_cache():
+    file = verdict_file(README, check(README, only="stability").stability)
+    assert why_not_verified(file, Deadline(None)) == ""  # which fills the cache
+    _, cached = timed(why_not_verified, file, Deadline(None))
+    command = [os.environ.get("LEAN", "lean"), "--stdin"]
+    _, alone = timed(subprocess.check_output, command, input=file.text.encode())
+    print(f"The README's example: {cached:.1f} s, {cached / alone:.2f} of {alone:.1f} s alone.")
+    return cached / alone
+
+
+def outcome_of(report):
+    try:
+        file = verdict_file(report.objective, report.stability)
+    except NotInLean as refusal:
+        return "refused", str(refusal)
+    reason, seconds = timed(why_not_verified, file, Deadline(None))
+    return "rejected" if reason else "accepted", reason or f"{seconds:.0f} s"
+
+
+def main(names):
+    share, counts = share_with_the_cache(), Counter()
     for name in names:
-        report = check(name, conditions=["stability"], lean=folder / f"{name}.lean")
-        outcome, detail = "refused", report.lean_reason
-        if report.lean:
-            is_accepted, seconds = run_lean(report.lean)
-            outcome, detail = "accepted" if is_accepted else "rejected", f"{seconds:.0f} s"
-            slowest = max(slowest, seconds)
+        report = check(name, only="stability")
+        outcome, detail = outcome_of(report)
         counts[report.stability.status, outcome] += 1
         print(f"{name:28} {report.stability.status:9} {outcome:9} {detail}", flush=True)
-    for status in sorted({status for status, _ in counts}):
-        accepted, rejected = counts[status, "accepted"], counts[status, "rejected"]
-        print(
-            f"{status}: {accepted + rejected} written, {counts[status, 'refused']} refused, "
-            f"{accepted} accepted, {rejected} rejected"
-        )
-    is_accepted, paper = run_lean(prove(lean=folder / "Paper.lean").lean)
-    print(f"The slowest takes {slowest:.0f} s, {slowest / paper:.2f} of the paper's {paper:.0f} s.")
-    is_rejected = not is_accepted or any(outcome == "rejected" for _, outcome in counts)
-    return int(is_rejected or slowest > paper / 2)
+    for (status, outcome), count in sorted(counts.items()):
+        print(f"{status}: {count} {outcome}")
+    return int(share > 1 / 3 or any(outcome == "rejected" for _, outcome in counts))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as directory:
-        sys.exit(main(sys.argv[1:] or catalog.names(), Path(directory)))
+    sys.exit(main(sys.argv[1:] or catalog.names()))

@@ -46,7 +46,7 @@ def test_the_statement_comes_first(plain):
 
 def test_the_statement_assumes_no_geometry_and_no_count(plain):
     verdict = plain.split("def Verdict")[1].split("\n\n")[0]
-    assert "affine" not in verdict and "rows S =" not in verdict and "rows T" not in verdict
+    assert "affine" not in verdict and "rows S =" not in verdict and "rows S'" not in verdict
 
 
 def test_the_steps_ask_lean_for_no_search(plain):
@@ -57,7 +57,7 @@ def test_the_steps_ask_lean_for_no_search(plain):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"rows": 3}, "differ S T 3 3"),
+        ({"rows": 3}, "differ S S' 3 3"),
         ({"suboptimality": "1/n**2"}, "nearly_minimises"),
         ({"gradient_norm": "1/n"}, "stationary"),
     ],

@@ -30,15 +30,15 @@ from proofs.stability.proved import Proved
 MEANINGS = library("bounds/meanings.lean")
 HOLE = make("hole")
 _SENSITIVITIES = {f"{a} {b}": (a, b) for a in MEASURES for b in CHANGES}
-_SPELLINGS = {"data": "S", "other": "T"}
+_SPELLINGS = {"data": "S", "other": "S'"}
 _TYPES = {"point": "Weights m", "row": "Example m", "data": "List (Example m)", "real": "ℝ"}
-_OURS = """Allowed Defined Example Feasible Fin List Nat S T Verdict Weights bound inner loss m
+_OURS = """Allowed Defined Example Feasible Fin List Nat S Verdict Weights bound inner loss m
     minus moved objective origin training loss_remove loss_replace weights_remove weights_replace"""
 _OF_AN_ALGORITHM = ("minimises", "nearly_minimises", "stationary")
 _ABOUT = """\
 For any number m of features, and all values of the constants in their ranges, the bound tends to \
-0 as n grows. S is any data set of allowed rows, and T is S with some rows removed or replaced. \
-Between the outputs on S and on T, the test loss at any allowed row r moves by at most the bound. \
+0 as n grows. S is any data set of allowed rows, and S' is S with some rows removed or replaced. \
+Between the outputs on S and on S', the test loss at any allowed row r moves by at most the bound. \
 The same goes for each sensitivity that is defined above."""
 
 
@@ -175,7 +175,7 @@ class Claim:
         objective = self.instance(setting.objective)
         name = self._define(self._about(), "objective", f"{data} {point} : ℝ", objective)
         folded = {objective: call(*name, "S", "u")}
-        self._on_other = call(*name, "T", "u")
+        self._on_other = call(*name, "S'", "u")
         if setting.feasible is not TRUE:
             about = f"Subject to {', '.join(given.subject_to)}"
             name = self._define(about, "Feasible", f"{point} : Prop", setting.feasible)
@@ -207,7 +207,7 @@ class Claim:
         signature = "(S : List (Example m)) (n : ℝ) : Run (Example m) (Weights m)"
         name = self._define(about, "training", signature, self.claims.with_steps(own))
         self._folded[self.instance(self.claims.run())] = call(*name, "S", call("rows", "S"))
-        self._on_other = call(*name, "T", call("rows", "S"))
+        self._on_other = call(*name, "S'", call("rows", "S"))
 
     def _types(self) -> str:
         setting = self.setting
