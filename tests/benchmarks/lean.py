@@ -8,12 +8,13 @@ It exits with 1 if Lean rejects a file, or if the cache saves less than two thir
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
 
 from orders import Objective, catalog
 from orders.support.isolation import Deadline
-from proofs import check
+from proofs import check, prove
 from proofs.export.lean.program import why_not_verified
 from proofs.stability.lean.terms import NotInLean
 from proofs.stability.lean.verdict import verdict_file
@@ -36,6 +37,12 @@ def share_with_the_cache():
     return cached / alone
 
 
+def seconds_for_the_paper():
+    with tempfile.TemporaryDirectory() as folder:
+        path = prove(lean=os.path.join(folder, "Paper.lean")).lean
+        return timed(subprocess.check_output, [os.environ.get("LEAN", "lean"), path])[1]
+
+
 def outcome_of(report):
     try:
         file = verdict_file(report.objective, report.stability)
@@ -54,6 +61,8 @@ def main(names):
         print(f"{name:28} {report.stability.status:9} {outcome:9} {detail}", flush=True)
     for (status, outcome), count in sorted(counts.items()):
         print(f"{status}: {count} {outcome}")
+    if len(names) == len(catalog.names()):
+        print(f"The paper's results: {seconds_for_the_paper():.0f} s.")
     return int(share > 1 / 3 or any(outcome == "rejected" for _, outcome in counts))
 
 

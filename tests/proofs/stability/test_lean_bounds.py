@@ -118,7 +118,7 @@ def test_a_leaf_for_z3_becomes_steps(claim, facts):
 
 
 def test_a_leaf_that_is_not_proved_again_is_refused():
-    with pytest.raises(NotInLean, match=r"only z3 shows abs\(p\) <= p"):
+    with pytest.raises(NotInLean, match=r"only z3 shows .abs\(p\) <= p"):
         elaborated(at_most(SIZE, P))
 
 

@@ -21,7 +21,7 @@ from proofs.stability.checker.bounds.claims import (
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.setting import DATA, TRUE, N, at_most
 from proofs.stability.checker.bounds.terms import VARIABLES, Term, make, substitute, subterms
-from proofs.stability.lean.bounds.notation import applied, coordinate
+from proofs.stability.lean.bounds.readable import SPELLINGS, abstracted, readable
 from proofs.stability.lean.statement import KERNEL, defined_names, library
 from proofs.stability.lean.terms import Term as Lean
 from proofs.stability.lean.terms import call
@@ -30,10 +30,10 @@ from proofs.stability.proved import Proved
 MEANINGS = library("bounds/meanings.lean")
 HOLE = make("hole")
 _SENSITIVITIES = {f"{a} {b}": (a, b) for a in MEASURES for b in CHANGES}
-_SPELLINGS = {"data": "S", "other": "S'"}
 _TYPES = {"point": "Weights m", "row": "Example m", "data": "List (Example m)", "real": "ℝ"}
-_OURS = """Allowed Defined Example Feasible Fin List Nat S Verdict Weights bound inner loss m
-    minus moved objective origin training loss_remove loss_replace weights_remove weights_replace"""
+_OURS = """Allowed Defined Example Feasible Fin List Nat Not S Verdict Weights bound inner loss m
+    minus moved objective origin training loss_remove loss_replace weights_remove weights_replace
+    by_expanding multiply_out"""  # The library makes keywords of the last two.
 _OF_AN_ALGORITHM = ("minimises", "nearly_minimises", "stationary")
 _ABOUT = """\
 For any number m of features, and all values of the constants in their ranges, the bound tends to \
@@ -110,7 +110,7 @@ class Claim:
         return sorted(found, key=lambda each: (each.name != VANISHES, len(self._data_sets(each))))
 
     def _data_sets(self, conclusion: Conclusion) -> set[str]:
-        return {name for each in conclusion.goal.givens for name in each.free} & {*_SPELLINGS}
+        return {name for each in conclusion.goal.givens for name in each.free} & {*SPELLINGS}
 
     def _path(self, conclusion: Conclusion) -> Iterator[Part]:
         """The givens that the statement must spell out, each after its variables."""
@@ -169,37 +169,43 @@ class Claim:
         return [f"({names} : {kind})" for names, kind in groups if names]
 
     def _define_problem(self) -> None:
-        setting, given = self.setting, self.proved.objective
+        setting = self.setting
         self.definitions.append(self._types())
-        row, point, data = "(r : Example m)", "(u : Weights m)", "(S : List (Example m))"
         objective = self.instance(setting.objective)
-        name = self._define(self._about(), "objective", f"{data} {point} : ℝ", objective)
-        folded = {objective: call(*name, "S", "u")}
-        self._on_other = call(*name, "S'", "u")
+        name = self._define(self._about(), "objective", self._signature("data u", "ℝ"), objective)
+        folded, self._on_other = {objective: call(*name, "S", "u")}, call(*name, "S'", "u")
         if setting.feasible is not TRUE:
-            about = f"Subject to {', '.join(given.subject_to)}"
-            name = self._define(about, "Feasible", f"{point} : Prop", setting.feasible)
+            about = f"Subject to {', '.join(self.proved.objective.subject_to)}"
+            name = self._define(about, "Feasible", self._signature("u", "Prop"), setting.feasible)
             folded[setting.feasible] = call(*name, "u")
-        count = ["(n : ℝ)"] * ("n" in setting.loss.free)
-        signature = " ".join([*count, row, point, ": ℝ"])
-        name = self._define(f"The test loss: {given.loss}", "loss", signature, setting.loss)
-        for each in (FIT, REFIT):
-            rows = [call("rows", "S")] * len(count)
-            folded[self.instance(at(setting.loss, each))] = call(*name, *rows, "r", each.head)
+        folded |= self._define_loss()
         about = "The rows that the verdict is about, to train on and to test on."
-        name = self._define(about, "Allowed", f"{row} : Prop", setting.allowed)
+        name = self._define(about, "Allowed", self._signature("r", "Prop"), setting.allowed)
+        # A loss that is a mere constant may also stand where no point is at hand.
         self._folded = {k: v for k, v in folded.items() if k.free & {"u", "fit", "refit"}}
         self._folded[setting.allowed] = call(*name, "r")
         if shown := self.proved.checked.shown.get("defined"):
-            about = "No divisor is 0, and each root and logarithm has its argument in its domain."
-            body = self.instance(shown[0].claim)
-            free = [each for each in ("data", "r", "u") if each in body.free]
-            signature = " ".join([*map(self._binder, free), ": Prop"])
-            name = self._define(about, "Defined", signature, body)
-            name[1:1] = [] if free else ["(m := m)"]
-            self._folded[body] = call(*name, *(_SPELLINGS.get(each, each) for each in free))
+            self._define_domain(self.instance(shown[0].claim))
         if self.claims.is_stopped:
             self._define_training()
+
+    def _signature(self, variables: str, kind: str) -> str:
+        return " ".join([*map(self._binder, variables.split()), ":", kind])
+
+    def _define_loss(self) -> dict[Term, Lean]:
+        loss, about = self.setting.loss, f"The test loss: {self.proved.objective.loss}"
+        rows = [call("rows", "S")] if "n" in loss.free else []
+        name = self._define(about, "loss", self._signature("n r u" if rows else "r u", "ℝ"), loss)
+        return {self.instance(at(loss, e)): call(*name, *rows, "r", e.head) for e in (FIT, REFIT)}
+
+    def _define_domain(self, body: Term) -> None:
+        about = "No divisor is 0, and each root and logarithm has its argument in its domain."
+        free = [each for each in ("data", "r", "u") if each in body.free]
+        name, *constants = self._define(
+            about, "Defined", self._signature(" ".join(free), "Prop"), body
+        )
+        given = [SPELLINGS.get(each, each) for each in free] or ["(m := m)"]
+        self._folded[body] = call(name, *constants, *given)
 
     def _define_training(self) -> None:
         about = "The run on the data S. Its steps are those for n rows."
@@ -239,18 +245,7 @@ class Claim:
         return found
 
     def _spelled(self, term: Term) -> Lean:
-        if found := self._folded.get(term):
-            return found
-        if term in self.constants:
-            return Lean(self.constants[term])
-        if term.head in ("number", "index"):
-            return Lean(str(term.value))
-        if term.head in VARIABLES or term.head == "batch":
-            return Lean(_SPELLINGS.get(term.head, term.head))
-        parts = [self._spelled(each) for each in term.arguments]
-        if term.head in ("less", "at_most", "equal") and all(map(_is_bare, term.arguments)):
-            parts[0] = call(":", parts[0])  # Lean would take them for whole numbers.
-        return _readable(term.head, parts)
+        return readable(term, {k: Lean(v) for k, v in self.constants.items()} | self._folded)
 
     def _said(self, claim: Term, *, is_changed: bool = False) -> Lean:
         found = self._spelled(self.instance(claim))
@@ -258,7 +253,7 @@ class Claim:
             return found
         first, _, *rest = found.arguments
         is_run = claim.head == "apart"
-        other = self._on_other if is_run else _function("u", self._on_other)
+        other = self._on_other if is_run else abstracted("u", self._on_other)
         return call(found.head, first, other, *rest)
 
     def _concluded(self, conclusion: Conclusion) -> Lean:
@@ -271,7 +266,7 @@ class Claim:
         return call(found.head, *found.arguments[:-1], bound)
 
     def _binder(self, name: str) -> str:
-        return f"({_SPELLINGS.get(name, name)} : {_TYPES[VARIABLES[name]]})"
+        return f"({SPELLINGS.get(name, name)} : {_TYPES[VARIABLES[name]]})"
 
     def _lines(self, outline: Outline, indent: int, start: str = "") -> str:
         """A chain of variables and hypotheses is one paragraph, and what forks is indented."""
@@ -320,44 +315,6 @@ def _insert(outline: Outline, path: Sequence[Part]) -> None:
         if not (same := [rest for each, rest in outline if each == part]):
             outline.append((part, []))
         outline = same[0] if same else outline[-1][1]
-
-
-def _is_bare(term: Term) -> bool:
-    if term.head in ("add", "sub", "mul", "div", "neg", "pow"):
-        return all(map(_is_bare, term.arguments))
-    return term.head in ("number", "index")
-
-
-def _function(variables: str, body: Lean) -> Lean:
-    """`fun u => f u` is `f`."""
-    *others, last = body.arguments or [None]
-    is_named = body.head in ("objective", "Feasible") and last == Lean(variables)
-    return Lean(body.head, tuple(others)) if is_named else call("fun", variables, body)
-
-
-def _is_product(entry: Lean) -> bool:
-    """Of a row's features and a point's weights."""
-    factors = [(each.head, each.arguments[1:]) for each in entry.arguments]
-    return entry.head == "*" and factors == [(each, (Lean("j"),)) for each in ("r.x", "u.w")]
-
-
-def _readable(head: str, parts: Sequence[Lean]) -> Lean:
-    if head == "sum" and _is_product(*parts):
-        return call("dot", *(Lean(f.head, f.arguments[:1]) for f in parts[0].arguments))
-    if head == "sum":
-        return call("∑", "j < m", *parts)
-    if head == "total":
-        return call("∑", f"r ∈ {parts[0].closed}", parts[1])
-    if head == "m":
-        return call("real", "m")
-    if head == "always":
-        return call("∀", "u : Weights m", *parts)
-    if head in ("convex_set", "affine"):  # Nothing else need say what their points are.
-        return call(f"{head} (α := Weights m)", *(_function("u", each) for each in parts))
-    if head == "not":
-        is_equation = parts[0].head == "="
-        return call("≠", *parts[0].arguments) if is_equation else call("Not", *parts)
-    return coordinate(head, parts) or applied(head, parts, lambda v, b: _function(" ".join(v), b))
 
 
 def _as_hypothesis(claim: Lean) -> str:

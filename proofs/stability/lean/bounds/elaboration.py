@@ -174,9 +174,8 @@ class Case:
         def kept(steps: tuple[Step, ...]) -> tuple[Step, ...]:
             return tuple(e for e in steps if {*atoms}.isdisjoint(subterms(e.claim)))
 
-        return Case(
-            *map(kept, (self.facts, self.equations, self.choices)), self.seen, self.compared
-        )
+        facts, equations, choices = map(kept, (self.facts, self.equations, self.choices))
+        return replace(self, facts=facts, equations=equations, choices=choices)
 
 
 def _atoms(term: Term) -> Iterator[Term]:
@@ -214,8 +213,8 @@ def _plainer(step: Step) -> list[Step]:
             sides = (("or_left", a), ("or_right", b))
             return [denied(each, by(rule, assume(each), goal=inner)) for rule, each in sides]
         case "not", "and", (a, b):
-            second = denied(b, by("both", assume(a), assume(b)))
-            return [_either_way(a, second, assume(_negated(a)))]
+            not_both = denied(b, by("both", assume(a), assume(b)))
+            return [_either_way(a, not_both, assume(_negated(a)))]
         case "not", "not", (a,):
             return [by("by_cases", assume(a), by("absurd", assume(inner), step, P=a), A=a)]
         case "not", "true", _:
@@ -289,7 +288,7 @@ class Elaborator:
         if self._rows > _MOST_ROWS:
             raise _Spent
         gap = vanishing_gap(rows, self._context)
-        return gap and exact(FALSE, case.facts, gap)
+        return None if gap is None else exact(FALSE, case.facts, gap)
 
     def _cases(self, sides: Sequence[tuple[Step, Case]], joined: Callable[..., Step]) -> Step:
         """A refutation that does not use its side's hypothesis serves for both."""

@@ -87,7 +87,7 @@ class _Atoms:
         return f"({term.head} {' '.join(map(self.text, term.arguments))})"
 
 
-def _product(monomial: Monomial, coefficient: Fraction) -> Term:
+def _product(monomial: Monomial, coefficient: int | Fraction) -> Term:
     found = number(coefficient)
     for atom, exponent in sorted(monomial, key=lambda each: each[0].digest):
         factor = atom if exponent == 1 else atom**exponent

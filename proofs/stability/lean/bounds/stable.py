@@ -30,6 +30,7 @@ from proofs.stability.scope import Scope
 
 # No step involves a search, so there is nothing for a limit to cut short.
 _OPENING = "namespace Derivation\nset_option maxHeartbeats 0\nset_option maxRecDepth 100000"
+_LONGEST_DEFINITION = 40_000  # characters, which keeps it within Lean's own limits
 _SCOPE = "abbrev α := Weights m\nabbrev ρ := Example m"
 
 
@@ -45,11 +46,14 @@ def translated(proved: Proved) -> LeanFile:
     if assumed := proved.assumed_rules:
         raise NotInLean(f"its proof uses the rule {assumed[0]}, which Lean has not proved")
     claim = Claim(proved)
+    statements = [*claim.definitions, claim.verdict]
+    if max(map(len, statements)) > _LONGEST_DEFINITION:
+        raise NotInLean("its statement is too long for Lean to read")
     proofs = _Proof(claim).declarations()
     shared = Library(whole_library(), MEANINGS, assumptions=ASSUMPTIONS)
     # In a section, so that the steps see what they would see if it were imported.
     used = "\n".join(["section", pruned(shared.theorems, "\n".join(proofs)), "end"])
-    return lean_file([*claim.definitions, claim.verdict], shared, used, proofs)
+    return lean_file(statements, shared, used, proofs)
 
 
 class _Proof:
