@@ -198,7 +198,7 @@ def _plainer(step: Step) -> list[Step]:
     """What a negation or an implication says, with the negations further in."""
     claim = step.claim
     if claim.head == "implies":
-        first, second = claim.arguments
+        first = claim.arguments[0]
         follows = by("modus_ponens", step, assume(first))
         return [_either_way(first, follows, assume(_negated(first)))]
     inner = claim.arguments[0] if claim.head == "not" else claim
