@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations, islice
+from itertools import combinations, islice, permutations
 
 import z3
 
@@ -238,12 +238,13 @@ class Elaborator:
 
     def derivation(self, leaf: Step) -> Step:
         """Of the same claim, from no more hypotheses. Raises `NotInLean`."""
-        self._rows = 0
-        try:
-            return self._proof(Case().knowing(*leaf.premises), leaf.claim)
-        except (_Open, _Spent, Rejected):
-            claim = shorten(text(leaf.claim).replace("'", ""), 120)
-            raise NotInLean(f"only z3 shows {claim}, and Lean was given no proof of it") from None
+        case = Case().knowing(*leaf.premises)
+        for start in (*_with_signs_alone(case, leaf), case):
+            self._rows = 0
+            with suppress(_Open, _Spent, Rejected):
+                return self._proof(start, leaf.claim)
+        claim = shorten(text(leaf.claim).replace("'", ""), 120)
+        raise NotInLean(f"only z3 shows {claim}, and Lean was given no proof of it")
 
     def _proof(self, case: Case, claim: Term) -> Step:
         if claim.head == "and":
@@ -397,6 +398,13 @@ class Elaborator:
         small, large = make("sqrt", low), make("sqrt", high)
         squares = exact(at_most(small**2, large**2), [order, *signs], slack(order.claim))
         return by("at_most_by_square", squares, exact(at_most(0, large), (), large))
+
+
+def _with_signs_alone(case: Case, leaf: Step) -> Iterator[Case]:
+    """A first try, for the many claims that need no more of exp and log than that exp > 0."""
+    terms = subterms(leaf.claim, *(each.claim for each in leaf.premises))
+    if values := frozenset(each for each in terms if each.head in ("exp", "log")):
+        yield replace(case, seen=values, compared=frozenset(permutations(values, 2)), is_aside=True)
 
 
 def _pairs(atoms: list[Term]) -> Iterator[tuple[Term, Term]]:
