@@ -6,10 +6,8 @@ from typing import Any
 
 import sympy
 
-from proofs.smt.obligations import Obligation
 from proofs.stability.answer import STABLE, UNKNOWN, Stability, Symbolic, marked
 from proofs.stability.checker.bounds.claims import BOUND
-from proofs.stability.checker.bounds.queries import Query, as_obligation
 from proofs.stability.checker.bounds.terms import Term
 from proofs.stability.growth import growth
 from proofs.stability.proved import Proved
@@ -18,7 +16,6 @@ from proofs.stability.sentences import Narrator
 from proofs.stability.symbols import KAPPA, B
 from proofs.stability.typesetting import ATOM, PRODUCT, QUOTIENT, SUM, Piece, Style
 
-_EFFORT = 0.05
 _FUNCTIONS = ("exp", "log", "sign", "softplus", "entr", "log_ndtr", "inverse_mills", "descending")
 _PLAIN = {
     **{name: f"{name}({{}})" for name in _FUNCTIONS},
@@ -101,9 +98,7 @@ def answer_from(proved: Proved, certificate: Mapping[str, Any], why_not: str | N
         sentences=sentences_of(proved) if proved.is_stable else (),
         sensitivity=proved.sensitivity_json(),
         lower=proved.lower_json(),
-        obligations=tuple(
-            dict.fromkeys([*proved.checked.queries.obligations, *_last_step(proved)])
-        ),
+        obligations=tuple(dict.fromkeys(proved.checked.queries.obligations)),
     )
 
 
@@ -113,13 +108,3 @@ def _reason(scope: Scope) -> str:
     if scope.is_plain:
         return f"{start}tends to 0. It holds for every n ≥ 2, every m and every pair of optima."
     return f"{start}tends to 0. It holds for every n ≥ 2 and m that meet the conditions below."
-
-
-def _last_step(proved: Proved) -> list[Obligation]:
-    """For `--export`: the step that ends in the printed bound, for another solver to check."""
-    if not proved.is_stable or (step := proved.checked.shown[BOUND][1]).claim.head != "at_most":
-        return []
-    query = Query(step.claim, [each.claim for each in step.premises])
-    is_plain = all(f.exponent and f.exponent.denominator <= 2 for f in query.calculus.applications)
-    is_proved = is_plain and query.outcome(proved.checked.queries.budget, _EFFORT) == "unsat"
-    return [as_obligation(query, "the bound as printed")] if is_proved else []

@@ -188,8 +188,13 @@ def _is_told(step: Step, levels: Sequence[str]) -> bool:
     """A report leaves out what only serves a limit, and nobody needs to hear that 0 is convex."""
     rule = rules().get(step.rule)
     is_aside = IN_THE_PROOF not in levels and any("t" in each.free for each in step.hypotheses)
+    is_aside |= IN_THE_PROOF not in levels and _keeps_the_scale(step)
     is_idle = step.claim.head == "modulus" and "p" not in step.claim.arguments[2].free
     return rule is not None and rule.told in levels and not (is_aside or is_idle)
+
+
+def _keeps_the_scale(step: Step) -> bool:
+    return step.rule == "order_scaled" and rational(step.blanks["c"]) == 1
 
 
 def _is_of_other(step: Step, givens: Sequence[Term]) -> bool:

@@ -60,7 +60,8 @@ class Typesetter:
             return self.style.constant(term)
         for template, form in self._named.items():
             if (point := _point_in(template, term)) is not None:
-                return form.format(self(point)), ATOM
+                is_indexed = self.forms["weights"] in form and bool(self.setting.offsets)
+                return form.format(self._at_least(point, ATOM if is_indexed else SUM)), ATOM
         return self._unnamed(term)
 
     def _unnamed(self, term: Term) -> Piece:
@@ -139,7 +140,8 @@ class Typesetter:
         places = self._places(index.value, len(own.get(term.head, setting.labels)))
         if term.head in ("x", "y"):
             return self._indexed(term.head, *(["j"] if term.head == "x" else []), *places)
-        return self._indexed(self(rest[0]), "j" if term.head == "weight" else "0", *places)
+        point = self._at_least(rest[0], ATOM)
+        return self._indexed(point, "j" if term.head == "weight" else "0", *places)
 
     @staticmethod
     def _places(index: int, count: int) -> list[str]:

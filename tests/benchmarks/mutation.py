@@ -33,7 +33,7 @@ ORDERS = ["proofs/finite/test_verification.py", "proofs/finite/test_replay.py"]
 FAMILIES = [f"proofs/stability/test_{name}.py" for name in ("families_unfolding", "families")]
 BOXES = ["proofs/stability/test_intervals.py"]
 BOUNDS = [
-    f"proofs/stability/test_{name}.py" for name in ("rules", "bound_certificates", "as_found")
+    f"proofs/stability/test_{name}.py" for name in ("derivations", "algebra", "bound_certificates")
 ]
 
 # For each file: how many mutants to draw, its tests, and which of them (pytest's -k).
@@ -86,8 +86,8 @@ TARGETS = {
         for name in ("intervals", "covering")
     },
     **{
-        f"proofs/stability/checker/bounds/{name}.py": (4, BOUNDS, "not damaged")
-        for name in ("rules", "shapes", "moduli", "sizes", "optimum")
+        f"proofs/stability/checker/bounds/{name}.py": (8, BOUNDS, "not damaged and not left_out")
+        for name in ("derivation", "terms", "arithmetic", "claims", "certificate")
     },
 }
 # Replacing a sign by one of these nearly always raises TypeError, or changes nothing.

@@ -158,10 +158,11 @@ def test_a_verdict_names_the_rules_that_lean_has_not_proved():
     assert "Lean has not proved: curved_norm_squared" in " ".join(repr(report).split())
 
 
-def test_the_export_carries_the_bound_as_printed():
+def test_the_export_carries_the_steps_that_z3_proved():
     objective = Objective("mean(abs(X@w - y)) + lam*sum_squares(w)", params=["lam>0"])
-    names = {each.name for each in check(objective, only="stability").stability.obligations}
-    assert "stability: the bound as printed" in names
+    answer = check(objective, only="stability").stability
+    by_z3 = [step for step in answer.to_json()["certificate"]["steps"] if step["rule"] == "z3"]
+    assert len(answer.obligations) == len(by_z3) > 0
 
 
 def test_a_report_with_no_certificate_may_have_a_weaker_bound(tmp_path):

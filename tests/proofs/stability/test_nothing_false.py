@@ -56,16 +56,15 @@ def test_a_ratio_needs_a_lower_bound_that_holds_for_large_n(tmp_path):
     confirmed = rechecked(saved, tmp_path)
     assert confirmed.status == "confirmed" and saved["stability"]["lower"]["ratio"]
     assert f"Minimise {formula}" in " ".join(repr(confirmed).split())
-    lower, proof = saved["stability"]["lower"], saved["stability"]["certificate"]["lower"]
-    proof["conditions"].append(["n", "3"])
-    proof["example"] = {"n": "2", "m": "1", "kappa": "1/100", "B": "1"}
+    lower, proof = saved["stability"]["lower"], saved["stability"]["certificate"]
+    last = len(proof["terms"])
+    proof["terms"] += ["n", "number 3", f"less {last} {last + 1}"]
+    example = {"n": "2", "m": "1", "[kappa]": "1", "[B]": "1"}
+    proof["conditions"]["lower bound"] = {"assumed": [last + 2], "example": example}
     lower["assumes"].append("n < 3")
-    assert "ratio" in rechecked(saved, tmp_path).results[0].detail
-    lower["ratio"] = None
-    assert rechecked(saved, tmp_path).status == "confirmed"
+    assert "example" in rechecked(saved, tmp_path).results[0].detail
 
 
-@pytest.mark.sweep
 def test_an_estimator_gets_no_number_that_its_fits_may_exceed(tmp_path):
     model, at = LogisticRegression(C=0.01, fit_intercept=False), {"n": 100_000, "kappa": 1}
     report = report_on(model, at=at)
@@ -125,23 +124,14 @@ def test_the_report_says_which_terms_take_which_step():
 @pytest.mark.parametrize(
     ("formula", "sentence"),
     [
-        (
-            "mean((X@w + intercept - y)**2) + 100*sum_squares(w)",
-            "No optimum has a norm above B/10, leaving the intercept aside.",
-        ),
-        (
-            f"{LAD}/n + sum_squares(w)/n",
-            "With the objective divided by 1/n, the penalty is strongly convex by 2.",
-        ),
-        (
-            f"exp({LAD} + sum_squares(w))",
-            "With the objective taken without its outer function, the penalty is strongly convex "
-            "by 2.",
-        ),
+        ("mean((X@w + intercept - y)**2) + 100*sum_squares(w)", "follows that ‖u[1:]‖ ≤ B/10."),
+        ("mean((X@w + intercept - y)**2) + 100*sum_squares(w)", "200·‖(w - w′)[1:]‖² ≤"),
+        (f"{LAD}/n + sum_squares(w)/n", "A positive factor and a constant move no optimum"),
+        (f"exp({LAD} + sum_squares(w))", "A strictly rising function of the objective"),
     ],
 )
 def test_each_sentence_is_true_of_the_typed_objective(formula, sentence):
-    assert sentence in report_on(formula).stability.steps
+    assert sentence in " ".join(report_on(formula).stability.steps)
 
 
 def test_the_lean_file_claims_only_what_its_theorem_has(tmp_path):

@@ -106,8 +106,7 @@ def test_unknown_names_the_step_and_the_way_on():
 
 def test_a_root_of_a_higher_power_is_no_norm():
     given = Objective("mean(abs(X@w - y)) + w@w", loss="sqrt((y-p)*(y-p)*(y-p)*(y-p))")
-    with pytest.raises(NotShown, match="root of more than plain squares"):
-        stable_answer(given, NEVER)
+    assert "B" in str(stable_answer(given, NEVER).bound)  # a square is Lipschitz only near 0
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_numbers_are_rounded_up_and_give_the_generalisation_bound():
 
 
 def test_a_bound_above_the_largest_loss_is_called_useless():
-    poisson = Objective("mean(exp(X@w) - y*(X@w)) + sum_squares(w)/10", labels=[0, 1, 2])
+    poisson = Objective("mean(exp(X@w) - y*(X@w)) + sum_squares(w)/100", labels=[0, 1, 2])
     assert "useless" in check(poisson, only="stability", at=AT).warnings[0]
     assert check("svm", only="stability", at=AT).warnings == []
 

@@ -133,7 +133,10 @@ def _weight_and_loss(
     if "n" in loss.free or has(
         replaced(loss, dict.fromkeys(prover.setting.predictions, P)), "x", "weight", "sum"
     ):
-        raise NotShown("a row's loss depends on more than its label and its prediction")
+        raise NotShown(
+            "a row's loss depends on more than its label and its prediction, "
+            "as where a penalty stands inside the sum over the rows"
+        )
     return (
         weights.pop(),
         loss,
