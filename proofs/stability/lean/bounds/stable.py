@@ -5,7 +5,7 @@ from orders.support.budget import Budget
 from proofs.export.lean.guard import LeanFile
 from proofs.stability.answer import Stability
 from proofs.stability.checker.bounds.arithmetic import ZERO
-from proofs.stability.checker.bounds.setting import DATA, STEPS, M, at_most, less
+from proofs.stability.checker.bounds.setting import DATA, M, at_most
 from proofs.stability.checker.bounds.terms import Rejected, Term, make
 from proofs.stability.lean.bounds.claim import (
     MEANINGS,
@@ -30,6 +30,7 @@ from proofs.stability.scope import Scope
 
 # No step involves a search, so there is nothing for a limit to cut short.
 _OPENING = "namespace Derivation\nset_option maxHeartbeats 0\nset_option maxRecDepth 100000"
+_LONGEST_DEFINITION = 40_000  # characters, which keeps it within Lean's own limits
 _SCOPE = "abbrev α := Weights m\nabbrev ρ := Example m"
 
 
@@ -42,11 +43,17 @@ def stable_file(objective: Objective, stability: Stability, scope: Scope) -> Lea
 
 
 def translated(proved: Proved) -> LeanFile:
+    if assumed := proved.assumed_rules:
+        raise NotInLean(f"its proof uses the rule {assumed[0]}, which Lean has not proved")
     claim = Claim(proved)
+    statements = [*claim.definitions, claim.verdict]
+    if max(map(len, statements)) > _LONGEST_DEFINITION:
+        raise NotInLean("its statement is too long for Lean to read")
     proofs = _Proof(claim).declarations()
     shared = Library(whole_library(), MEANINGS, assumptions=ASSUMPTIONS)
-    used = pruned(shared.theorems, "\n".join(proofs))
-    return lean_file([*claim.definitions, claim.verdict], shared, used, proofs)
+    # In a section, so that the steps see what they would see if it were imported.
+    used = "\n".join(["section", pruned(shared.theorems, "\n".join(proofs)), "end"])
+    return lean_file(statements, shared, used, proofs)
 
 
 class _Proof:
@@ -71,7 +78,7 @@ class _Proof:
             self.terms.declarations,
             facts,
             self.steps.declarations,
-            ["end", "end Derivation", "open Derivation Derivation.Constants Derivation.Ranges in"],
+            ["end", "end Derivation", "open Derivation Derivation.Constants Derivation.Ranges"],
             [verdict],
         ]
         return ["\n".join(each) for each in parts if each]
@@ -141,7 +148,7 @@ class _Proof:
             most = max(filter(is_minimum, given), key=lambda each: each.arguments[0].value)
             wanted, known = hypothesis.arguments[0].value, most.arguments[0].value
             return f"(fewer_rows {wanted} {known - wanted} {self.steps.hypothesis(most)})"
-        if hypothesis is less(0, STEPS):
+        if hypothesis in self.claim.claims.constants:  # the one that is no range
             name = "some steps"
             return self._cited(Conclusion(name, *self.claim.proved.checked.shown[name]), given)
         raise NotInLean("its derivation assumes something that has no statement in Lean")
