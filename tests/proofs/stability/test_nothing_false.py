@@ -57,11 +57,11 @@ def test_a_ratio_needs_a_lower_bound_that_holds_for_large_n(tmp_path):
     assert confirmed.status == "confirmed" and saved["stability"]["lower"]["ratio"]
     assert f"Minimise {formula}" in " ".join(repr(confirmed).split())
     lower, proof = saved["stability"]["lower"], saved["stability"]["certificate"]
-    last = len(proof["terms"])
-    proof["terms"] += ["n", "number 3", f"less {last} {last + 1}"]
+    terms = proof["terms"]
+    terms += ["number 12345", f"less {terms.index('n')} {len(terms)}"]
     example = {"n": "2", "m": "1", "[kappa]": "1", "[B]": "1"}
-    proof["conditions"]["lower bound"] = {"assumed": [last + 2], "example": example}
-    lower["assumes"].append("n < 3")
+    proof["conditions"]["lower bound"] = {"assumed": [len(terms) - 1], "example": example}
+    lower["assumes"].append("n < 12345")
     assert "example" in rechecked(saved, tmp_path).results[0].detail
 
 
