@@ -91,11 +91,11 @@ def bound_or_why_not(
         numbers = Evaluation(objective, proved, values).numbers()
         return replace(answer, at=numbers, warnings=tuple(warnings_about(proved, numbers)))
     except NotShown as failure:
-        why = f"{failure}{', when the budget was spent' * budget.is_spent}"
+        why = f"{failure}{', when the budget was spent' if budget.is_spent else ''}"
     except (ArithmeticError, NotImplementedError, ShapeError):
         why = "a constant of the bound is too large, or beyond sympy"
     warning = f"There are no numbers, since no bound was proved: {why}."
-    return replace(_no_bound(why), warnings=(warning,) * bool(values))
+    return replace(_no_bound(why), warnings=(warning,) if values else ())
 
 
 def _no_bound(why: str) -> Stability:

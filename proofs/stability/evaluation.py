@@ -95,7 +95,11 @@ class Evaluation:
         needed = self.proved.in_words(condition)
         if condition not in self.proved.floor_is_possible and self.proved.scope.steps:
             raise NotShown(f"the step size is too large at these values, which break {needed}")
-        about = " for the floor on the eigenvalues" * (self.proved.scope.min_eigenvalue is not None)
+        about = (
+            " for the floor on the eigenvalues"
+            if self.proved.scope.min_eigenvalue is not None
+            else ""
+        )
         raise InputError(f"The bounds need {needed}{about}, and these values break that.")
 
     def _exact(self, number: Expression | None, end: int = 1) -> Fraction | None:

@@ -72,7 +72,7 @@ class Symbols:
             if keyword.iskeyword(name) or name in _SYMPYS_OWN
         }
         self._spellings = {**self.respelled, KAPPA.name: self.kappa, B.name: self.label}
-        self._spellings[STEP.name] = "t" + "_" * ("t" in self._taken)
+        self._spellings[STEP.name] = "t" + ("_" if "t" in self._taken else "")
         self.name_of_steps = scope.steps and self.spelling_of(scope.steps)
         self.by_name = {self.name_of(each): each for each in Numbers(self.problem).leaves}
         self._by_term = {make("steps"): STEPS, make("t"): STEP, make("n"): N, make("m"): M}

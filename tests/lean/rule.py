@@ -21,6 +21,6 @@ def file_of(name):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or sys.argv[1] not in rules():
-        sys.exit("Give the name of one rule in proofs/stability/checker/bounds/rules/.")
+    if len(sys.argv) != 2 or sys.argv[1] not in rules() or rules()[sys.argv[1]].assumed:
+        sys.exit("Name one rule of proofs/stability/checker/bounds/rules/ that is not assumed.")
     print(file_of(sys.argv[1]))

@@ -75,7 +75,8 @@ def _statement(notation: Notation) -> Iterator[str]:
             [problem.written.cost, problem.written.loss, *problem.written.constraints]
         )
     }
-    yield from [_OF_KERNELS] * is_kernel_machine(objective)
+    if is_kernel_machine(objective):
+        yield _OF_KERNELS
     yield _DEFINITION
     yield from (text for operation, text in _GLOSSARY.items() if operation in written)
 

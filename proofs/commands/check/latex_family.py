@@ -48,7 +48,7 @@ def family_and_proof(notation: Notation, answer: Stability) -> Iterator[str]:
 
 def _unused(letter: str, notation: Notation) -> str:
     """With a prime if a parameter has that letter."""
-    return letter + "'" * (letter in notation.names.values())
+    return letter + ("'" if letter in notation.names.values() else "")
 
 
 def _claim(notation: Notation, family: Mapping[str, Any], letter: str) -> Iterator[str]:

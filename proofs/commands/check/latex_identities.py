@@ -65,7 +65,8 @@ class _SideText:
 
     def _definitions(self, denial: Denial, start: int = 0) -> Iterator[str]:
         texts = [f"${self.spelling.definition(piece)}$" for piece in denial.pieces[start:]]
-        yield from [f"Let {'; '.join(texts)}."] * bool(texts)
+        if texts:
+            yield f"Let {'; '.join(texts)}."
 
     def _objective(self) -> Iterator[str]:
         spelling, denial = self.spelling, self.denials[CHEAPER]
@@ -74,7 +75,8 @@ class _SideText:
         yield displayed(self.cost, spelling.summands(spelling.of(self.side.unknown.cost())))
         binding = [each for each in denial.conditions[1:] if each[0].top.unknowns]
         texts = [_inequality(spelling.text(value), is_strict) for value, is_strict in binding]
-        yield from [f"subject to {listed(list(dict.fromkeys(texts)))}."] * bool(texts)
+        if texts:
+            yield f"subject to {listed(list(dict.fromkeys(texts)))}."
 
     def _optimum(self) -> Iterator[str]:
         text, variables = self.spelling.text, map(self.spelling.variable, self.side.names)
@@ -104,7 +106,8 @@ class _SideText:
         if len(found) > 1:
             yield "The following cases cover everything."
         for leaf in found:
-            yield from [f"If {listed(list(self._assumed(leaf.case)))}, then"] * bool(leaf.case)
+            if leaf.case:
+                yield f"If {listed(list(self._assumed(leaf.case)))}, then"
             yield self._identity(leaf, denial)
         yield "In each, the" if len(found) > 1 else "The"
         yield "right side is larger than the left, which is absurd."
@@ -135,7 +138,7 @@ class _SideText:
         spelling, factors = self.spelling, []
         coefficient = spelling.of(summand.weight)
         own = [(fact.polynomial, 1) for fact in summand.facts]
-        for polynomial, power in [(summand.base, 2)] * (summand.base != UNIT) + own:
+        for polynomial, power in ([(summand.base, 2)] if summand.base != UNIT else []) + own:
             if power == 1 and polynomial == denial.facts[0].polynomial:
                 scale = spelling.of(denial.conditions[0][0].bottom)
                 text = f"{self.least} - {self.cost}"
@@ -143,7 +146,7 @@ class _SideText:
                 scale = spelling.scale(spelling.of(polynomial))
                 text = spelling.text(spelling.of(polynomial) / scale)
             coefficient *= scale**power
-            factors.append(rf"\left({text}\right)" + "^2" * (power == 2))
+            factors.append(rf"\left({text}\right)" + ("^2" if power == 2 else ""))
         return coefficient, " ".join(factors)
 
     def _is_unique(self) -> bool:
@@ -154,11 +157,15 @@ class _SideText:
             return False
         zeros = []
         for each in leaf.summands:
-            factors = [each.base] * (each.base != UNIT) + [fact.polynomial for fact in each.facts]
+            factors = ([each.base] if each.base != UNIT else []) + [
+                fact.polynomial for fact in each.facts
+            ]
             if len(factors) != 1 or not each.weight.is_positive:
                 return False
             form = self.spelling.of(factors[0])
-            zeros += [form / self.spelling.scale(form)] * (not _is_lone(each, denial.facts[0]))
+            zeros += (
+                [form / self.spelling.scale(form)] if not _is_lone(each, denial.facts[0]) else []
+            )
         names = [*(piece.name for piece in denial.pieces), *self.side.names]
         variables = list(map(self.spelling.variable, names))
         slopes = sympy.Matrix(

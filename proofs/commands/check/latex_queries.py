@@ -82,7 +82,8 @@ def _claim(
     yield rules.CLAIMS[query.rule]
     if query.rule == rules.MOVED:
         yield f"The images of a candidate are {_IMAGES}."
-        yield from ["So is the candidate with the intercept of $c$."] * has_intercept
+        if has_intercept:
+            yield "So is the candidate with the intercept of $c$."
     if query.rule in (rules.STATED, rules.MOVED, *rules.MERGED):
         yield rf"The right side is $\ell_0 {right} {number(own)}$, and so some optimum is there."
 

@@ -24,7 +24,9 @@ class Notation:
         for name, each in self.parameters.items():
             with suppress(InputError):  # An exponent has to stay a number.
                 if not each.is_range:
-                    named = named.replace(params=[f"{name}{'[j]' * each.is_per_feature}>0"])
+                    named = named.replace(
+                        params=[f"{name}{'[j]' if each.is_per_feature else ''}>0"]
+                    )
         self.problem = problem_of(named)
         self.names = latex.symbols([*self.parameters, *more_names])
         self.renamed = [name for name in self.parameters if self.names[name] in taken]
@@ -51,13 +53,15 @@ class Notation:
                 meanings[extreme] = rf"\left(\{word}_j {{{symbol}}}_j\right)"
         shown = meanings | {stated: meanings[name] for stated, name in answer.origins.items()}
         for limit, letter in zip(answer.limits, (r"\kappa", "B"), strict=True):
-            shown[limit.text] = letter + "'" * (letter in self.names.values())
+            shown[limit.text] = letter + ("'" if letter in self.names.values() else "")
         symbols = value.expression.free_symbols
         names = {each: f"{{{shown.get(each.name, each.name)}}}" for each in symbols}
         return sympy.latex(value.expression, symbol_names=names)
 
     def setting(self, parameter: Parameter) -> str:
-        name = f"{{{self.names.get(parameter.name, 'y')}}}" + "_j" * parameter.is_per_feature
+        name = f"{{{self.names.get(parameter.name, 'y')}}}" + (
+            "_j" if parameter.is_per_feature else ""
+        )
         if parameter.entries:
             entries = [*map(number, parameter.entries), *[number(parameter.entries[-1])] * 2]
             return rf"{name.removesuffix('_j')} = ({', '.join(entries)}, \ldots)"

@@ -152,7 +152,7 @@ def _numbers(at: Mapping[str, Any], scope: Scope, *, has_lower: bool) -> Iterato
     is_empty = at["largest_loss"] is not None and at["generalisation"] >= at["largest_loss"]
     sentence = (
         f"With confidence {at['confidence']}, the risk exceeds the training loss by at most "
-        f"{rounded_up(at['generalisation'])}{', which says nothing here' * is_empty}."
+        f"{rounded_up(at['generalisation'])}{', which says nothing here' if is_empty else ''}."
     )
     yield indented(text(sentence))
 
@@ -189,8 +189,8 @@ def _assumed(hand: Handwriting, assumes: Sequence[str]) -> RenderableType:
 
 def copies(row: Mapping[str, Any], letter: str) -> str:
     count = row["per_repeat"]
-    parts = [letter if count == 1 else f"{count}{letter}"] * bool(count)
-    return " + ".join([*parts, *[str(row["once"])] * bool(row["once"])])
+    parts = [letter if count == 1 else f"{count}{letter}"] if count else []
+    return " + ".join([*parts, *([str(row["once"])] if row["once"] else [])])
 
 
 def candidate(optimum: Mapping[str, Any]) -> str:
@@ -200,7 +200,7 @@ def candidate(optimum: Mapping[str, Any]) -> str:
 
 def _family(family: Mapping[str, Any]) -> Iterator[RenderableType]:
     params = "".join(f", with {name}={vector(value)}" for name, value in family["params"].items())
-    letter = "k" + "'" * ("k" in family["params"])
+    letter = "k" + ("'" if "k" in family["params"] else "")
     yield text(f"For every {letter} ≥ {family['from_repeats']}{params}, fit these rows:")
     rows = table("copies", "x", "y", "")
     for index, row in enumerate(family["rows"]):

@@ -45,14 +45,14 @@ class Statement:
         return f"w{mark} intercept{mark}" if self.problem.has_intercept else f"w{mark}"
 
     def candidate_binders(self) -> str:
-        return "(w : Vec m)" + " (intercept : ℝ)" * self.problem.has_intercept
+        return "(w : Vec m)" + (" (intercept : ℝ)" if self.problem.has_intercept else "")
 
     def definitions(self) -> list[str]:
         given, own = self.objective, self.candidate()
         data = f"{{m : Nat}} (S : List (Row m)) {self.candidate_binders()}"
         fixed = [f"{k} = {v}" for k, v in given.params.items()]
         notes = f"\nHere {', '.join(fixed)}." if fixed else ""
-        notes += f"\n{KERNEL}" * is_kernel_machine(given)
+        notes += f"\n{KERNEL}" if is_kernel_machine(given) else ""
         prediction = "(dot z.x w + intercept)" if self.problem.has_intercept else "(dot z.x w)"
         rival = self.candidate("'")
         least = f"objective S {own} ≤ objective S {rival}"

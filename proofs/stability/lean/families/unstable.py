@@ -39,7 +39,8 @@ def unstable_file(objective: Objective, stability: Stability) -> LeanFile:
             f"there is no rule in Lean for {missing} in a family"
             if missing
             else "the family rests on z3, and there is a rule in Lean only for optima that are "
-            "proved to be rational functions of k" + ", which sqrt can prevent" * has_root
+            "proved to be rational functions of k"
+            + (", which sqrt can prevent" if has_root else "")
         )
     sides = exact_sides(statement.problem, family, certificate)
     proofs = [text for each in sides for text in SideProof(statement, *each).declarations()]
@@ -126,7 +127,9 @@ class SideProof:
 
     def _coordinates(self, mark: str) -> str:
         weights = [f"w{mark} {j}" for j in range(self.width)]
-        return listed(weights + [f"intercept{mark}"] * self.statement.problem.has_intercept)
+        return listed(
+            weights + ([f"intercept{mark}"] if self.statement.problem.has_intercept else [])
+        )
 
     def _theorems(self) -> Iterator[str]:
         statement, own, rival = (
@@ -136,11 +139,14 @@ class SideProof:
         )
         numbers = "(evaluated (real t) side.optimum)"
         parts = [f"(vector {numbers})"]
-        parts += [f"({numbers}.getD {self.width} 0)"] * statement.problem.has_intercept
+        if statement.problem.has_intercept:
+            parts.append(f"({numbers}.getD {self.width} 0)")
         best = " ".join(parts)
         threshold = f"({number(self.family.sides[self.side.side].threshold)} : ℝ)"
         is_right = " ≤ ".join(self._ordered(f"lossAt testRow {own}", threshold))
-        rewriting = "simp only [Optimum, cost" + ", feasible" * bool(statement.constraints) + "]"
+        rewriting = (
+            "simp only [Optimum, cost" + (", feasible" if statement.constraints else "") + "]"
+        )
         others = self._coordinates("'")
         if statement.constraints:
             optimal = f"⟨found.1, fun {rival} => found.2.2 {others}⟩"

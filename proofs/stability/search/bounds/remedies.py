@@ -26,7 +26,7 @@ _STRENGTHS = ("1", "100")
 
 def find_remedy(objective: Objective, budget: Budget) -> dict[str, Any] | None:
     is_renamed = not objective.let.keys().isdisjoint("nm")
-    note = " Below, n is the number of rows, and m that of features." * is_renamed
+    note = " Below, n is the number of rows, and m that of features." if is_renamed else ""
     objective = written_out(objective)
     taken = objective.params
     ridge = next(
@@ -59,7 +59,7 @@ def find_remedy(objective: Objective, budget: Budget) -> dict[str, Any] | None:
 
 
 def _options(has_intercept: bool) -> Iterator[tuple[str, tuple[str, ...]]]:
-    kinds = [GROW, *[INTERCEPT] * has_intercept, RIDGE, GROWING_RIDGE]
+    kinds = [GROW, *([INTERCEPT] if has_intercept else []), RIDGE, GROWING_RIDGE]
     for strength in _STRENGTHS:
         for size in (1, 2):
             for changes in combinations(kinds, size):
@@ -73,8 +73,10 @@ def _changed(formula: str, square: str, changes: tuple[str, ...], ridge: str) ->
     growth = "n*" if GROW in changes or GROWING_RIDGE in changes else ""
     if GROW in changes:
         terms = [t if _READS_DATA.search(t) else re.sub(r"^[-+ ]*", r"\g<0>n*", t) for t in terms]
-    terms += [f" + {growth}{ridge}*{square}"] * bool({RIDGE, GROWING_RIDGE} & set(changes))
-    terms += [f" + {growth}{ridge}*sum_squares(intercept)"] * (INTERCEPT in changes)
+    if {RIDGE, GROWING_RIDGE} & set(changes):
+        terms.append(f" + {growth}{ridge}*{square}")
+    if INTERCEPT in changes:
+        terms.append(f" + {growth}{ridge}*sum_squares(intercept)")
     return "".join(terms)
 
 
@@ -83,5 +85,6 @@ def _terms(formula: str) -> list[str]:
     starts, depth = [0], 0
     for token in re.finditer(r"[()]|(?<=[\w)])(?<!\d[eE])\s*[-+]", formula):
         depth += {"(": 1, ")": -1}.get(token[0], 0)
-        starts += [token.start()] * (depth == 0 and token[0] not in "()")
+        if depth == 0 and token[0] not in "()":
+            starts.append(token.start())
     return [formula[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
