@@ -24,6 +24,11 @@ from proofs.stability.lean.terms import NotInLean, call, number
 from proofs.stability.replay_family import printed_family
 
 _LIBRARY = ("polynomials", "positivity", "unfolding", "sides")
+# What the library sets for itself, which ends with its namespace and is not imported
+_OPENING = """namespace Families
+set_option linter.unusedSimpArgs false
+open Lean.Grind
+attribute [local instance] Semiring.natCast Ring.intCast"""
 _ON_A_TABLE = (
     "rows_total, total_table, largest_table, all_table, all_none, all_features, descending_two"
 )
@@ -44,7 +49,7 @@ def unstable_file(objective: Objective, stability: Stability) -> LeanFile:
         )
     sides = exact_sides(statement.problem, family, certificate)
     proofs = [text for each in sides for text in SideProof(statement, *each).declarations()]
-    body = ["namespace Families", *proofs, _conclusion(statement, sides[0][0]), "end Families"]
+    body = [_OPENING, *proofs, _conclusion(statement, sides[0][0]), "end Families"]
     ending = "theorem verdict : Verdict := Families.separated"
     parts = (library(f"families/{name}.lean") for name in _LIBRARY)
     theorems = "\n".join(["namespace Families\n", *parts, "end Families"])
