@@ -146,8 +146,8 @@ def test_the_catalog_is_accepted(half):
     for report in stable_in_the_catalog()[half::2]:
         try:
             file = verdict_file(report.objective, report.stability)
-        except NotInLean as refusal:
-            assert "log_ndtr" in str(refusal)
+        except NotInLean:
+            assert report.objective.name == "elastic-net-sklearn"  # Its identities are too long.
         else:
             assert program.why_not_verified(file, NO_LIMIT) == "", report.objective
 

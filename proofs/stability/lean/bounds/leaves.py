@@ -27,6 +27,7 @@ from proofs.stability.lean.terms import NotInLean
 
 # Beyond these, Lean's stack might not suffice.
 _MOST_DIVISIONS, _MOST_MONOMIALS, _HIGHEST_POWER = 200, 2000, 200
+_LONGEST_IDENTITY = 40_000  # characters. One of 160,000 takes Lean minutes and 9 GB.
 
 
 class Identities:
@@ -58,6 +59,8 @@ class Identities:
     def _instance(self, atoms: "_Atoms", left: str, right: str) -> str:
         unknowns = f"({' '.join(atoms.names.values())} : ℝ) " if atoms.names else ""
         claim = f"{unknowns}: equal {left} {right}"
+        if len(claim) > _LONGEST_IDENTITY:
+            raise NotInLean("an identity is too long for Lean to multiply out")
         name = self._names.setdefault(claim, f"identity{len(self._names)}")
         return f"({' '.join([name, *map(self.terms, atoms.names)])})"
 
