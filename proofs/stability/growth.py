@@ -29,6 +29,9 @@ def growth(proved: Proved) -> str | None:
     if proved.scope.steps is None:
         return None
     bound = proved.symbols.expression(stated.get(BOUND) or stated["weights remove"])
+    formulas = proved.symbols.setting.formulas
+    if formulas["steps"].head == "symbol":  # The step size may name the number of steps too.
+        bound = bound.xreplace({proved.symbols.expression(formulas["steps"]): STEPS})
     other = sympy.Dummy(positive=True)
     if _grows_as_a_logarithm(bound):
         return "With T steps, the bound grows as a power of log T, so T may be any power of n."

@@ -129,6 +129,8 @@ class Narrator:
         template = _JUDGEMENTS[term.head]
         if term.head == "modulus" and rational(term.arguments[1]) == 0:
             template = "{2} is convex[ where {0}]"
+        if term.head == "accumulates" and rational(term.arguments[2]) != 0:
+            template = "{1} steps of size {0}, shrunk by the modulus {2}, add up to at most {3}"
         return self._filled(template, {str(k): each for k, each in enumerate(term.arguments)})
 
     def _filled(self, template: str, values: dict[str, Term]) -> str:

@@ -35,6 +35,7 @@ class Typesetter:
     def __init__(self, setting: Setting, style: Style, functions: Mapping[Term, str]) -> None:
         self.setting, self.style, self.forms = setting, style, style.forms
         self._named: dict[Term, str] = {}
+        self._squares = (setting.squared_weights, setting.squared_norm)
         for square, norm in ((setting.squared_weights, "weights"), (setting.squared_norm, "norm")):
             self._named[make("sqrt", square)] = self.forms[norm]
             self._named[square] = self.forms["square"].format(self.forms[norm])
@@ -61,7 +62,8 @@ class Typesetter:
         for template, form in self._named.items():
             if (point := _point_in(template, term)) is not None:
                 is_indexed = self.forms["weights"] in form and bool(self.setting.offsets)
-                return form.format(self._at_least(point, ATOM if is_indexed else SUM)), ATOM
+                text = form.format(self._at_least(point, ATOM if is_indexed else SUM))
+                return text, PRODUCT if template in self._squares else ATOM
         return self._unnamed(term)
 
     def _unnamed(self, term: Term) -> Piece:

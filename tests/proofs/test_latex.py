@@ -63,7 +63,7 @@ def test_the_bound_uses_only_the_symbols_of_the_statement():
 def test_the_extremes_of_a_vector_are_not_confused_with_a_parameter():
     report = stability_of("v_min*sum(v*w**2)", ["v[j]>0", "v_min>0"])
     assert "v_min_ ≤ v[j] ≤ v_max" in report.stability.assumes
-    assert r"\min_j {\tilde{v}}_j" in report.to_latex()
+    assert r"\min_j {v}_j" in report.to_latex()
 
 
 def test_a_list_shows_that_its_last_entry_goes_on():
@@ -94,6 +94,8 @@ OTHER_PROOFS = [
     "mean(sqrt(1 + (X@w + intercept - y)**2)) + w@w",
     "mean(abs(X@w + intercept - y)) + sum(abs(w)**3) + intercept**2 + sum(minimum(abs(w), 1))/n",
     "sum(cosh(X@w - y)) + w@w",
+    "mean(abs(X@w - y)) + (w@w)**2 + norm2(w)",
+    "sum(log(cosh(X@w - y))) + sqrt(n)*sum(j*w**2) + 2*sum(j*sort(abs(w)))",
 ]
 
 
@@ -101,6 +103,8 @@ OTHER_PROOFS = [
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_it_compiles(reports, tmp_path):
     parts = [report.to_latex() for report in reports]
+    softmax = "mean(logsumexp(X@W, axis=1) - (X@W)[range(n), y]) + sum_squares(W)"
+    parts += [check(softmax, classes=3, only="stability").to_latex()]
     parts += [to_latex(catalog.get(name), None, {}) for name in catalog.names()]
     parts += [check(each, only="stability").to_latex() for each in OTHER_PROOFS]
     body = "\n\n".join(parts)
@@ -110,12 +114,11 @@ def test_it_compiles(reports, tmp_path):
     (tmp_path / "paper.tex").write_text(source)
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     compiled = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert compiled.returncode == 0, compiled.stdout
+    assert compiled.returncode == 0 and "Overfull" not in compiled.stdout, compiled.stdout
 
 
 def test_a_proof_keeps_its_own_symbols_and_argues_about_the_typed_penalty():
     formula = "mean((X@w - y)**2) + mu*norm2(w)**3 + a*norm1(w)"
     text = check(formula, params=["mu>0", "a>0"], only="stability", rows=4).to_latex()
-    assert r"\mu = \frac{3 {\tilde{\mu}}}{2}" in text and r"{\tilde{a}}\, \|w\|_1" in text
-    assert r"gradients of $\|w\|_2^q$" in text and r"m^{1-q/2}" not in text
-    assert r"2\, p - 2\, y" in text and "any 4 of the rows" in text
+    assert r"{\mu} \cdot \|u\|^{3}" in text and "m^{" not in text
+    assert "any 4 of the $n > 4$ rows" in text and "+ (-" not in text

@@ -1,5 +1,6 @@
 """A report of `check` as a proposition to paste into a paper. It needs amsmath alone."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from orders.axioms import MEANINGS, TITLES
@@ -32,6 +33,7 @@ _GLOSSARY = {
     "descending": r"$[\cdot]^{\downarrow}$ is the same numbers sorted from the largest down.",
     "intercept": "$b$ is the intercept.",
 }
+_WIDEST = 50  # letters, digits and signs on one line
 
 
 def to_latex(
@@ -58,7 +60,7 @@ def _statement(notation: Notation) -> Iterator[str]:
     columns = f"groups of {problem.group_size} features" if problem.group_size > 1 else "features"
     yield f"On $n$ samples $(x_i, y_i)$ with $m$ {columns}, consider the algorithm"
     lines = [notation.cost(), *(rf"\text{{subject to }} {each}" for each in notation.constraints())]
-    yield from (r"\begin{gather*}", " \\\\\n".join(lines), r"\end{gather*}")
+    yield from _displayed(lines)
     given = [f"${notation.setting(each)}$" for each in notation.parameters.values()]
     if problem.classes:
         given.append(f"$y$ the one-hot row of one of {problem.tasks} classes")
@@ -79,6 +81,16 @@ def _statement(notation: Notation) -> Iterator[str]:
         yield _OF_KERNELS
     yield _DEFINITION
     yield from (text for operation, text in _GLOSSARY.items() if operation in written)
+
+
+def _displayed(lines: list[str]) -> Iterator[str]:
+    """TeX breaks a formula only in running text, and never between \\left and \\right."""
+    if max(len(re.sub(r"\\[a-z]+|[\\{}^_, ]", "", each)) for each in lines) <= _WIDEST:
+        yield from (r"\begin{gather*}", " \\\\\n".join(lines), r"\end{gather*}")
+        return
+    breakable = (re.sub(r"\\(left|right)\b\.?", "", each) for each in lines)
+    body = " \\\\\n".join(rf"$\displaystyle {each}$" for each in breakable)
+    yield from (r"\begin{center}", body, r"\end{center}")
 
 
 def _claim(notation: Notation, answer: Stability | None) -> Iterator[str]:

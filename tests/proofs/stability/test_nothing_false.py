@@ -2,6 +2,7 @@
 
 import json
 
+import msgspec
 import pytest
 from sklearn.linear_model import LogisticRegression
 
@@ -9,8 +10,17 @@ from orders import InputError, Objective
 from orders.support.budget import Budget
 from proofs import check, recheck
 from proofs.stability.answer import EXACT_OPTIMUM
+from proofs.stability.checker.bounds.certificate import formula_of, rests_on
+from proofs.stability.checker.bounds.claims import FIT, Change, Claims
+from proofs.stability.checker.bounds.derivation import derive
+from proofs.stability.checker.bounds.setting import KAPPA, TRUE, N, at_most
+from proofs.stability.checker.bounds.terms import Rejected, make, number
 from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds.stable import stable_answer
+from proofs.stability.proved import check_bound
+from proofs.stability.scope import Scope
+from proofs.stability.search.bounds.stable import checked_bound, stable_answer
+from proofs.stability.search.bounds.writing import written
+from proofs.stability.symbols import Symbols
 
 LAD = "mean(abs(X@w - y))"
 LOGISTIC = Objective("mean(log(1 + exp(-y*(X@w))))", labels=[-1, 1])
@@ -156,3 +166,52 @@ def test_only_a_report_of_ours_is_saved_over(tmp_path):
     with pytest.raises(InputError, match="not a report"):
         report_on(LOGISTIC).save(path)
     assert path.read_text() == text
+
+
+def forged(formula, scope, forge):
+    """A certificate whose steps all hold, with the bound and the goals that `forge` gives."""
+    objective = Objective(formula)
+    checked = checked_bound(objective, Scope(), Budget()).proved.checked
+    claims = Claims(Symbols(objective, scope).setting)
+    goals = {name: checked.shown[name][1] for name in ("defined", "optimum", "bound")}
+    bound, goals["bound"] = forge(claims, goals["bound"])
+    saved, _ = written(goals, {"bound": bound}, [])
+    fields = {"version": 2, "rests_on": rests_on(saved), "params": {}, "conditions": {}}
+    certificate = msgspec.to_builtins(saved) | fields | {"formula": formula_of(claims.setting)}
+    return objective, scope, certificate, Budget()
+
+
+def unchecked(rule, premises, **blanks):
+    return derive(rule, blanks, premises, {"z3": lambda *given: None})
+
+
+@pytest.mark.parametrize(
+    "zero",
+    [make("power", number(-1), 2), make("power", number(0), 0), KAPPA / (N - N), make("sqrt", -N)],
+)
+def test_a_bound_cannot_mean_one_number_and_print_as_another(zero):
+    def forge(claims, true):
+        bound = KAPPA**2 * (number(1) - zero) / N
+        return bound, unchecked("z3", [true], claim=at_most(true.claim.arguments[0], bound))
+
+    with pytest.raises(Rejected, match=r"exponent|goals|value of the bound"):
+        check_bound(*forged(f"{LAD} + sum_squares(w)", Scope(), forge))
+
+
+def test_a_tolerance_below_zero_proves_nothing():
+    def forge(claims, true):
+        goal = claims.moves("loss", Change(1, 0), number(0), [])
+        setting, near = claims.setting, unchecked("assumption", [], claim=goal.givens[-2])
+        blanks = {"C": TRUE, "F": setting.objective, "a": setting.formulas["suboptimality"]}
+        absurd = unchecked(
+            "nearly_least", [near, unchecked("trivially", [])], **blanks, U=FIT, V=FIT
+        )
+        return number(0), unchecked("z3", [absurd], claim=goal.claim)
+
+    with pytest.raises(Rejected, match=r"goals|positive settings"):
+        check_bound(*forged(f"{LAD} + sum_squares(w)", Scope(suboptimality="-1"), forge))
+
+
+@pytest.mark.parametrize(("size", "growth"), [("T/n", "as T**2."), ("1/sqrt(T)", "as sqrt(T).")])
+def test_the_growth_counts_the_steps_in_the_step_size(size, growth):
+    assert growth in report_on(LOGISTIC, steps="T", step_size=size).stability.growth

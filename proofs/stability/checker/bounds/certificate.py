@@ -10,7 +10,7 @@ import msgspec
 from orders.formula.parameters import Parameter
 from orders.support.budget import Budget
 from orders.support.rationals import rational
-from proofs.stability.checker.bounds import arithmetic
+from proofs.stability.checker.bounds import arithmetic, polynomials
 from proofs.stability.checker.bounds.claims import (
     BOUND,
     CHANGES,
@@ -24,14 +24,14 @@ from proofs.stability.checker.bounds.claims import (
 )
 from proofs.stability.checker.bounds.derivation import Step, derive
 from proofs.stability.checker.bounds.queries import Queries
-from proofs.stability.checker.bounds.setting import M, N, Setting
+from proofs.stability.checker.bounds.setting import TRUE, M, N, Setting
 from proofs.stability.checker.bounds.terms import LEAVES, Rejected, Term, leaf, make, subterms
 from proofs.stability.checker.bounds.text import text
 from proofs.stability.scope import SGD, Scope
 
 VERSION: Final = 2
 ARITHMETIC, Z3 = "arithmetic", "z3"
-VANISHES, ROW_LOSS, SENSITIVITY = "vanishes", "loss of a row", "sensitivity"
+VANISHES, ROW_LOSS, SENSITIVITY, VALUE = "vanishes", "loss of a row", "sensitivity", "value"
 _EFFORT = 4.0  # more than the search had, so that what it proved is proved again
 _OF_A_CONSTANT = {
     *("number", "index", "symbol", "n", "m", "steps", "add", "sub", "mul", "div", "neg", "pow"),
@@ -161,7 +161,22 @@ def goals_of(
         found[LOWER] = claims.lower(left.pop(LOWER), pairs, conditions.get(LOWER, []))
     if left or not changes:
         raise Rejected("it states no bound, or something that is no bound")
-    return found | dict(_existence(claims, changes))
+    found |= _existence(claims, changes)
+    return found | dict(_values(claims, rows, stated, conditions))
+
+
+def _values(
+    claims: Claims, rows: int, stated: Mapping[str, Term], conditions: Mapping[str, list[Term]]
+) -> Iterator[tuple[str, Goal]]:
+    """Each bound, and each condition that is printed with it, is defined."""
+    groups: dict[str, list[Term]] = {}
+    for name, bound in stated.items():
+        groups.setdefault(name if name in (BOUND, LOWER) else SENSITIVITY, []).append(bound)
+    for name, bounds in groups.items():
+        changed = rows if name == SENSITIVITY else 1
+        goal = claims.have_values(changed, conditions.get(name, []), bounds)
+        if goal.claim is not TRUE:
+            yield f"{VALUE} of the {name}", goal
 
 
 def _existence(claims: Claims, changes: Mapping[Change, list[Term]]) -> Iterator[tuple[str, Goal]]:
@@ -178,7 +193,11 @@ def _require_constants(
 ) -> None:
     """A bound is a formula in n, m and the parameters. Only a floor or steps bring conditions."""
     assumed = [each for listed in conditions.values() for each in listed]
-    heads = {each.head for each in subterms(*stated.values(), *assumed)}
+    parts = list(subterms(*stated.values(), *assumed))
+    heads = {each.head for each in parts}
+    exponents = (each.arguments[1] for each in parts if each.head == "power")
+    if not all((polynomials.rational(each) or 0) > 0 for each in exponents):
+        raise Rejected("one of its bounds or conditions has an exponent that is no positive number")
     if not heads <= _OF_A_CONSTANT or any(each.sort != "real" for each in stated.values()):
         raise Rejected("one of its bounds or conditions is no formula in n, m and the parameters")
     if any(each.sort != "truth" or "steps" in each.free for each in assumed):

@@ -10,6 +10,7 @@ from proofs.stability.checker.bounds.setting import (
     DATA,
     KAPPA,
     STEPS,
+    TRUE,
     B,
     M,
     N,
@@ -31,6 +32,7 @@ from proofs.stability.checker.bounds.terms import (
 
 OTHER, FIT, REFIT = map(make, ("other", "fit", "refit"))
 BOUND, LARGEST_LOSS, LOWER = "bound", "largest loss", "lower bound"
+POSITIVE, FEASIBLE = "positive settings", "feasible"
 MEASURES, CHANGES = ("loss", "weights"), ("remove", "replace")
 ROLES = ("copies", "removed", "test")
 
@@ -153,6 +155,12 @@ class Claims:
         terms = (setting.objective, setting.loss, setting.feasible)
         domain = [each for term in terms for each in _domain(term, setting.feasible)]
         found = {"defined": Goal(givens, joined("and", dict.fromkeys(domain)))} if domain else {}
+        if values := self.formulas.values():
+            claims = [each for v in values for each in (*_domain(v, TRUE), less(0, v))]
+            givens = (*setting.ranges, at_most(2, N), at_most(1, make("t")))
+            found[POSITIVE] = Goal(givens, joined("and", dict.fromkeys(claims)))
+        if self.is_stopped and setting.feasible is not TRUE:
+            found[FEASIBLE] = Goal(self.any_data, make("attained", setting.feasible, 0))
         if "gradient_norm" in self.formulas:
             convex = make("curved", setting.feasible, 2, 0, setting.objective)
             claim = make("and", make("convex_set", setting.feasible), convex)
@@ -164,6 +172,19 @@ class Claims:
             rest = parts_of(setting.objective)[0] - make("total", DATA, self.row_loss) / N
             found["mean loss"] = Goal(self.any_data, make("affine", 0, rest))
         return found
+
+    def have_values(self, rows: int, conditions: Sequence[Term], bounds: Sequence[Term]) -> Goal:
+        """In a term, x/0 and the root of a negative are 0. A reader would take them otherwise.
+
+        A condition may rely on those before it, and a bound on all of them.
+        """
+        claims = [
+            make("implies", joined("and", conditions[:place]), each) if conditions[:place] else each
+            for place, term in enumerate([*conditions, *bounds])
+            for each in _domain(term, TRUE)
+        ]
+        givens = (*self.constants, at_most(rows + 1, N))
+        return Goal(givens, joined("and", dict.fromkeys(claims)))
 
     def lower(self, bound: Term, rows: Sequence[tuple[Term, Term]], given: Sequence[Term]) -> Goal:
         """With one feature, n − 1 copies of a row and one more, the loss moves at least so far."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from orders.objective import is_kernel_machine
 from proofs.export.lean.text import docstring, unused_name, wrapped
-from proofs.stability.checker.bounds.certificate import VANISHES
+from proofs.stability.checker.bounds.certificate import VALUE, VANISHES
 from proofs.stability.checker.bounds.claims import (
     BOUND,
     CHANGES,
@@ -13,6 +13,7 @@ from proofs.stability.checker.bounds.claims import (
     LARGEST_LOSS,
     LOWER,
     MEASURES,
+    POSITIVE,
     REFIT,
     Change,
     Goal,
@@ -105,7 +106,8 @@ class Claim:
         found = [
             Conclusion(name, *shown)
             for name, shown in self.proved.checked.shown.items()
-            if name not in (LOWER, LARGEST_LOSS) and not name.startswith("example")
+            if name not in (LOWER, LARGEST_LOSS, POSITIVE)
+            and not name.startswith(("example", VALUE))
         ]
         return sorted(found, key=lambda each: (each.name != VANISHES, len(self._data_sets(each))))
 
@@ -227,7 +229,7 @@ class Claim:
         fixed = [f"{k} = {v}" for k, v in given.params.items() if k not in names]
         renamed = [f"{k} is spelled {names[k]}" for k in given.params if names.get(k, k) != k]
         notes = f"\nHere {', '.join(fixed + renamed)}." if fixed or renamed else ""
-        return given.formula + notes + f"\n{KERNEL}" * is_kernel_machine(given)
+        return given.formula + notes + f"\n{KERNEL}" if is_kernel_machine(given) else ""
 
     def _define_bound(self, goal: str) -> list[str]:
         about, name = "The bound on βₙ", "bound"

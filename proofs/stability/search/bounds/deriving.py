@@ -13,13 +13,15 @@ from orders.support.budget import Budget
 from orders.support.errors import InputError
 from proofs.stability.building import ONE, ZERO, T, times
 from proofs.stability.checker.bounds import certificate
-from proofs.stability.checker.bounds.certificate import ROW_LOSS, SENSITIVITY, VANISHES
+from proofs.stability.checker.bounds.certificate import ROW_LOSS, SENSITIVITY, VALUE, VANISHES
 from proofs.stability.checker.bounds.claims import (
     BOUND,
     CHANGES,
+    FEASIBLE,
     LARGEST_LOSS,
     LOWER,
     MEASURES,
+    POSITIVE,
     ROLES,
     Change,
     Claims,
@@ -33,6 +35,7 @@ from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import SGD, Scope
 from proofs.stability.search.bounds import lower_bound, rates
 from proofs.stability.search.bounds.argument import Argument
+from proofs.stability.search.bounds.constraints import start_of
 from proofs.stability.search.bounds.early_stopping import EarlyStopping
 from proofs.stability.search.bounds.eigenvalue_floor import EigenvalueFloor
 from proofs.stability.search.bounds.form import Form, divided, form_of
@@ -146,7 +149,9 @@ class Found:
         goals = certificate.goals_of(
             self.claims, self.scope.rows, self.stated, conditions, not self.why_not_stable
         )
-        steps = {name: self.steps.get(name) or self._meet(goal) for name, goal in goals.items()}
+        steps = {
+            name: self.steps.get(name) or self._meet(name, goal) for name, goal in goals.items()
+        }
         examples = {}
         for name, assumed in conditions.items():
             if (found := self._example(own, assumed)) is None:
@@ -170,15 +175,20 @@ class Found:
         first = ("version", "rests_on", "params", "formula")
         return dict.fromkeys(first) | msgspec.to_builtins(whole)
 
-    def _meet(self, goal: Goal) -> Step:
+    def _meet(self, name: str, goal: Goal) -> Step:
         with self.prover.given_only(goal.givens):
             if step := self.prover.recall(goal.claim):
                 return step
-            if goal.claim.head == "at_most":  # There is at least one step.
-                steps = goal.claim.arguments[1]
-                if steps.head == "ceil":
-                    return self.prover.by("ceil_positive", goal=goal.claim)
+            if name == "some steps" and goal.claim.arguments[1].head == "ceil":
+                return self.prover.by("ceil_positive", goal=goal.claim)
+            if name in ("some steps", POSITIVE) or name.startswith(VALUE):
                 return self.prover.show(goal.claim)
+            if name == FEASIBLE:
+                start = start_of(self.prover)
+                feasible = self.prover.setting.feasible
+                return self.prover.by(
+                    "attained_constant", start.is_feasible, C=feasible, U=start.point
+                )
             differ = next((each for each in goal.givens if each.head == "differ"), None)
             change = Change(*(each.value for each in differ.arguments[2:])) if differ else None
             return self.argument.meet(goal, change)

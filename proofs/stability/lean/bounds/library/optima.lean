@@ -13,6 +13,7 @@ rule order_by_rising := fun u v => by
   · grind
 rule minimises_same := ⟨h1.1, fun v hv => (h2 U v).1 (h1.2 v hv)⟩
 rule attained_same := h1.imp fun u h => ⟨h.1, fun v hv => (h2 u v).2 (h.2 v hv)⟩
+rule attained_constant := ⟨U, h1, fun _ _ => same_le 0⟩
 rule nearly_same := ⟨h1.1, fun v hv => le_of_times h3 (by
   have := h1.2 v hv
   simp only [h2] at this
