@@ -120,5 +120,5 @@ def test_it_compiles(reports, tmp_path):
 def test_a_proof_keeps_its_own_symbols_and_argues_about_the_typed_penalty():
     formula = "mean((X@w - y)**2) + mu*norm2(w)**3 + a*norm1(w)"
     text = check(formula, params=["mu>0", "a>0"], only="stability", rows=4).to_latex()
-    assert r"{\mu} \cdot \|u\|^{3}" in text and "m^{" not in text
+    assert r"the slope of $\|u\|^{3}$" in text and "m^{" not in text
     assert "any 4 of the $n > 4$ rows" in text and "+ (-" not in text
