@@ -38,7 +38,6 @@ theorem mixed_within {I : ℝ → Prop} (h : interval I) {a b t : ℝ} (low : 0 
 rule norm_nonnegative := norm_nonneg U
 rule norm_triangle := norm_detour U V W
 rule norm_swapped := norm_swap U V
-rule norm_from_origin := congrArg norm (minus_origin U)
 rule norm_from_start := by
   simpa only [moved_all_the_way, Semiring.one_mul] using norm_moved_le V (minus U V) unit_nonneg
 

@@ -245,7 +245,6 @@ rule maximum_scaled := by
   grind
 rule equal_powers :=
   Std.le_antisymm (le_of_power h2 h3 (h4 ▸ same_le _)) (le_of_power h1 h3 (h4 ▸ same_le _))
-rule smaller_power := le_of_power h1 h3 h4
 rule larger_power := power_le h1 (weakly h3)
 rule exp_of_zero := h1 ▸ exp_zero
 rule exp_of_sum := h1 ▸ exp_add a b
@@ -280,7 +279,6 @@ rule below_maximum := ⟨le_chain (le_maximum_left a b) h1, le_chain (le_maximum
 rule maximum_at_most := maximum_le h1 h2
 rule above_minimum := ⟨le_chain h1 (minimum_le_left a b), le_chain h1 (minimum_le_right a b)⟩
 rule minimum_at_least := le_minimum h1 h2
-rule where_at_least := when_both (c ≤ ·) h1 h2
 rule exp_conjugate := by
   rcases le_or_gt a 0 with sign | sign
   · have := times_le h1 sign

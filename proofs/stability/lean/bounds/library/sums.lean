@@ -80,7 +80,6 @@ rule sum_split := by rw [sum_congr h1, sum_add, sum_times]
 rule sum_nonnegative := sum_nonneg h1
 rule sum_positive := pos_of_le (h1 0) (le_sum (fun j => weakly (h1 j)) 0)
 rule sum_at_most := sum_times c g ▸ sum_le h1
-rule sum_at_least := sum_times c g ▸ sum_le h1
 rule entry_below_sum := le_sum h1 i
 rule size_sum := le_chain (abs_sum f) (sum_const A m ▸ sum_le h1)
 rule cauchy := sum_cauchy f g
