@@ -41,7 +41,8 @@ def test_the_statement_comes_first(plain):
     assert "kappa ^ 2 / (lam * n)" in statement and "vanishes (bound lam kappa m)" in statement
     assert "∀ [Reals] [SquareRoots] [LeastUpperBounds] [ExpAndLog], Verdict" in statement
     assert "\ntheorem" not in statement and "theorem verdict : Verdict" in proof
-    assert "huber" not in plain and "sorry" not in proof
+    assert f"/-- {ABSOLUTE} -/" in statement and "huber" not in plain
+    assert "sorry" not in proof
 
 
 def test_the_statement_assumes_no_geometry_and_no_count(plain):

@@ -229,7 +229,7 @@ class Claim:
         fixed = [f"{k} = {v}" for k, v in given.params.items() if k not in names]
         renamed = [f"{k} is spelled {names[k]}" for k in given.params if names.get(k, k) != k]
         notes = f"\nHere {', '.join(fixed + renamed)}." if fixed or renamed else ""
-        return given.formula + notes + f"\n{KERNEL}" if is_kernel_machine(given) else ""
+        return given.formula + notes + (f"\n{KERNEL}" if is_kernel_machine(given) else "")
 
     def _define_bound(self, goal: str) -> list[str]:
         about, name = "The bound on βₙ", "bound"
