@@ -97,13 +97,13 @@ class Proved:
         left, right = map(self.symbols.text, condition[:2])
         return f"{left} {'<' if condition.is_strict else '≤'} {right}"
 
-    def assumptions(self, name: str) -> list[str]:
-        """Of the bound, or of the sensitivity."""
+    def assumptions(self, name: str, measures: Iterable[str] = MEASURES) -> list[str]:
+        """Of the bound, or of the sensitivity of these measures."""
         scope, rows = self.scope, 1 if name == BOUND else self.scope.rows
         bounds = (
             [self.beta]
             if name == BOUND
-            else [e for kind in self.sensitivity.values() for e in kind.values()]
+            else [e for kind in measures for e in self.sensitivity[kind].values()]
         )
         found = [*self.limits(bounds), *(f"{each}>0" for each in self.symbols.own_names)]
         if rows > 1:

@@ -11,18 +11,20 @@ from orders.support.errors import InputError
 from orders.verdicts import Replay
 from proofs.stability.answer import with_constants
 from proofs.stability.checker.bounds.certificate import SENSITIVITY
-from proofs.stability.checker.bounds.claims import BOUND
+from proofs.stability.checker.bounds.claims import BOUND, LOWER
 from proofs.stability.checker.bounds.terms import Rejected, Undecided
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.comparing import (
     conditions_of,
+    printed_conditions,
     require_assumed,
     require_implied,
     require_no_other_assumption,
+    with_implied,
 )
 from proofs.stability.earlier_steps import check_earlier_steps
 from proofs.stability.growth import growth
-from proofs.stability.proved import Proved, check_bound, widened
+from proofs.stability.proved import Condition, Proved, check_bound, widened
 from proofs.stability.reporting import sentences_of
 from proofs.stability.scope import SGD, Scope
 from proofs.stability.values import Values
@@ -48,11 +50,11 @@ def replay_bound(
             proved = check_bound(objective, scope, saved.get("certificate"), budget)
             _check_words(proved, saved)
         if "bound" in saved:
-            _check_stable(proved, saved)
+            _check_stable(proved, saved, is_earlier)
         if saved.get("growth") != growth(proved):
             raise Rejected("its growth with the number of steps is not that of its certificate")
-        _check_sensitivity(proved, saved.get("sensitivity"))
-        _check_lower(proved, saved.get("lower"), saved.get("bound"))
+        _check_sensitivity(proved, saved.get("sensitivity"), is_earlier)
+        _check_lower(proved, saved.get("lower"), saved.get("bound"), is_earlier)
         _check_numbers(objective, proved, values, saved.get("at"))
         claim = f"βₙ ≤ {saved['bound']}" if "bound" in saved else "the sensitivity"
         if scope.method == SGD:
@@ -71,7 +73,7 @@ def _as_replay(check: Callable[[], str]) -> Replay:
         return Replay(None, str(doubt))
     except (Rejected, NotShown) as rejection:
         return Replay(False, str(rejection))
-    except (KeyError, TypeError, AttributeError, InputError):
+    except (LookupError, TypeError, AttributeError, InputError):
         return Replay(False, "it is malformed")
 
 
@@ -85,33 +87,53 @@ def _check_words(proved: Proved, saved: Mapping[str, Any]) -> None:
         raise Rejected("its assumed rules are not those of its certificate")
 
 
-def _check_stable(proved: Proved, saved: Mapping[str, Any]) -> None:
+def _check_stable(proved: Proved, saved: Mapping[str, Any], is_earlier: bool) -> None:
     if not proved.is_stable or saved["bound"] is None:
         raise Rejected("it says stable, but no bound was shown to vanish")
-    require_implied(proved, "bound", saved["bound"], proved.beta, conditions_of(proved, BOUND))
-    require_assumed(saved["assumes"], proved.assumptions(BOUND))
+    assumes, more = _assumed(proved, saved["assumes"], BOUND, is_earlier)
+    given = [*conditions_of(proved, BOUND), *more]
+    require_implied(proved, "bound", saved["bound"], proved.beta, given)
+    require_assumed(assumes, proved.assumptions(BOUND))
 
 
-def _check_sensitivity(proved: Proved, saved: Any) -> None:
+def _assumed(
+    proved: Proved, printed: Any, name: str, is_earlier: bool
+) -> tuple[Any, list[Condition]]:
+    """What a report assumes, and which conditions of its own. An earlier proof had other ones."""
+    if not is_earlier:
+        return printed, []
+    assumes = with_implied(proved, printed, proved.conditions(name))
+    return assumes, list(printed_conditions(proved, printed).values())
+
+
+def _check_sensitivity(proved: Proved, saved: Any, is_earlier: bool) -> None:
     if saved is None:
         return
-    given = conditions_of(proved, SENSITIVITY)
+    assumes, more = _assumed(proved, saved["assumes"], SENSITIVITY, is_earlier)
+    given = [*conditions_of(proved, SENSITIVITY), *more]
     for kind, bounds in proved.sensitivity.items():
         for change, bound in bounds.items():
             require_implied(proved, f"sensitivity of the {kind}", saved[kind][change], bound, given)
-    require_assumed(saved["assumes"], proved.assumptions(SENSITIVITY))
+    claimed = [k for k in proved.sensitivity if any(e is not None for e in saved[k].values())]
+    require_assumed(assumes, proved.assumptions(SENSITIVITY, claimed))
 
 
-def _check_lower(proved: Proved, saved: Any, saved_bound: Any) -> None:
+def _check_lower(proved: Proved, saved: Any, saved_bound: Any, is_earlier: bool) -> None:
     if saved is None:
         return
     stated = proved.lower_json()
+    if stated is None and is_earlier:
+        raise Undecided("no lower bound was derived for its rows")
     if proved.lower is None or stated is None or saved["rows"] != stated["rows"]:
         raise Rejected("the rows of its lower bound are not those of its certificate")
-    bound, given = proved.lower.bound, [*conditions_of(proved, BOUND), *proved.lower.conditions]
-    require_implied(proved, "lower bound", saved["bound"], bound, given, is_upper=False)
-    require_assumed(saved["assumes"], stated["assumes"])
-    require_no_other_assumption(saved["assumes"], stated["assumes"])
+    assumes, more = _assumed(proved, saved["assumes"], LOWER, is_earlier)
+    given = [*conditions_of(proved, BOUND), *proved.lower.conditions, *more]
+    require_implied(
+        proved, "lower bound", saved["bound"], proved.lower.bound, given, is_upper=False
+    )
+    require_assumed(assumes, stated["assumes"])
+    harmless = printed_conditions(proved, saved["assumes"]) if is_earlier else {}
+    require_no_other_assumption(saved["assumes"], [*stated["assumes"], *harmless])
     upper = proved.symbols.read(saved_bound) if saved_bound else proved.beta
     printed = proved.ratio(upper, proved.symbols.read(saved["bound"]))
     if saved["ratio"] not in (None, stated["ratio"], printed):
@@ -159,8 +181,9 @@ def _derived_afresh(
     general = widened(objective, objective.params | _printed_ranges(objective, assumes))
     is_brief = all(saved.get(key) is None for key in ("sensitivity", "lower", "at"))
     options = {"is_brief": is_brief, "with_largest_loss": saved.get("at") is not None}
+    repeats = saved["lower"]["rows"][0]["x"] != ["0"] if saved.get("lower") else None
     try:
-        found = checked_bound(general, scope, budget, widens=False, **options)
+        found = checked_bound(general, scope, budget, widens=False, repeats=repeats, **options)
     except NotShown as failure:
         why = str(failure)
     else:

@@ -113,10 +113,10 @@ class Found:
                     claim.arguments[1].arguments[1],
                 )
 
-    def add_lower_bound(self, own: Mapping[str, Parameter]) -> None:
-        for rows, conditions, search in (
-            lower_bound.proposals(self.argument) if isinstance(self.argument, Optima) else ()
-        ):
+    def add_lower_bound(self, own: Mapping[str, Parameter], repeats: bool | None = None) -> None:
+        if not isinstance(self.argument, Optima):
+            return
+        for rows, conditions, search in lower_bound.proposals(self.argument, repeats):
             if conditions and self._example(own, conditions) is None:
                 continue
             with self.prover.given_only(self.claims.lower(ZERO, rows, conditions).givens):

@@ -69,8 +69,8 @@ class Lower(NamedTuple):
     search: Callable[[], Step]  # to be called among the goal's givens
 
 
-def proposals(argument: Optima) -> Iterator[Lower]:
-    """One row among zeros, and one row against a repeated one."""
+def proposals(argument: Optima, repeats: bool | None = None) -> Iterator[Lower]:
+    """One row among zeros, and one row against a repeated one, unless `repeats` says which."""
     setting, problem = argument.setting, argument.setting.problem
     is_plain = (
         problem.parts == 1 and not setting.offsets and not problem.constraints and argument.is_exact
@@ -83,7 +83,7 @@ def proposals(argument: Optima) -> Iterator[Lower]:
         low, high = map(number, problem.extreme_labels(problem.largest_label))
     else:
         return
-    for x in (ZERO, KAPPA):
+    for x in (ZERO, KAPPA) if repeats is None else (KAPPA if repeats else ZERO,):
         with suppress(NotShown, ArithmeticError, TypeError):  # sympy's, where it cannot compare
             yield _proposal(argument, ((x, low), (KAPPA, high), (KAPPA, low)))
 

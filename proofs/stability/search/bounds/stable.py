@@ -38,9 +38,11 @@ def checked_bound(
     is_brief: bool = False,
     widens: bool = True,
     with_largest_loss: bool = False,
+    repeats: bool | None = None,
 ) -> Bound:
     """With `is_brief`, only a bound that vanishes will do, and nothing but βₙ is sought.
 
+    `repeats` asks for a lower bound whose lone row stands against a repeated one, or among zeros.
     Raises `NotShown`.
     """
     found = _most_general(objective, scope, budget, is_brief, widens)
@@ -53,8 +55,8 @@ def checked_bound(
     if is_kernel_machine(objective) and (fault := fault_of_kernel(scope, found.stated.values())):
         raise NotShown(fault)
     if scope.is_plain and not is_brief and not found.why_not_stable:
-        found.prover.budget = budget.part(_FOR_A_LOWER_BOUND)
-        found.add_lower_bound(own)
+        found.prover.budget = budget.part(_FOR_A_LOWER_BOUND) if repeats is None else budget
+        found.add_lower_bound(own, repeats)
         found.prover.budget = budget
     certificate = found.certificate(own)
     try:  # The checker's work is not the search's to use up.
