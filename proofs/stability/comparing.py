@@ -82,7 +82,8 @@ def _probes(proved: Proved) -> Iterator[dict[str, Fraction]]:
 def _exceeds(proved: Proved, excess: Expression, given: Sequence[Condition], values: Any) -> bool:
     with suppress(ArithmeticError):
         if all(proved.is_met(each, values) for each in given):
-            return bool(exact_value(proved.symbols.stated(excess), values) > 0)
+            named = {s.name: values[k] for k, s in proved.symbols.by_name.items() if k in values}
+            return bool(exact_value(excess, named) > 0)
     return False
 
 

@@ -38,7 +38,7 @@ from proofs.stability.search.bounds.eigenvalue_floor import EigenvalueFloor
 from proofs.stability.search.bounds.form import Form, divided, form_of
 from proofs.stability.search.bounds.free_intercept import CurvedLoss, FreeIntercept
 from proofs.stability.search.bounds.identities import tidy
-from proofs.stability.search.bounds.logic import new_prover
+from proofs.stability.search.bounds.logic import by_large_logarithms, new_prover
 from proofs.stability.search.bounds.optima import Optima
 from proofs.stability.search.bounds.other_penalties import FadingPenalty, GrowingPenalty, RootOfMean
 from proofs.stability.search.bounds.prover import Prover, attempt, right_of
@@ -201,7 +201,8 @@ class Found:
                 for n in (1e12, 1e30)
             ):
                 with prover.given_only(goal.givens):
-                    if step := attempt(prover.show, goal.claim):
+                    step = attempt(prover.show, goal.claim)
+                    if step := step or attempt(by_large_logarithms, prover, goal.claim):
                         return {k.value or k.head: str(v) for k, v in values.items()}, step
         return None
 

@@ -10,7 +10,7 @@ from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.polynomials import is_atom, rational
 from proofs.stability.checker.bounds.queries import Query
 from proofs.stability.checker.bounds.setting import Setting, at_most, equal
-from proofs.stability.checker.bounds.terms import Term, make
+from proofs.stability.checker.bounds.terms import Term, make, subterms
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds import one_hot, signs
 from proofs.stability.search.bounds.identities import identity, relations
@@ -115,12 +115,21 @@ def _interval(prover: Prover, claim: Term) -> Step:
     return prover.by(rules[domain.head], goal=claim)
 
 
-def by_z3(prover: Prover, claim: Term) -> Step:
+def by_large_logarithms(prover: Prover, claim: Term) -> Step:
+    """z3 is told of no number that a logarithm exceeds, so it is given log 2 where that is one."""
+    logarithms = [each for each in subterms(claim) if each.head == "log" and "n" in each.free]
+    if not logarithms:
+        raise NotShown("a claim was not shown")
+    sizes = (attempt(prover.show, at_most(2, *each.arguments)) for each in logarithms)
+    return by_z3(prover, claim, *(prover.by("larger_log", each) for each in sizes if each))
+
+
+def by_z3(prover: Prover, claim: Term, *more: Step) -> Step:
     if not _is_arithmetic(claim) or (
         claim.head in _RELATIONS and None not in map(rational, claim.arguments)
     ):
         raise NotShown("a claim was not shown")
-    facts = list(_relevant(prover, claim))
+    facts = [*_relevant(prover, claim), *more]
     if Query(claim, [each.claim for each in facts]).outcome(prover.budget, _EFFORT) != "unsat":
         raise NotShown("a claim was not shown")
     return prover.leaf(Z3, facts, claim=claim)
