@@ -41,7 +41,7 @@ from proofs.stability.search.bounds.eigenvalue_floor import EigenvalueFloor
 from proofs.stability.search.bounds.form import Form, divided, form_of
 from proofs.stability.search.bounds.free_intercept import CurvedLoss, FreeIntercept
 from proofs.stability.search.bounds.identities import tidy
-from proofs.stability.search.bounds.logic import new_prover
+from proofs.stability.search.bounds.logic import by_large_logarithms, new_prover
 from proofs.stability.search.bounds.optima import Optima
 from proofs.stability.search.bounds.other_penalties import FadingPenalty, GrowingPenalty, RootOfMean
 from proofs.stability.search.bounds.prover import Prover, attempt, right_of
@@ -116,10 +116,10 @@ class Found:
                     claim.arguments[1].arguments[1],
                 )
 
-    def add_lower_bound(self, own: Mapping[str, Parameter]) -> None:
-        for rows, conditions, search in (
-            lower_bound.proposals(self.argument) if isinstance(self.argument, Optima) else ()
-        ):
+    def add_lower_bound(self, own: Mapping[str, Parameter], repeats: bool | None = None) -> None:
+        if not isinstance(self.argument, Optima):
+            return
+        for rows, conditions, search in lower_bound.proposals(self.argument, repeats):
             if conditions and self._example(own, conditions) is None:
                 continue
             with self.prover.given_only(self.claims.lower(ZERO, rows, conditions).givens):
@@ -211,7 +211,8 @@ class Found:
                 for n in (1e12, 1e30)
             ):
                 with prover.given_only(goal.givens):
-                    if step := attempt(prover.show, goal.claim):
+                    step = attempt(prover.show, goal.claim)
+                    if step := step or attempt(by_large_logarithms, prover, goal.claim):
                         return {k.value or k.head: str(v) for k, v in values.items()}, step
         return None
 
