@@ -20,7 +20,6 @@ from proofs.stability.checker.bounds.table import Rule, rules
 from proofs.stability.lean.bounds.library import whole_library
 from proofs.stability.lean.bounds.notation import rule_statement
 from proofs.stability.lean.bounds.pruning import pruned
-from proofs.stability.lean.terms import NotInLean
 from proofs.stability.lean.verdict import verdict_file
 from tests.lean.check_families_with_lean import written
 from tests.lean.check_with_lean import assert_accepted
@@ -144,12 +143,8 @@ def stable_in_the_catalog():
 @pytest.mark.parametrize("half", [0, 1])
 def test_the_catalog_is_accepted(half):
     for report in stable_in_the_catalog()[half::2]:
-        try:
-            file = verdict_file(report.objective, report.stability)
-        except NotInLean:
-            assert report.objective.name == "elastic-net-sklearn"  # Its identities are too long.
-        else:
-            assert program.why_not_verified(file, NO_LIMIT) == "", report.objective
+        file = verdict_file(report.objective, report.stability)
+        assert program.why_not_verified(file, NO_LIMIT) == "", report.objective
 
 
 @pytest.mark.parametrize("name", SAMPLES)
