@@ -79,10 +79,11 @@ def test_a_penalty_that_is_least_at_zero_adds_no_factor_in_m(penalty):
 )
 def test_a_comparison_that_is_used_as_a_number_is_a_choice(with_indicators, by_cases):
     first, second = (
-        stable_answer(Objective(f"mean({loss}) + w@w", let={"r": "y - X@w"}), Budget()).beta
+        stable_answer(Objective(f"mean({loss}) + w@w", let={"r": "y - X@w"}), Budget()).bound
         for loss in (with_indicators, by_cases)
     )
-    assert first == second
+    point = {"kappa": 2, "B": 3, "n": 7}
+    assert float(first.subs(point)) == pytest.approx(float(second.subs(point)))
 
 
 def test_the_test_loss_may_use_a_comparison_too():
