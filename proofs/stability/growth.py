@@ -79,8 +79,11 @@ def _highest_power(number: Expression) -> Expression | None:
     if number.is_Pow and number.exp.is_Rational:
         inner = _highest_power(number.base)
         return None if inner is None else inner * number.exp
-    if number == N or (number.func is sympy.Abs and (number.args[0] - N).is_Rational):
+    if number == N:
         return sympy.S.One
+    if number.func is sympy.Abs and number.args[0].is_Add:  # One term must outgrow the others.
+        parts = [_highest_power(abs(each)) for each in number.args[0].args]
+        return max(parts) if None not in parts and parts.count(max(parts)) == 1 else None
     return sympy.S.Zero if number.is_positive and not number.has(N) else None
 
 

@@ -106,9 +106,9 @@ class Proof:
             *self._scope(),
             *self._claim(),
         )
-        yield from ("", r"\medskip\noindent\textit{Proof.}", *self._notation())
         goals = [name for name in (BOUND, VANISHES, "optimum") if name in self.checked.shown]
-        yield from self._steps(goals if BOUND in goals else ["weights remove", *goals])
+        steps = list(self._steps(goals if BOUND in goals else ["weights remove", *goals]))
+        yield from ("", r"\medskip\noindent\textit{Proof.}", *self._notation(steps), *steps)
         yield from (*self._the_rest(), r"\hfill\textit{Q.E.D.}")
         if LOWER in self.checked.stated:
             yield from self._lower()
@@ -163,7 +163,7 @@ class Proof:
             ]
             yield f"{verb} {changed} moves {listed(moves)}."
 
-    def _notation(self) -> Iterator[str]:
+    def _notation(self, steps: list[str]) -> Iterator[str]:
         narrator, setting = self.narrator, self.checked.claims.setting
         yield "Write $S$ for the data, and $S'$ for the data without the row. A point $u$ holds the"
         yield f"weights $u_j${', and the intercept $u_0$' if setting.offsets else ''}."
@@ -181,7 +181,7 @@ class Proof:
         if start := heads.get("uniform") if setting.feasible.head != "true" else None:
             yield r"The point $\bar w$ is feasible,"
             yield rf"with $\bar w_j = {narrator.write(start.arguments[0])}$."
-        if "where" in heads:
+        if r"\operatorname{if}" in " ".join([*steps, *map(narrator.definition, narrator.names)]):
             yield r"The number $\operatorname{if}(A, a, b)$ is $a$ if $A$ holds, and otherwise $b$."
         yield f"Let {listed([narrator.definition(each) for each in narrator.names])}."
         if narrator.objectives:
@@ -222,7 +222,9 @@ class Proof:
         yield f"and one row ${lone}$,"
         yield f"which is the one to remove, and test at ${test}$. With one feature,"
         yield r"the objective is a function of the one weight $p$, and $\bar w$ is any other point."
-        yield from (*self._steps([LOWER]), r"\hfill\textit{Q.E.D.}")
+        yield from self._steps([LOWER])
+        yield "Put together, these give the stated rise of the test loss from $w'$ to $w$."
+        yield r"\hfill\textit{Q.E.D.}"
 
     def _displayed(self, relation: str, bound: Term) -> Iterator[str]:
         """A long bound takes as many lines as it needs."""

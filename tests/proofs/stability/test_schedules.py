@@ -60,3 +60,9 @@ def test_t_has_no_second_meaning():
 def test_real_runs_stay_within_the_bound(method):
     claim = Claim(LOGISTIC, steps="3", step_size="eta/t", schedule=True, method=method)
     assert 0.05 < max(attack_steps(claim, seed) for seed in range(3)) <= 1
+
+
+def test_the_growth_of_a_root_schedule_is_named():
+    lasso = "sum_squares(X@w - y)/n + norm1(w)"
+    report = check(lasso, steps="T", step_size="1/sqrt(t)", only="stability")
+    assert "grows as sqrt(T). It still vanishes" in report.stability.growth
