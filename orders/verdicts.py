@@ -38,8 +38,29 @@ class Cause(StrEnum):
 class Verdict:
     """The answer for one condition, with its evidence.
 
-    `counterexample` holds plain JSON values, exactly as a saved report has them. So does
-    `failed_on`: the smallest data set on which a solver raised an exception or gave no usable fit.
+    A verdict has `status`, `reason`, `assumes`, the number of `cases` tried, a `counterexample`,
+    and a `cause` if it is `unknown`: `out-of-time`, `not-applicable`, `contradiction` or null.
+
+    A counterexample to an axiom has `params`, and the sides `before` and `after`, each with `X`,
+    `y`, `w1`, `w2`, `objective1` and `objective2`. One to IRF has `params`, `X`, `y`, `w` and
+    `objective`. Intercepts are named like the weights. Those for Python code also have a `script`,
+    and one to transitivity has `X`, `y`, `w1`, `w2` and `w3`.
+
+    In a counterexample to a solver test, `X` and `y` are the data, and `feature`, `column`, `row`
+    or `order` is the change to them. `layout`, `form`, `sample_weight`, `class_weight` and `offset`
+    say how they were given, and `earlier_X`, `earlier_y`, `setting` and `earlier_value` say what
+    was fitted before. `own_data` is the number of your data set, and `chosen` holds what was read
+    from the fitted model.
+
+    `fits` has each fit. `found` is the faulty one, `expected` is the one that it should have
+    matched, `gap` is their difference, and `against`, `compared` and `global_optimum` say what was
+    compared. `overwritten` names an argument that `fit` changed, and `method` a classifier's method
+    that departs from its weights. `diagnosis` gives the cause, `tightened` the settings that
+    confirmed it, and `script` a reproduction.
+
+    `failed_on` is the smallest data set on which a solver raised an exception or gave no usable
+    fit. In Python, it and `counterexample` hold plain JSON values, exactly as a saved report has
+    them.
     """
 
     status: Status

@@ -58,6 +58,7 @@ nav:
       - data-files.md
   - Reference:
       - reference.md
+      - json.md
       - api.md
       - trust.md
       - benchmarks.md

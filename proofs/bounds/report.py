@@ -23,7 +23,13 @@ from proofs.report.text import indented, status_text, table, text, vector
 
 @dataclass(frozen=True)
 class BoundResult(BoundVerdict):
-    """The verdict on one bound, a sympy expression. `search` is the attack's own status."""
+    """The verdict on one bound, which in Python is a sympy expression.
+
+    Its JSON has `bound`, `latex`, `falls_as_one_over_n`, `status`, `reason` and `assumes`. It also
+    has the status of the `search`, its number of `cases`, the `closest` ratio of gap to bound, and
+    any `counterexample`. That holds `params`, `X`, `y`, `removed`, `test`, `loss_with`,
+    `loss_without`, `gap`, `bound` and the exact interval `gap_between`.
+    """
 
     bound: Any = None
     search: Status = Status.UNKNOWN
@@ -116,7 +122,15 @@ _NOTATION = (
 
 @dataclass(frozen=True, repr=False)
 class BoundsReport(Report):
-    """`report[3].printed.status` is the verdict on Example 3's bound as printed."""
+    """The report of `bounds`.
+
+    The results are in `examples`. Each has `example`, `title`, `reading`, `summary`, a verdict on
+    `irf`, and other readings in `variants`. Its four bounds are `printed`, `frozen`, `corrected`
+    and `corrected_frozen`, where *frozen* means that the penalty keeps its factor λn when a row is
+    removed.
+
+    In Python, `report[3].printed.status` is the verdict on Example 3's bound as printed.
+    """
 
     command = "bounds"
     examples: tuple[ExampleResult, ...]

@@ -322,7 +322,36 @@ _FEATURE_KEYS = [
 
 @dataclass(repr=False)
 class AuditReport(MeasuredReport):
-    """Its attributes are the keys of its JSON. Rows count from 1."""
+    """The report of `audit`. Its attributes are the keys of its JSON.
+
+    - `trust`: `false_selections`, the `cutoff` π, `per_half` for q, `candidates` for m, the list
+      `assumes`, and the trusted `groups` of twins with their `columns` and `support`. Without a
+      bound it has a `reason`. Null with `--subsamples 0`.
+    - `features`: for each feature: `name`, `trusted`, `support`, `selected`, `weight`, the shares
+      `kept` and `subsampled`, and the `substitutes` that enter when it leaves. `subsampled` counts
+      the halves that select it, with no cap.
+    - `weight_units`: the units of the weights, in words.
+    - `selection_stability`: how well the halves agree, by the index of Nogueira, Sechidis and Brown
+      (2018).
+    - `loo_loss`: the mean loss on the row left out.
+    - `gaps`, `mean_gap`, `ids`: each row's gap, their mean, and the rows' names.
+    - `gap`, `row`, `id`: the largest gap and its row. Rows count from 1, dropped ones included.
+    - `top`: the ten largest, each with `row`, `id`, `group`, `gap`, and the features that `entered`
+      and `left`.
+    - `flips`: the same for every row whose removal changes the selection. Empty unless
+      `has_weights`.
+    - `twins`, `twin_pairs`: groups of twins, and pairs with `columns`, `correlation`, `identical`
+      and `differ_only_in_row`.
+    - `shared_weights`: up to 100 pairs that are selected together, and correlated by at least 0.9
+      in size.
+    - `solver_weights`: your solver's weights, if the exact optimum selects other features.
+    - `method`, `converged`, `notes`: `exact` or `refit`, whether no fit warned, and the caveats.
+    - `status`, `reason`: `measured`, or `unknown` after a time-out, or a failed fit without a row.
+      The figures then cover only the rows measured.
+
+    In Python, `plot(path=None)` returns a matplotlib figure. `to_frame()` lists the features as a
+    data frame, and `to_frame("rows")` the rows.
+    """
 
     command = "audit"
     seed: int

@@ -12,6 +12,8 @@ from proofs.report.text import table, text
 
 
 class Listing(Report):
+    """The report of `list`, which has `theorems` and `catalog`."""
+
     command = "list"
 
     def _fields(self) -> dict[str, Any]:

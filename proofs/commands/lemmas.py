@@ -29,6 +29,8 @@ _GENERAL = {"L": ALGORITHM, "general": ALGORITHM, "space": Z}
 
 
 class LemmaListing(Report):
+    """The report of `list --lemmas`, which has `lemmas`."""
+
     command = "list"
 
     def __init__(self) -> None:

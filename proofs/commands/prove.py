@@ -48,6 +48,15 @@ _NOTATION = (
 
 @dataclass(frozen=True, repr=False)
 class ProveReport(Report):
+    """The report of `prove`.
+
+    Each of the `results` has `name`, `status`, `reason`, `description`, `statement`, a count of
+    `obligations`, the names of its `hypotheses`, and your own spelled out in `assumes`. A `failure`
+    has `lemma`, `file`, `line`, `reason`, `goal` and `assignment`. With `--steps`, each of the
+    `steps` has `lemma` and `goal`. The report's `lean` names the file written, or `lean_reason`
+    says why there is none. In Python, `prove("sharp1")["sharp1"]` is one result.
+    """
+
     command = "prove"
 
     targets: tuple[str, ...]

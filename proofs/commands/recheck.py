@@ -38,6 +38,11 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class RecheckReport(Report):
+    """The report of `recheck`.
+
+    It has a `status`, its `subject`, and `results` that each have `name`, `status` and `detail`.
+    """
+
     command = "recheck"
 
     path: str

@@ -284,7 +284,18 @@ _FROM_HALVES = ("trusted", "index")
 
 @dataclass(repr=False)
 class TradeoffReport(MeasuredReport):
-    """Its attributes are the keys of its JSON. `rows` has one entry a setting."""
+    """The report of `tradeoff`. Its attributes are the keys of its JSON.
+
+    Each algorithm is measured at every combination of the `--sweep` values that it has parameters
+    for, and always on the same halves. Each of the report's `rows` has `algorithm`, `params`, the
+    settings `varied`, and `series`, which numbers the algorithms given. Its figures are named as in
+    an audit, but `selected`, `trusted` and `flips` are counts. `is_dominated` is printed as
+    `beaten`. It compares `selected`, `loo_loss`, `gap` and `selection_stability`, or `flips` where
+    there is no index, among settings with the same loss. A setting whose `reason` says that it was
+    not fully measured is not compared.
+
+    In Python, `plot(path=None)` returns a matplotlib figure, and `to_frame()` a data frame.
+    """
 
     command = "tradeoff"
     seed: int

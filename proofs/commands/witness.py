@@ -68,7 +68,15 @@ from proofs.report.text import code, indented, table, text
 
 @dataclass(repr=False)
 class WitnessReport(MeasuredReport):
-    """`rows` has one entry for each algorithm and size that was measured, as in the JSON."""
+    """The report of `witness`.
+
+    Its `rows` give `gap`, `scale`, `construction` and `converged` for each `algorithm` and `n`.
+    They add `kappa` and `B`, which are the largest ‖x‖₂ and |y|, the `tightened` settings, `notes`
+    and the saved `file`. Sizes that were not measured are listed in `unknown`, each with its
+    `reason`.
+
+    In Python, `plot(path=None)` returns a matplotlib figure.
+    """
 
     command = "witness"
     algorithms: list[dict[str, Any]]

@@ -61,7 +61,21 @@ class OrderFinding(NamedTuple):
 
 
 class ScopeReport(Report):
-    """Each attribute has the meaning of the JSON key of the same name."""
+    """The report of `finite`. Each attribute has the meaning of the JSON key of the same name.
+
+    The question is in `theorem`, `loss`, `optimal`, `scope`, `hypotheses`, `own_axioms` and
+    `own_irf`. The answer is in `status`, `reason`, `notes`, `minimal` and `encoding`, with an order
+    as `countermodel` or as `example`.
+
+    An order has its `beta` and `pme`, the `w` and `test` that attain the PME, and the `data_sets`
+    shown, each with its `role`, `X`, `y` and `optimal` vectors. Its `order` and `loss_table` hold
+    all of it, in the format that the module `proofs.finite.models` describes.
+
+    With `--order`, the report describes that `order`, and has its `conditions`, its `beta` and
+    `pme`, and in `attained` the same `w`, `test` and `data_sets`. A condition is `unknown` if it
+    fails only on ties that rounding may have decided. The order may be asked at most 2 million
+    times.
+    """
 
     command = "finite"
 

@@ -211,7 +211,14 @@ class WitnessPoint(Struct):
 
 
 class WitnessFile(Struct, kw_only=True):
-    """It has an `objective` in full, or else the name of an estimator's `model`."""
+    """One witness, as `witness --save` writes it.
+
+    `X` and `y` hold all the rows, `removed` is the one to leave out, counted from 0, and `test` has
+    `x` and `y`. The solver is described by `algorithm`, `params`, and either an `objective` in full
+    or the name of an estimator's `model`, and the loss is described by `loss` and `loss_params`.
+    For a classifier, the prediction is its decision function, or else 2·probability − 1. The
+    results are `gap`, `scale`, `construction` and `converged`.
+    """
 
     format: int = FORMAT
     algorithm: str = ""

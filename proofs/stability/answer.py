@@ -39,10 +39,41 @@ class Symbolic:
 
 @dataclass(frozen=True)
 class Stability:
-    """`bound` is a sympy expression. `family` and `remedy` hold plain JSON values.
+    """Whether an objective is uniformly stable, with the evidence.
 
-    `sentences` tell the proof's main steps, with each constant `marked`. `limits` are the bound's
-    symbols for the sizes of x and y, and `origins` says what its respelled symbols stand for.
+    Its JSON has `status`, `reason`, `assumes`, `cause` and these keys, which are null where they do
+    not apply.
+
+    - `bound`, `steps`: the bound on βₙ for one row, in sympy's syntax, and the main steps of its
+      proof.
+    - `assumed_rules`: the rules in the proof that Lean has not proved.
+    - `sensitivity`: `loss` and `weights`, each with a bound for `remove` and for `replace`, and
+      `assumes`. If it is null, `no_sensitivity` says why.
+    - `lower`: a lower `bound` on βₙ, with `assumes`, `rows`, and the upper bound's `ratio` to it if
+      it holds for large n.
+    - `at`: the bounds as numbers: `values`, `loss`, `weights`, whether they hold only
+      `in_expectation`, `lower`, `largest_loss`, `confidence`, and `generalisation` or the reason
+      `no_generalisation`.
+    - `growth`, `step_terms`: with `--steps`, how the bound grows with their number, and the terms
+      that take the `gradient` and the `proximal` step.
+    - `family`: `rows`, `removed`, `test`, `gap`, `every_solver`, `params`, `optima` and `hints`.
+      For each k ≥ `from_repeats`, a row `x`, `y` stands `per_repeat`·k + `once` times.
+    - `remedy`: `formula`, `params`, `bound`, `assumes`, `changes`, `text`, `cost`, `certificate`
+      and `estimator`.
+    - `alternatives`: a list. Each has `options` for `check`, `bound`, `assumes`, `text`, `growth`
+      and `certificate`.
+    - `measured`: for a solver with no objective: the `sizes` tried, the `gaps` found, and whether
+      the gap `persists`.
+    - `certificate`: what `recheck` checks. `rests_on` names its checkers.
+
+    The text report writes `kappa` as κ, `lam` as λ, and so on. If a parameter of yours is called
+    `kappa` or `B`, the bound uses `R` or `Y` for ours. A name that sympy would misread, such as
+    `E`, gains an underscore. `v_min` and `v_max` are the extremes of a per-feature parameter `v`.
+
+    In Python, `bound` is a sympy expression, and `family` and `remedy` hold plain JSON values.
+    Three attributes are internal. `sentences` tell the proof's main steps, with each constant
+    `marked`. `limits` are the bound's symbols for the sizes of x and y, and `origins` says what its
+    respelled symbols stand for.
     """
 
     status: str

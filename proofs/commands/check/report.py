@@ -210,10 +210,24 @@ _IN_EVERY_THEOREM = ("1i", "1iii", "1iv", "irf")
 
 @dataclass(frozen=True, repr=False)
 class CheckReport(Report):
-    """`report["irf"]` or `report["column-order"]` is a `Verdict`.
+    """The report of `check`.
 
-    `stability` is None where it was not asked for, or the objective is not known.
-    `warnings` say what was asked for and is missing, such as numbers or an export.
+    Its JSON has these keys.
+
+    - `objective`, `estimator`, `order`: the arguments of `Objective`, and a description of the
+      solver or the order.
+    - `conditions`, `observations`: a verdict for each name, which in Python is also `report[name]`.
+    - `warnings`, `readings`: sentences on why there are no useful numbers or no export, and on how
+      the formula's names were read.
+    - `conclusion`: `theorems`, `status`, `assumes`, `text`, and a `bound` with its data, `beta` and
+      `beta_for_large_n`. Unless `is_optimum`, its `w` is only near an optimum.
+    - `lean`, `verified`, `lean_reason`: the file that `--lean` wrote, whether Lean accepted the
+      verdict under `--verify`, and why not.
+    - `expectations`: for each name, what was `expected`, and the `outcome`.
+    - `stability`: a `Stability`. It is null where it was not asked for, or the objective is not
+      known.
+
+    In Python, `report["irf"]` or `report["column-order"]` is a `Verdict`.
     """
 
     command = "check"
