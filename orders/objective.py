@@ -46,6 +46,54 @@ class Objective:
         classes: y is one of that many classes, as a one-hot row, and w has a column for each.
         group_size: above 1, the columns come in blocks of that many, and m counts the blocks.
         let: names of your own for parts of the formula, as {"r": "X@w - y"}.
+
+    These spellings of cvxpy and numpy are refused in `formula`, with both readings or the nearest
+    thing that works.
+
+    - `norm(w, p=1)` or `norm(w, "inf")` of a matrix: it could run over all entries, or be the
+      operator norm.
+    - `cp.power(x, 3)`, `cp.pnorm(x, 0.5)`, unless x is known to be ≥ 0: cvxpy also constrains x to
+      be ≥ 0, and numpy does not.
+    - `huber(x, delta=1)`: SciPy's is half of cvxpy's.
+    - `huber(x, M)` with an `M` that can be negative: cvxpy refuses it.
+    - `cp.power(x, 1.0001)`, `cp.norm(x, 1.0001)`: cvxpy rounds the exponent, here to 1.
+    - `(a > 0) + (b > 0)`, and `-`, `@`, `diff` or `sign` on comparisons alone, in a text with `np.`
+      or a method: numpy computes these on booleans, where `+` is "or", or refuses them. Write
+      `1*(a > 0)`.
+    - `cp.sum(w >= 0)`, `cp.huber(x, w)`, `cp.norm(w, 3, axis=1)`, `np.linalg.norm(w, "inf")`,
+      `np.abs(x=w)`: the library refuses these arguments. The same call with no prefix is accepted,
+      as `norm` for numpy's.
+    - `A` beside `X`, or `Y` beside `y`: the second name is probably another matrix or vector.
+    - The spectral and nuclear norms, other slices, stacking, `tv` of a matrix: formulas have no
+      singular values and no indexing.
+    - A matrix parameter, a number for each row, or a second variable to fit: formulas have no data
+      but `X` and `y`, and fit only the weights and an intercept.
+
+    These spellings of torch and other libraries are refused too.
+
+    - `unsqueeze`, `view(-1, 1)`, `keepdim=True` except across a row's classes, a loss of two
+      shapes: torch broadcasts a column against a vector into a matrix. Every vector here is flat,
+      so see that yours are.
+    - `ignore_index`, and `weight` in the mean of `cross_entropy` or `nll_loss`: torch then divides
+      by a sum that depends on the labels. `weight` is read with `reduction="sum"` or `"none"`.
+    - `max(dim=1)`: it also returns the places. Write `amax`.
+    - `detach`, `item`: training does not minimise a term that they hide.
+    - A comparison as the argument of most functions: torch keeps it as a boolean. Write
+      `(a > 0).float()`.
+    - TensorFlow, Keras and optax: they are not read. The message gives the nearest formula.
+
+    With `classes`, a formula is read as follows, where `Z` stands for `X@W`.
+
+    - `Z[range(n), y]` and `Z[np.arange(n), y]` pick each row's score by its label, as
+      `sum(y*Z, axis=1)` does. So does `Z.gather(1, y.unsqueeze(1))`. In a loss, write `p[y]`.
+    - In `X@W.T` and `F.linear(X, W)`, `W` has a row for each class, in every term. Reports and
+      `value` still have a column for each.
+    - Anywhere else `y` is one-hot. A formula that seems to use it as a class's number, as a weight
+      of `where(y == 2, 10, 1)` does, is refused.
+    - `softmax` and `log_softmax` run across the classes. With SciPy's prefix and no `axis`, they
+      run over all entries, as in SciPy.
+    - A number for each row spreads over the classes by itself. `keepdims=True`, `[:, None]` and
+      `as_column` are accepted for it, unless the column then meets a plain vector.
     """
 
     def __init__(
@@ -149,9 +197,29 @@ class Objective:
     def from_cvxpy(cls, build: Callable[..., Any], **options: Any) -> "Objective":
         """Read the problem that `build(X, y)` returns when X and y are cvxpy parameters.
 
-        It is called at several sizes, to learn how its numbers depend on n and m. Every verdict is
-        about the resulting `formula`. `options` are those of the constructor, and `params` may
-        name further arguments of `build` or its own cvxpy parameters.
+        Every verdict is about the resulting `formula`.
+
+        A finished `Problem` holds 1/n as a bare number, and stability depends on which it is. So
+        `build` is called at 14 sizes, from 1 × 1 up to 100,003 rows and 503 columns. Each number
+        must be a constant times powers of n, m, n ± 1, m ± 1 and logs of n and m that fits them
+        all, and the formula and each of its parts must have cvxpy's values on random data.
+
+        `build` then runs once more on stand-ins for the sizes, which show how it uses them. If it
+        compares or rounds a number that depends on them, as in `max(1e-6, 1/n)`, or passes one to
+        code that cannot be followed, it is refused. `cp.maximum(1e-6, 1/n)` is read.
+
+        - The variables are the weights and at most one intercept. Write slack variables out, as
+          with `cp.pos`.
+        - Constraints that cvxpy adds by itself, for `nonneg=True` or the domain of `log` or
+          `power`, are written out.
+        - `options` are those of the constructor, without groups. `params` may name further
+          arguments of `build`, or its own scalar `cp.Parameter`s, with a value or a range.
+        - An argument with one value reaches `build` as a number, and a `cp.Parameter` in an
+          exponent is read as its value. Neither is a parameter of the objective: its value is
+          written out everywhere, in the loss too. For a bound in terms of an argument, give it a
+          range.
+        - Otherwise a `cp.Parameter` keeps its value, which must be the same at every size. One
+          without a value ranges over its sign and `bounds`.
         """
         from orders.formula.from_cvxpy import read_builder
 
@@ -187,6 +255,11 @@ class Objective:
         """The exact objective: a Fraction, an irrational that compares exactly, or infinity.
 
         Raises ArithmeticError where it is undefined, or where a comparison cannot be settled.
+
+        `0**0` is 1. With one entry, `diff` is empty: its sum and norms are 0, and its `max`, `min`
+        and `mean` are undefined. `where` evaluates only the branch that it takes, and `and` and
+        `or` stop early. A failed constraint makes the objective infinite even if something else is
+        undefined.
         """
         for name in self._problem.ranges:
             raise InputError(f"{name} is a range. Pick a value with replace(params=...).")

@@ -22,6 +22,20 @@ class Order:
         loss, labels: as for `Objective`.
 
     The arguments arrive as numpy arrays of floats.
+
+    `check` judges an order by running it.
+
+    - **Rounding** raises no alarm. A violation counts only if no floating-point operation in it
+      rounded, or if it recurs when the data and the weights are moved a little in six ways. A
+      preference hides how near a tie was, so for it a rounded case also needs residuals of at most
+      4.
+    - **The data are small:** up to three rows as a rule, and simple cases of 4, 9 and 19.
+    - **IRF** is about all the weights, which no search sees. On data with identical columns,
+      `check` climbs to the best weights that it can find. IRF is `unrefuted` if weights that use
+      only one of those columns are always as good. Otherwise it is `unknown`, and the report shows
+      the data.
+    - **A function that fails** by raising, hanging, returning NaN or answering at random ends the
+      check with one message. A score may be infinite, for weights that you rule out.
     """
 
     def __init__(

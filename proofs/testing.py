@@ -428,6 +428,27 @@ def parametrize_with_solver_checks(
     `thorough` adds tests of other forms of input, of larger data, of classes, of further arguments
     and of what `fit` leaves behind. `data` lists pairs (X, y) of your own to be tried as well.
     The other options are those of `parametrize_with_axioms`.
+
+    Each pair in `data` is tried by `optimal`, `scaling` and `sparse-input`, and with
+    `thorough=True` in each form that can hold it. `optimal` fails if it cannot decide one. A
+    classifier fits each class against the rest. A solver passes over a data set that does not suit
+    it, such as real labels for a classifier. X may have up to 200,000 cells. Install cvxpy, which
+    finds far better rival weights on many columns.
+
+    If a classifier's loss is a logistic or probit likelihood, `predict_proba` must give that
+    probability. A multinomial model is held to its own scores, but not to an optimum on three
+    classes.
+
+    In `expected_failures`, `Lasso` means every Lasso in the list, and `Lasso#2` the second.
+
+    On Linux, a solver's first fit, which may compile, is paid for once. Each test then starts from
+    a copy of that process, so no test affects another. A solver that starts threads pays in each
+    test.
+
+    A fit breaks the constraint `a <= b` if a − b exceeds t·(u + |a| + |b|). Here t is 1e-4 when a
+    suspect fit is repeated at a tighter tolerance, or 1e-3 for a solver without one. It is ten
+    times that on larger data and float32, and 0.1 in `scaling`. u is the size that the data give a
+    weight, or a label if the constraint names X, and at least 0.1.
     """
     own = () if data is None else read_data(data)
     template = replace(_template(examples, seed, timeout, store), is_solver_check=True, data=own)

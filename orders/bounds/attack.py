@@ -380,6 +380,14 @@ def attack_bound(
         tolerance: the error allowed in a floating-point prediction, as a share of the largest
             of its own size and the labels'. For weights, it is a share of their norm.
         examples: the most cases to try.
+
+    A case is undecided if the fit fails or has not converged, or if its gap is within `tolerance`
+    of the bound. The verdict is `unknown` unless over a fifth of the cases are decided, or if a
+    violation does not recur, so fix a randomised algorithm's seed. The data sets repeat a few
+    distinct samples, and a violation that needs many can be missed. A few cases look for a jump, as
+    `find_witness` does.
+
+    With `change="replace"`, a counterexample has the `replacement` of the row `removed`.
     """
     deadline = Deadline(timeout)
     seed, examples = read_seed(seed), read_cases(examples)

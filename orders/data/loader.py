@@ -253,7 +253,17 @@ def load_data(
     keep_case: bool = False,
     encoding: str | None = None,
 ) -> Dataset:
-    """`target` names a column, or one for each task. Beside arrays it holds the labels."""
+    """`target` names a column, or one for each task. Beside arrays it holds the labels.
+
+    The file may be xlsx, Parquet, Feather, or text, which may be compressed with gzip, bzip2, xz or
+    zip. Text may be ARFF, libsvm, or separated by commas, semicolons, `|`, or tabs and spaces. In
+    libsvm the target is called `y`, and the features have their numbers for names. The decimal mark
+    and any titles above the header are detected. `25%` is read as 0.25, and a feature's `True` as
+    1. Of a workbook, the first visible sheet that names the target is read.
+
+    Unicode, Windows-1252, Latin-1, Windows-1251 and GBK are detected, and the report names any but
+    the first. For another encoding, or if the names come out garbled, give `encoding`.
+    """
     reading = Reading(ignore, drop_missing, decimal, (), id, keep_case, keep, encoding)
     return read_data(data, target, reading)
 

@@ -59,6 +59,47 @@ class Estimator:
             default a local one will do.
         classes: how many a classifier is fitted on, if more than two. Its objective is then
             decided, and the solver is not fitted.
+
+    The name defaults to that of the class or function. A function returns `w`, `(w, intercept)` or
+    a fitted model. With several targets, `w` has one row for each feature. An estimator or a
+    pipeline is read by the linear weights that give its predictions.
+
+    With `Objective(..., group_size=2)` the tests add and move whole groups. A solver that takes
+    only one number of columns is tested on that number.
+
+    A name that ends in an underscore and is no setting is read from each fitted model, which must
+    be optimal for the value that it reports. In an `Objective`, give such a name a range, as in
+    `params=["alpha_>=0"]`. The penalty then depends on the data, so `check` decides neither
+    stability nor the paper's conditions, and the tests draw a third as many data sets.
+
+    `check` writes any link function into the loss, so `PoissonRegressor` is decided under
+    `abs(y - exp(p))`. With a declared objective, the link is found by comparing a fit's predictions
+    with its weights. If no known link gives them, stability and 2(ii) get no verdict.
+
+    A classifier's labels are −1 and 1. scikit-learn's classifiers also take `labels=[0, 1]`.
+
+    `class_weight` as a dictionary of positive numbers multiplies each row's loss by its class's
+    weight. If it names the class 0, and you give no loss, the labels are 0 and 1. `"balanced"` gets
+    no objective, since its weights depend on the data.
+
+    With `classes=3` or more, `LogisticRegression` has its multinomial objective. The keys of its
+    `class_weight` are then the classes 0 to K − 1. `check` then decides that objective and does not
+    test the solver. It reads the number of classes from a model that is already fitted. Any other
+    known classifier is refused on more than two.
+
+    A `Pipeline` gets its last step's verdict on stability if each earlier step acts on one row
+    alone. The earlier steps are read as follows.
+
+    - `"passthrough"`, `None`: it changes nothing.
+    - `Normalizer()`, `Normalizer("l1")`: the rows have κ = 1, which `at` fills in.
+    - `Normalizer("max")`: the rows have κ = √m, which you give in `at`.
+    - `StandardScaler`, `PCA` and others that learn from the data: no verdict, since one row can
+      change every other.
+    - Any other step, or a subclass: no verdict.
+
+    After a `Normalizer`, `unstable` needs a family whose rows it leaves unchanged, so a Lasso there
+    is `unknown`. No lower bound is given. The paper's axioms are not decided for a pipeline, and
+    its IRF is searched for with `only="irf"`.
     """
 
     def __init__(

@@ -35,6 +35,10 @@ def gradient_norm(model: Any, X: Any, y: Any) -> float:
         model: a fitted scikit-learn estimator with a known objective, or a fitted pipeline of one
             after steps that act on each row alone.
         X, y: the data that it was fitted on, as they were given to `fit`.
+
+    It is computed in floating point, for scikit-learn's known classes with a smooth loss, an l1 or
+    l2 penalty, and `positive`. A plain hinge, a quantile loss, a multi-task penalty and a penalty
+    chosen by cross-validation are refused. It takes no sample weights.
     """
     steps = _steps(model)
     objective, labels = _objective_and_labels(steps.last, np.asarray(y))

@@ -351,6 +351,12 @@ class AuditReport(MeasuredReport):
 
     In Python, `plot(path=None)` returns a matplotlib figure. `to_frame()` lists the features as a
     data frame, and `to_frame("rows")` the rows.
+
+    The features are the data's columns, or those that a pipeline's last encoder makes. A weight is
+    the last step's own coefficient, so after any scaler it is in scaled units. With several classes
+    or tasks it is the largest in size. A feature enters or leaves when its weight moves between
+    under 1e-12 and over 1e-8, in units of the data's ranges, or in a pipeline of the largest
+    standardised one.
     """
 
     command = "audit"
@@ -465,6 +471,40 @@ def audit(
         jobs: joblib's n_jobs. The default is that of `joblib.parallel_config`, or all cores.
         seed: for the halves, and for an estimator whose random_state is None.
         timeout: seconds, after which the rows still open are unknown.
+
+    `data` may also be a sparse matrix.
+
+    The loss is `abs(y - p)` unless you or the objective give another. On two classes, logistic
+    regression is scored by its own loss, and a classifier of unknown objective by the hinge loss of
+    its `decision_function`. With more classes, the loss is 1 minus the probability of the row's
+    class, or else the 0-1 loss. `p` is what a refitted regressor's `predict` returns, after any
+    link function.
+
+    With `groups`, a group stays in one half and is left out whole, always by refitting. Each of its
+    rows gets a gap from that one fit.
+
+    For scikit-learn's `Lasso`, `ElasticNet` and `Ridge`, and formulas with the same terms, `audit`
+    computes the exact optimum without each row. It does the same for penalised logistic regression
+    on two classes, given five rows for each feature. There it takes Newton steps until a bound on
+    their error is below 1e-6 in the row's loss, and rules out another selection. Of two identical
+    columns, the first gets the weight. Where an optimum is tied or ill-conditioned, your solver is
+    refitted with a tight tolerance. It also fits any halves that have no more rows than features.
+
+    If your solver's own fit selects other features than the optimum, the report shows both.
+    `refit=True` measures the solver instead.
+
+    Any other model is refitted with your settings, by `jobs` workers on joblib's configured
+    backend. A pipeline gets a data frame if the data have missing values or words, or if it refuses
+    an array.
+
+    To find the trusted features, each half of the rows picks at most q of the m features. A half
+    picks by each weight times its column's standard deviation, or by a selector's own scores.
+    Features that tie for the last place are not picked. Twins count as one feature, and constant
+    columns as none. A model favours noise that is correlated with a true feature, and a penalty
+    favours wide columns. So a pick that is correlated with another by over 0.3 must have a
+    t-statistic, beside the other picks, that noise reaches in at most a share q/m of the halves. If
+    two standard deviations differ over threefold, so must every pick by weight. This only removes
+    picks, and keeps the bound on false selections.
     """
     deadline, seed = Deadline(timeout), read_seed(seed) % 2**64
     measurements.check_counts(jobs, subsamples, false_selections)

@@ -217,6 +217,15 @@ def find_witness(
         params, loss: as for `check`.
         plot: a .png, .svg or .pdf file for the gap against n.
         timeout: seconds, after which the sizes still open are unknown.
+
+    If the ratio of the gap to its scale is below 0.9 or a fit has not converged, a tighter `tol` is
+    tried too, unless you set the solver to stop early. The gap must recur in a fresh fit, so a
+    randomised solver may give `unknown`.
+
+    A solver with no known objective may also jump, as at a threshold. So in many copies of a few
+    rows, the labels are mirrored one at a time, and bisection finds the row at which the fit
+    changes most. That `jump` is reported if its gap is clearly the larger one, and its test point
+    is the row on which the loss moves most.
     """
     deadline, sizes, seed = Deadline(timeout), _checked_sizes(sizes), read_seed(seed) % 2**64
     check_destination(save, is_folder=True)

@@ -74,6 +74,9 @@ class Stability:
     Three attributes are internal. `sentences` tell the proof's main steps, with each constant
     `marked`. `limits` are the bound's symbols for the sizes of x and y, and `origins` says what its
     respelled symbols stand for.
+
+    A measured gap `persists` if it has not halved over the last 16-fold growth in the rows, or has
+    fallen by less than 15% over the last 4-fold one.
     """
 
     status: str

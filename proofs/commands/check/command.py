@@ -100,6 +100,12 @@ def check(
             the report's `lean_reason` says why.
         verify: have Lean check that theorem now. It must be on the PATH, or named by $LEAN.
         progress: called with a line of text as each step starts.
+
+    `examples` sets the size of each random search, which is 400 for an axiom and 30 for IRF by
+    default. The conditions share one budget of work, so a hard formula gets shorter searches and
+    the report says that the budget was spent. A search whose size you set runs in full. If you
+    `expect` a verdict on any condition, nothing is shared, and each proof and search gets a larger
+    limit of its own.
     """
     if conditions is not None and only is not None:
         raise InputError("only= is another name for conditions=. Keep one.")
