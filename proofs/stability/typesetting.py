@@ -82,7 +82,7 @@ class Typesetter:
             body = self._at_least(parts[-1], PRODUCT)
             return self.forms[head].format(*map(self, parts[:-1]), body), QUOTIENT
         shown = [self(each) for each in parts if each.sort not in ("index", "feature")]
-        return self.forms[head].format(*shown), SUM if head == "minus" else ATOM
+        return self.forms[head].format(*shown), {"minus": SUM, "sqrt": PRODUCT}.get(head, ATOM)
 
     def _sum(self, term: Term) -> Piece:
         parts = [each for each in _summands(self, term) if self(each) != self(number(0))]

@@ -18,7 +18,7 @@ METHODS = {
     "inexact": (attack_optima, [{"suboptimality": "1/100"}]),
     "steps": (
         attack_steps,
-        [{"steps": "4", "step_size": size} for size in ("eta", "eta", "eta/n")],
+        [{"steps": "4", "step_size": size} for size in ("eta", "eta", "eta/n", "eta/t")],
     ),
     "sgd": (attack_steps, [{"steps": "2", "step_size": "eta", "method": "sgd"}]),
 }
@@ -33,7 +33,7 @@ def attacked(method, objective, seed):
         claim = Claim(objective, **options[seed % len(options)])
     except NotShown:
         return None
-    if method == "optima" and claim.proved.why_not_stable and objective.name == objective.formula:
+    if method == "optima" and not claim.proved.is_stable and objective.name == objective.formula:
         return None
     if (lower := claim.proved.lower) is not None:
         values = {"n": 10**6, "m": 1}

@@ -91,7 +91,7 @@ class Proof:
         inner = [self._piece(each)[0] for each in value.args]
         if value.is_Pow:
             is_short = value.exp == sympy.S.Half and len(str(value.base)) < _WIDEST
-            base = self._at_least(value.base, ATOM)
+            base = f"({inner[0]})" if value.base.is_Pow else self._at_least(value.base, ATOM)
             return rf"\sqrt{{{inner[0]}}}" if is_short else f"{base}^{{{value.exp}}}"
         if value.func in (sympy.Abs, sympy.ceiling):
             return f"|{inner[0]}|" if value.func is sympy.Abs else rf"\lceil {inner[0]} \rceil"

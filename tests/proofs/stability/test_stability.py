@@ -185,7 +185,7 @@ def test_recheck_derives_bounds_and_families_again(tmp_path):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("name", ["ridge", "mcp-strong-ridge"])
+@pytest.mark.parametrize("name", ["ridge", "logistic"])
 def test_cvc5_proves_the_exported_steps(name, tmp_path):
     check(name, conditions=["stability"], export=tmp_path / "out")
     assert recheck(tmp_path / "out").status == "confirmed"
