@@ -10,6 +10,7 @@ from proofs.stability.checker.numbers import Expression, N, NotShown
 from proofs.stability.proved import Proved
 from proofs.stability.symbols import STEPS
 
+UNKNOWN_GROWTH = "With T steps, the bound was not shown to grow as slowly as a power of T."
 _BEYOND_LIMITS = (sympy.Max, sympy.Min, sympy.exp, sympy.ceiling)  # sympy's, that is
 
 
@@ -37,7 +38,7 @@ def growth(proved: Proved) -> str | None:
         return "With T steps, the bound grows as a power of log T, so T may be any power of n."
     in_steps, in_rows = degree(bound.xreplace({N: other, STEPS: N})), degree(bound)
     if in_steps is None or in_rows is None:
-        return "With T steps, the bound was not shown to grow as slowly as a power of T."
+        return UNKNOWN_GROWTH
     if in_steps == 0:
         return "The bound stays below one limit for any number T of steps, so T may grow freely."
     start = f"With T steps, the bound grows as {sympy.Symbol('T') ** in_steps}."

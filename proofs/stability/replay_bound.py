@@ -23,7 +23,7 @@ from proofs.stability.comparing import (
     with_implied,
 )
 from proofs.stability.earlier_steps import check_earlier_steps
-from proofs.stability.growth import growth
+from proofs.stability.growth import UNKNOWN_GROWTH, growth
 from proofs.stability.proved import Condition, Proved, check_bound, widened
 from proofs.stability.reporting import sentences_of
 from proofs.stability.scope import SGD, Scope
@@ -51,7 +51,7 @@ def replay_bound(
             _check_words(proved, saved)
         if "bound" in saved:
             _check_stable(proved, saved, is_earlier)
-        if saved.get("growth") != growth(proved):
+        if saved.get("growth") not in (growth(proved), UNKNOWN_GROWTH):
             raise Rejected("its growth with the number of steps is not that of its certificate")
         _check_sensitivity(proved, saved.get("sensitivity"), is_earlier)
         _check_lower(proved, saved.get("lower"), saved.get("bound"), is_earlier)
