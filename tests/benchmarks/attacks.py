@@ -18,7 +18,10 @@ METHODS = {
     "inexact": (attack_optima, [{"suboptimality": "1/100"}]),
     "steps": (
         attack_steps,
-        [{"steps": "4", "step_size": size} for size in ("eta", "eta", "eta/n", "eta/t")],
+        [
+            *({"steps": "4", "step_size": size} for size in ("eta", "eta", "eta/n")),
+            {"steps": "4", "step_size": "eta/t", "schedule": True},
+        ],
     ),
     "sgd": (attack_steps, [{"steps": "2", "step_size": "eta", "method": "sgd"}]),
 }

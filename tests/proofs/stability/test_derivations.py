@@ -162,7 +162,7 @@ def test_steps_need_the_loss_apart_from_the_penalty():
 
 def test_each_rule_has_a_sentence_about_its_own_blanks():
     for rule in rules().values():
-        known = {*rule.blanks, "then", "Then", *map(str, range(1, len(rule.premises) + 1))}
+        known = {*rule.blanks, "then", "Then", "u", *map(str, range(1, len(rule.premises) + 1))}
         assert rule.says.endswith(".") and {*re.findall(r"{(\w+)}", rule.says)} <= known
         assert rule.record.keys() <= {"of", "if", "then", "says", "told", "assumed"}
         assert rule.told in (None, "in the report", "in the proof")

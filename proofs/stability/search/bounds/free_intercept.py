@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
 
-import sympy
-
 from proofs.stability.building import (
     ONE,
     ZERO,
@@ -39,7 +37,7 @@ from proofs.stability.checker.bounds.setting import (
     less,
 )
 from proofs.stability.checker.bounds.terms import Term, make, subterms
-from proofs.stability.checker.numbers import NotShown
+from proofs.stability.checker.numbers import NotShown, factored
 from proofs.stability.search.bounds import calculus, changes, curvature, lengths, tangents
 from proofs.stability.search.bounds.argument import Side, outgrown
 from proofs.stability.search.bounds.convexity import affine, as_function, parts_of
@@ -432,7 +430,7 @@ class CurvedLoss(FreeIntercept):
         step = calculus.derivative(prover, function, calculus.BEYOND_ZERO)
         with prover.fixing(["p"], calculus.BEYOND_ZERO):
             shields = Shields(prover)
-            plain = shields.term(sympy.factor(shields.expression(right_of(step))))
+            plain = shields.term(factored(shields.expression(right_of(step))))
         return attempt(prover.by, "derivative_same", step, F=function, G=plain) or step
 
     def falls(self, side: Side) -> Iterator[Fall]:

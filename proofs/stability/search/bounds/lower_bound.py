@@ -28,6 +28,7 @@ from proofs.stability.building import (
 )
 from proofs.stability.checker.bounds.claims import FIT, OTHER, REFIT, Change, at
 from proofs.stability.checker.bounds.derivation import Step
+from proofs.stability.checker.bounds.polynomials import rational
 from proofs.stability.checker.bounds.setting import (
     KAPPA,
     POSITION,
@@ -40,7 +41,7 @@ from proofs.stability.checker.bounds.setting import (
     equal,
     less,
 )
-from proofs.stability.checker.bounds.terms import Term, make, number
+from proofs.stability.checker.bounds.terms import Term, make, number, subterms
 from proofs.stability.checker.numbers import Expression, NotShown, factored, to_rational
 from proofs.stability.expressions import ALGEBRAIC
 from proofs.stability.search.bounds import calculus, lengths
@@ -54,6 +55,7 @@ from proofs.stability.search.bounds.simplifying import simplified
 Row = tuple[Term, Term]  # x and y
 W = sympy.Dummy("w", real=True)
 _NUDGE = sympy.Rational(1, 10**30)
+_HIGHEST_ROOT = 64  # sympy takes exact roots of the numbers that it tries
 _NEWTON_STEPS = 4
 _SMOOTH = {
     **ALGEBRAIC,
@@ -76,6 +78,9 @@ def proposals(argument: Optima, repeats: bool | None = None) -> Iterator[Lower]:
         problem.parts == 1 and not setting.offsets and not problem.constraints and argument.is_exact
     )
     if not is_plain or argument.parts.form.root != 1 or has(setting.objective, "entry"):
+        return
+    powers = (each for each in subterms(setting.objective, setting.loss) if each.head == "power")
+    if any((rational(each.arguments[1]) or 1).denominator > _HIGHEST_ROOT for each in powers):
         return
     if problem.allowed_labels is None:
         low, high = -B, B
@@ -247,15 +252,15 @@ class _Pieces:
             del self.signs[known:]
             piece = self._on_piece(slope, point)
             value, bend = (each.xreplace({W: point}) for each in (piece, piece.diff(W)))
-            if sympy.cancel(value) == 0 or self._passes_zero(slope, point, value):
+            if factored(value) == 0 or self._passes_zero(slope, point, value):
                 return point
             if piece.diff(W).has(W):
                 if is_exact or not bend.is_rational_function():
                     break
-                step = sympy.factor(-value / sympy.limit(bend, self.n, sympy.oo) / 2)
+                step = factored(-value / sympy.limit(bend, self.n, sympy.oo) / 2)
                 self.signs.append(sympy.S.Half - self.kappa * step)
                 return point + step
-            point = sympy.factor(point - value / bend)
+            point = factored(point - value / bend)
         raise NotShown("the optimum has no closed form")
 
     def _passes_zero(self, slope: Term, point: Expression, value: Expression) -> bool:
@@ -304,7 +309,7 @@ class _Pieces:
 
     def _as_condition(self, positive: Expression) -> Term | None:
         """With no minus sign and no division, or None if it always holds."""
-        top, bottom = sympy.factor(positive).as_numer_denom()
+        top, bottom = factored(positive).as_numer_denom()
         factors = sympy.Mul.make_args(top * bottom)
         unknown = (f for f in factors if not f.xreplace({self.n: self.n + 1}).expand().is_positive)
         if (rest := sympy.expand(sympy.Mul(*unknown))).is_nonnegative:

@@ -6,7 +6,7 @@ from proofs.stability.building import ONE, T, of_p
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.setting import STEPS, P, at_most
 from proofs.stability.checker.bounds.terms import Term, substitute
-from proofs.stability.checker.numbers import NotShown
+from proofs.stability.checker.numbers import NotShown, factored
 from proofs.stability.search.bounds import calculus
 from proofs.stability.search.bounds.identities import Shields, tidy
 from proofs.stability.search.bounds.prover import Prover, attempt
@@ -30,7 +30,7 @@ def sum_of_schedule(prover: Prover, size: Term, modulus: Term) -> Step:
 def _integral(prover: Prover, size: Term) -> Term | None:
     shields = Shields(prover)
     whole, t = shields.expression(size), shields.expression(T)
-    factor, power = sympy.factor(whole).as_independent(t, as_Add=False)
+    factor, power = factored(whole).as_independent(t, as_Add=False)
     line, exponent = power.as_base_exp()
     if (slope := line.diff(t)).has(t) or slope == 0 or not exponent.is_Rational:
         return None
