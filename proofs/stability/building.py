@@ -208,7 +208,12 @@ def combination(term: Term, variable: str = "u", whole: Iterable[Term] = ()) -> 
 
 def _collected(factors: list[Term]) -> Term:
     total = plus(*factors)
-    return total if len(factors) < 2 else from_polynomial(polynomial(total))
+    if len(factors) < 2:
+        return total
+    # To `polynomial`, 1/m and −1/m are unrelated, so a divisor becomes a factor of its own.
+    products = (reduce(Term.__mul__, factors_of(each), ONE) for each in factors)
+    cancels = not polynomial(reduce(Term.__add__, products))
+    return ZERO if cancels else from_polynomial(polynomial(total))
 
 
 def _summands(term: Term, variable: str, factor: Term) -> list[tuple[Term, Term]]:

@@ -66,3 +66,10 @@ def test_the_growth_of_a_root_schedule_is_named():
     lasso = "sum_squares(X@w - y)/n + norm1(w)"
     report = check(lasso, steps="T", step_size="1/sqrt(t)", only="stability")
     assert "grows as sqrt(T). It still vanishes" in report.stability.growth
+
+
+@pytest.mark.parametrize("penalty", ["mean(w**2)", "lam*norm1(w)/(2*m)", "norm1(w)/lam"])
+def test_a_penalty_with_a_divisor_takes_the_proximal_step(penalty):
+    formula, params = f"sum_squares(X@w - y)/n + {penalty}", ["lam>0"] if "lam" in penalty else []
+    report = check(formula, params=params, steps=4, step_size="eta", only="stability")
+    assert report.stability.status == "stable"
