@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import z3
@@ -32,7 +33,8 @@ from orders.verdicts import EVENED, Status, Verdict, searched
 from proofs.conditions.counterexamples import costly_merges
 from proofs.symbolic.fixed_data import FixedData
 from proofs.symbolic.scenarios import sparser_situations, uses
-from proofs.symbolic.terms import every, simplified, some
+from proofs.symbolic.terms import every, numeral, simplified, some
+from proofs.symbolic.translation import Situation
 
 _ROUNDS = 3
 _MOST_UNDECIDED = 8
@@ -159,15 +161,17 @@ def _settle(data: FixedData) -> dict[str, Any] | bool | None:
     def score(point: Point) -> Any:
         return score_or_infinity(problem, point, settings)
 
-    if score(start) == math.inf or not _is_promising(
-        data, descend(problem, start, settings, budget)
-    ):
+    @cache
+    def descended(point: Point) -> Point:
+        return descend(problem, point, settings, budget)
+
+    if score(start) == math.inf or not _is_promising(data, descended(start)):
         harmful = data.find(_merging_harms(data), lambda point: score(point) < math.inf, _EFFORT)
         if harmful is False:
             return True
         start = harmful if isinstance(harmful, Point) else start
     for _ in range(_ROUNDS):
-        best = descend(problem, start, settings, budget)
+        best = descended(start)
         if not _is_promising(data, best):
             claims = [data.could_match(best, strictly=True)]
             rival = data.find(claims, lambda p, best=best: score(p) < score(best), _EFFORT)
@@ -216,13 +220,24 @@ def _is_each_beaten(data: FixedData, point: Point, effort: float) -> bool:
     """Each sparse vector, by the point or by its own copy in which the first twins weigh alike."""
     own = data.unknown
     a, b = (own.features[index] for index in next(iter(twin_pairs(point.X))))
-    halves = [simplified((u + v) / 2) for u, v in zip(own.w[a], own.w[b], strict=True)]
-    evened = replace(own, w={**own.w, a: halves, b: halves})
-    is_unbeaten = some(
-        [own.is_no_worse_than(evened), *(z3.Not(s.is_defined()) for s in (own, evened))]
-    )
-    claims = [data.identifies_redundant_features(), data.could_match(point), is_unbeaten]
-    return data.is_impossible(*claims, effort=effort)
+    zeros = [numeral(0)] * len(own.w[a])
+
+    def is_unbeaten(one: Mapping[Any, Any], other: Situation) -> Any:
+        sparse = replace(own, w={**own.w, **one})
+        undefined = (z3.Not(each.is_defined()) for each in (sparse, other))
+        return some([sparse.is_no_worse_than(other), *undefined])
+
+    def evened(used: Any) -> Situation:
+        halves = [simplified(weight / 2) for weight in own.w[used]]
+        return replace(own, w={**own.w, a: halves, b: halves})
+
+    # A sparse vector uses one of the twins or neither. Apart, each case is easy for z3.
+    cases = [
+        [uses(own, a), is_unbeaten({b: zeros}, evened(a))],
+        [uses(own, b), is_unbeaten({a: zeros}, evened(b))],
+        [is_unbeaten({a: zeros, b: zeros}, data.situation_of(point))],
+    ]
+    return all(data.is_impossible(*claims, effort=effort) for claims in cases)
 
 
 def _by_evening_out(data: FixedData, best: Point) -> dict[str, Any] | None:

@@ -245,3 +245,5 @@ def test_a_ridge_keeps_both_twins_and_an_l1_penalty_drops_one(tmp_path):
     path.write_text(json.dumps(saved))
     assert recheck(path).status == "confirmed"
     assert recheck(path, sparse).status != "confirmed"
+    many = objective(SOFTMAX, penalty=" + sum_squares(W)/10", classes=10)
+    assert check(many, only="irf")["irf"].status == "refuted"
