@@ -161,10 +161,7 @@ def _settle(data: FixedData) -> dict[str, Any] | bool | None:
     def score(point: Point) -> Any:
         return score_or_infinity(problem, point, settings)
 
-    @cache
-    def descended(point: Point) -> Point:
-        return descend(problem, point, settings, budget)
-
+    descended = cache(lambda point: descend(problem, point, settings, budget))
     if score(start) == math.inf or not _is_promising(data, descended(start)):
         harmful = data.find(_merging_harms(data), lambda point: score(point) < math.inf, _EFFORT)
         if harmful is False:
