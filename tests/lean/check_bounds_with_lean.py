@@ -29,6 +29,10 @@ LASSO = "sum_squares(X@w - y)/n + norm1(w)"
 SOFTMAX = "mean(logsumexp(X@W, axis=1) - sum(y*(X@W), axis=1)) + lam*sum_squares(W)/2"
 SAMPLES = {
     "steps": (LASSO, {"steps": "T", "step_size": "eta"}),
+    "projected steps": (
+        Objective("mean(logistic(-y*(X@w)))", labels=[-1, 1], subject_to=["w >= 0"]),
+        {"steps": "T", "step_size": "eta"},
+    ),
     "floor": (LASSO, {"min_eigenvalue": "sigma"}),
     "suboptimality": ("svm", {"suboptimality": "1/n**2"}),
     "gradient norm": ("svm", {"gradient_norm": "1/n"}),

@@ -9,6 +9,7 @@ from proofs.stability.checker.bounds.certificate import VALUE, VANISHES
 from proofs.stability.checker.bounds.claims import (
     BOUND,
     CHANGES,
+    FEASIBLE,
     FIT,
     LARGEST_LOSS,
     LOWER,
@@ -106,7 +107,7 @@ class Claim:
         found = [
             Conclusion(name, *shown)
             for name, shown in self.proved.checked.shown.items()
-            if name not in (LOWER, LARGEST_LOSS, POSITIVE)
+            if name not in (LOWER, LARGEST_LOSS, POSITIVE, FEASIBLE)
             and not name.startswith(("example", VALUE))
         ]
         return sorted(found, key=lambda each: (each.name != VANISHES, len(self._data_sets(each))))
