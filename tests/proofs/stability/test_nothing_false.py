@@ -194,7 +194,7 @@ def test_a_bound_cannot_mean_one_number_and_print_as_another(zero):
         bound = KAPPA**2 * (number(1) - zero) / N
         return bound, unchecked("z3", [true], claim=at_most(true.claim.arguments[0], bound))
 
-    with pytest.raises(Rejected, match=r"exponent|goals|value of the bound"):
+    with pytest.raises(Rejected, match=r"exponent|value of the bound"):
         check_bound(*forged(f"{LAD} + sum_squares(w)", Scope(), forge))
 
 
@@ -208,7 +208,7 @@ def test_a_tolerance_below_zero_proves_nothing():
         )
         return number(0), unchecked("z3", [absurd], claim=goal.claim)
 
-    with pytest.raises(Rejected, match=r"goals|positive settings"):
+    with pytest.raises(Rejected, match="positive settings"):
         check_bound(*forged(f"{LAD} + sum_squares(w)", Scope(suboptimality="-1"), forge))
 
 
