@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypedDict
 
 from orders.support.errors import encodable
 from orders.support.isolation import OutOfTime, Stopped
@@ -34,12 +34,11 @@ class Cause(StrEnum):
     CONTRADICTION = "contradiction"  # a proof and a counterexample were both found
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """The answer for one condition, with its evidence.
+class VerdictRecord(TypedDict, total=False):
+    """A verdict in JSON.
 
-    A verdict has `status`, `reason`, `assumes`, the number of `cases` tried, a `counterexample`,
-    and a `cause` if it is `unknown`: `out-of-time`, `not-applicable`, `contradiction` or null.
+    `cases` counts those tried. An `unknown` may have a `cause`: `out-of-time`, `not-applicable` or
+    `contradiction`.
 
     A counterexample to an axiom has `params`, and the sides `before` and `after`, each with `X`,
     `y`, `w1`, `w2`, `objective1` and `objective2`. One to IRF has `params`, `X`, `y`, `w` and
@@ -59,8 +58,28 @@ class Verdict:
     confirmed it, and `script` a reproduction.
 
     `failed_on` is the smallest data set on which a solver raised an exception or gave no usable
-    fit. In Python, it and `counterexample` hold plain JSON values, exactly as a saved report has
-    them.
+    fit.
+    """
+
+    status: str
+    reason: str
+    assumes: list[str]
+    cases: int
+    counterexample: Mapping[str, Any] | None
+    cause: str | None
+    failed_on: Mapping[str, Any]
+
+
+def claims_counterexample(saved: VerdictRecord) -> bool:
+    return saved.get("status") == Status.REFUTED or saved.get("counterexample") is not None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The answer for one condition, with its evidence.
+
+    Its attributes are the keys of a `VerdictRecord`. `counterexample` and `failed_on` hold plain
+    JSON values, exactly as a saved report has them.
     """
 
     status: Status
@@ -83,16 +102,18 @@ class Verdict:
         assumed = f" Assumes: {'; '.join(self.assumes)}." if self.assumes else ""
         return encodable(f"{self.status}: {self.reason}{assumed}")
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "status": self.status.value,
-            "reason": self.reason,
-            "assumes": list(self.assumes),
-            "cases": self.cases,
-            "counterexample": self.counterexample,
-            "cause": self.cause and self.cause.value,
-            **({"failed_on": self.failed_on} if self.failed_on else {}),
-        }
+    def to_json(self) -> VerdictRecord:
+        record = VerdictRecord(
+            status=self.status.value,
+            reason=self.reason,
+            assumes=list(self.assumes),
+            cases=self.cases,
+            counterexample=self.counterexample,
+            cause=self.cause and self.cause.value,
+        )
+        if self.failed_on:
+            record["failed_on"] = self.failed_on
+        return record
 
     @classmethod
     def stopped(cls, stop: Stopped, cases: int = 0) -> Self:

@@ -11,6 +11,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from orders.support import isolation
 from tests.launcher import Launcher
+from tests.records import assert_fits_its_record
 
 # Tests run in parallel processes, so threads inside each would only compete.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -52,6 +53,7 @@ def run(tmp_path, launcher):
         assert "Traceback" not in result.stderr, result.stderr
         if "--json" in arguments and result.returncode != 2:
             result.report = json.loads(result.stdout)
+            assert_fits_its_record(result.report)
         return result
 
     return run_command

@@ -38,7 +38,7 @@ from orders.support.errors import InputError, shorten
 from orders.support.inputs import read_cases, read_seed
 from orders.support.isolation import Deadline, Stopped
 from orders.support.rationals import positive, rational, whole
-from orders.verdicts import Status, Verdict
+from orders.verdicts import Status, Verdict, VerdictRecord
 
 # The search for a data set on which a claimed βₙ is too small, and its replay.
 
@@ -108,13 +108,17 @@ class Gap(NamedTuple):
         return float(self.gap.low / self.bound.high) if self.bound.high > 0 else 0.0
 
 
+class BoundVerdictRecord(VerdictRecord, total=False):
+    closest: float | None
+
+
 @dataclass(frozen=True)
 class BoundVerdict(Verdict):
     """`closest` is the largest gap over bound that the search met."""
 
     closest: float | None = None
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> BoundVerdictRecord:
         return {**super().to_json(), "closest": self.closest}
 
 

@@ -45,9 +45,6 @@ class Gaps(NamedTuple):
     def is_unclear(self) -> bool:
         return 0.4 * self.gaps[-2] < self.gaps[-1] < 0.85 * self.gaps[-2]
 
-    def to_json(self) -> dict[str, Any]:
-        return {"sizes": self.sizes, "gaps": self.gaps, "persists": self.persists}
-
 
 def first_fault(solver: Solver, deadline: Deadline) -> str | None:
     """Why it gives no fit on plain data. Raises `InputError` if it hangs, or answers at random."""

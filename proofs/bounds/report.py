@@ -16,6 +16,7 @@ from orders.bounds.examples import Example, find, n
 from orders.support.errors import InputError
 from orders.verdicts import Status, Verdict
 from proofs.report.base import Exit, Report
+from proofs.report.records import BoundRecord, BoundsRecord, ExampleRecord, IrfRecord
 from proofs.report.text import indented, status_text, table, text, vector
 
 # What `bounds` found.
@@ -23,13 +24,7 @@ from proofs.report.text import indented, status_text, table, text, vector
 
 @dataclass(frozen=True)
 class BoundResult(BoundVerdict):
-    """The verdict on one bound, which in Python is a sympy expression.
-
-    Its JSON has `bound`, `latex`, `falls_as_one_over_n`, `status`, `reason` and `assumes`. It also
-    has the status of the `search`, its number of `cases`, the `closest` ratio of gap to bound, and
-    any `counterexample`. That holds `params`, `X`, `y`, `removed`, `test`, `loss_with`,
-    `loss_without`, `gap`, `bound` and the exact interval `gap_between`.
-    """
+    """The verdict on one bound, which is a sympy expression."""
 
     bound: Any = None
     search: Status = Status.UNKNOWN
@@ -38,7 +33,7 @@ class BoundResult(BoundVerdict):
     def falls_as_one_over_n(self) -> bool:
         return bool(sympy.diff(n * self.bound, n) == 0)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> BoundRecord:
         return {
             "bound": str(self.bound),
             "latex": sympy.latex(self.bound, symbol_names=_LATEX_NAMES),
@@ -80,20 +75,20 @@ class ExampleResult:
             return f"The printed bound {printed} under either convention for λn."
         return f"The printed bound {printed} as printed, but {frozen} if λn is frozen."
 
-    def to_json(self) -> dict[str, Any]:
+    def record(self) -> ExampleRecord:
         example = self.example
-        irf = None
+        irf: IrfRecord | None = None
         if self.irf is not None and example.objective is not None:
             irf = {"algorithm": example.objective.to_json(), **self.irf.to_json()}
-        return {
-            "example": example.number,
-            "title": example.title,
-            "reading": example.reading,
-            "summary": self.summary,
+        return ExampleRecord(
+            example=example.number,
+            title=example.title,
+            reading=example.reading,
+            summary=self.summary,
             **{key: result.to_json() for key, result in self.bounds.items()},
-            "irf": irf,
-            "variants": {name: result.to_json() for name, result in self.variants.items()},
-        }
+            irf=irf,
+            variants={name: result.record() for name, result in self.variants.items()},
+        )
 
 
 _STANDING = {
@@ -122,15 +117,7 @@ _NOTATION = (
 
 @dataclass(frozen=True, repr=False)
 class BoundsReport(Report):
-    """The report of `bounds`.
-
-    The results are in `examples`. Each has `example`, `title`, `reading`, `summary`, a verdict on
-    `irf`, and other readings in `variants`. Its four bounds are `printed`, `frozen`, `corrected`
-    and `corrected_frozen`, where *frozen* means that the penalty keeps its factor λn when a row is
-    removed.
-
-    In Python, `report[3].printed.status` is the verdict on Example 3's bound as printed.
-    """
+    """The report of `bounds`. `report[3].printed` is the verdict on Example 3's printed bound."""
 
     command = "bounds"
     examples: tuple[ExampleResult, ...]
@@ -163,15 +150,14 @@ class BoundsReport(Report):
             return Exit.UNDECIDED
         return Exit.DONE
 
-    def _fields(self) -> dict[str, Any]:
-        is_limited = self.timeout is not None and self.timeout < float("inf")
-        return {
-            "seed": self.seed,
-            "cases": self.cases,
-            "timeout": self.timeout if is_limited else None,
-            "export_reason": self.export_reason,
-            "examples": [result.to_json() for result in self.examples],
-        }
+    def _record(self) -> BoundsRecord:
+        return BoundsRecord(
+            seed=self.seed,
+            cases=self.cases,
+            timeout=self.timeout,
+            export_reason=self.export_reason,
+            examples=[result.record() for result in self.examples],
+        )
 
     def __rich__(self) -> RenderableType:
         return render(self)

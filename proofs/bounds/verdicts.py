@@ -11,12 +11,13 @@ from orders.objective import problem_of
 from orders.support.budget import Budget
 from orders.support.errors import InputError, shorten
 from orders.support.isolation import Deadline, Stopped, run_isolated
-from orders.verdicts import NamedReplay, Replay, Status, Verdict
+from orders.verdicts import NamedReplay, Replay, Status, Verdict, claims_counterexample
 from proofs.bounds.derivations import prove_bound
 from proofs.bounds.report import BoundResult, ExampleResult
 from proofs.conditions.decider import Decider
 from proofs.conditions.replay import as_replay_of_proof, derive_again, replay_condition
-from proofs.report.saved import SavedBound, SavedBounds, SavedExamples, SavedVerdict, read
+from proofs.report.records import BoundRecord, BoundsRecord, ExampleRecord, IrfRecord
+from proofs.report.saved import read
 from proofs.smt.obligations import Obligation
 
 # One example's bounds, each put to the kernel and then to the search.
@@ -103,7 +104,7 @@ def replay_report(report: dict, algorithm: Any | None, deadline: Deadline) -> li
     if algorithm is not None:
         raise InputError("A bounds report is about the paper's own examples. Drop --algorithm.")
     found: list[tuple[str, Replay]] = []
-    for entry in read(report, SavedExamples, "bounds").examples:
+    for entry in read(report, BoundsRecord, "bounds").examples:
         example = find(entry.example)
         found += _replay_example(f"Example {example.number}", example, entry, deadline)
     return [(name, outcome.stands, outcome.detail) for name, outcome in found]
@@ -112,28 +113,28 @@ def replay_report(report: dict, algorithm: Any | None, deadline: Deadline) -> li
 def _replay_example(
     name: str,
     example: Example,
-    entry: SavedBounds,
+    entry: ExampleRecord,
     deadline: Deadline,
     variant: str | None = None,
 ) -> Iterator[tuple[str, Replay]]:
     for key, (bound, frozen) in example.bounds.items():
-        saved: SavedBound = getattr(entry, key) or SavedBound()
-        if saved.claims_counterexample:
-            work = partial(replay, example.claim(bound, frozen=frozen), saved.counterexample)
+        saved = getattr(entry, key) or BoundRecord()
+        if claims_counterexample(saved):
+            work = partial(replay, example.claim(bound, frozen=frozen), saved.get("counterexample"))
             try:
                 confirmed, detail = run_isolated(work, deadline)
             except Stopped as stop:
                 confirmed, detail = None, str(stop)
             yield f"{name}, {key}: βₙ ≤ {bound}", Replay(confirmed, detail)
-        if saved.status == Status.PROVED:
+        if saved.get("status") == Status.PROVED:
             proof, _ = prove_bound(example.number, variant, bound, frozen=frozen, deadline=deadline)
-            yield f"{name}, {key}, proved", _same_proof(proof, saved.bound, bound)
-    irf = entry.irf or SavedVerdict()
-    if irf.status == Status.PROVED and example.objective is not None:
+            yield f"{name}, {key}, proved", _same_proof(proof, saved.get("bound"), bound)
+    irf = entry.irf or IrfRecord()
+    if irf.get("status") == Status.PROVED and example.objective is not None:
         fresh = derive_again(example.objective, ["irf"], Budget(deadline))["irf"]
         yield f"{name}, IRF, proved", as_replay_of_proof(fresh)
-    if irf.claims_counterexample:
-        yield f"{name}, IRF", _replay_irf(name, example, irf.counterexample, deadline)
+    if claims_counterexample(irf):
+        yield f"{name}, IRF", _replay_irf(name, example, irf.get("counterexample"), deadline)
     for title, fields in entry.variants.items():
         if title not in example.variants:
             raise InputError(f"{name} has no variant {shorten(title)}. Run bounds again.")

@@ -39,54 +39,61 @@ from proofs.report.measured import (
     set_text,
     shortened,
 )
+from proofs.report.measured_records import (
+    ColumnPair,
+    DataRecord,
+    Feature,
+    RowEffect,
+    Trust,
+    TwinPair,
+)
 from proofs.report.text import indented, status_text, table, text
 
-# An audit for a person, from the fields of its JSON.
+# An audit for a person.
 
-Audit = dict[str, Any]
 _MOST_PAIRS = 10
 _MOST_FEATURES = 25
 _OFTEN = 0.1  # the share of halves from which an unselected feature is shown
 
 
-def render_audit(audit: Audit) -> RenderableType:
-    data = audit["data"]
-    heading = f"{audit['algorithm']} on {data_name(data)}{data_size(data)}"
+def render_audit(audit: AuditReport) -> RenderableType:
+    data = audit.data
+    heading = f"{audit.algorithm} on {data_name(data)}{data_size(data)}"
     parts: list[RenderableType] = [text(heading, "bold")]
-    if audit["reason"]:
-        parts.append(indented(status_text("unknown") + text(f": {audit['reason']}.")))
+    if audit.reason:
+        parts.append(indented(status_text("unknown") + text(f": {audit.reason}.")))
     for title, lines in _sections(audit):
         parts += [text(""), text(title, "bold"), *map(indented, lines)]
-    if audit["notes"]:
-        parts += [text(""), *map(text, audit["notes"])]
+    if audit.notes:
+        parts += [text(""), *map(text, audit.notes)]
     return Group(*parts)
 
 
-def _sections(audit: Audit) -> Iterator[tuple[str, list[RenderableType]]]:
-    if audit["trust"]:
-        yield trust_section(audit["trust"], audit["features"])
-    if features := audit["features"]:
+def _sections(audit: AuditReport) -> Iterator[tuple[str, list[RenderableType]]]:
+    if audit.trust:
+        yield trust_section(audit.trust, audit.features)
+    if features := audit.features:
         count = sum(feature["selected"] for feature in features)
         title = f"Features: {count:,} of {len(features):,} selected"
-        if (own := audit["solver_weights"]) is not None:
+        if (own := audit.solver_weights) is not None:
             title += f" by the exact optimum, and {len(own):,} by your solver"
         yield title, list(_features(audit))
-    if audit["gap"] is not None or features:
+    if audit.gap is not None or features:
         yield f"Leaving out one {left_out(audit)}", [_summary(audit)]
-    if audit["top"] or audit["flips"]:
+    if audit.top or audit.flips:
         yield "Rows that matter most", [_top_rows(audit)]
-    if audit["twin_pairs"]:
+    if audit.twin_pairs:
         yield "Twin and near-twin columns", list(map(text, _twin_lines(audit)))
-    if shared := audit["shared_weights"]:
+    if shared := audit.shared_weights:
         yield "Correlated columns that share a weight", list(map(text, _sharing(audit, shared)))
 
 
-def left_out(audit: Audit) -> str:
-    return "group" if "groups" in audit["data"] else "row"
+def left_out(audit: AuditReport) -> str:
+    return "group" if "groups" in audit.data else "row"
 
 
-def _sharing(audit: Audit, pairs: list[dict[str, Any]]) -> Iterator[str]:
-    selected = {feature["name"] for feature in audit["features"] if feature["selected"]}
+def _sharing(audit: AuditReport, pairs: list[ColumnPair]) -> Iterator[str]:
+    selected = {feature["name"] for feature in audit.features if feature["selected"]}
     for pair in pairs[:_MOST_PAIRS]:
         names = " and ".join(pair["columns"])
         whose = "" if selected.issuperset(pair["columns"]) else " Only your solver selects both."
@@ -94,42 +101,43 @@ def _sharing(audit: Audit, pairs: list[dict[str, Any]]) -> Iterator[str]:
     yield "Where a fit selects both, read their weights together."
 
 
-def features_in_play(audit: Audit) -> list[dict[str, Any]]:
+def features_in_play(audit: AuditReport) -> list[Feature]:
     """The selected features, the steadiest first, then the others that some fits select."""
     shown = [
         each
-        for each in audit["features"]
+        for each in audit.features
         if each["selected"]
         or each["kept"]
         or (each["subsampled"] or 0) >= _OFTEN
-        or each["name"] in (audit["solver_weights"] or ())
+        or each["name"] in (audit.solver_weights or ())
     ]
     return sorted(shown, key=_rank)
 
 
-def _rank(feature: dict[str, Any]) -> tuple[float, ...]:
+def _rank(feature: Feature) -> tuple[float, ...]:
     figures = (feature[key] or 0 for key in ("selected", "kept", "support", "subsampled", "weight"))
     return tuple(-abs(figure) for figure in figures)
 
 
-def _features(audit: Audit) -> Iterator[RenderableType]:
+def _features(audit: AuditReport) -> Iterator[RenderableType]:
     in_play = features_in_play(audit)
     # Where there are many, the doubtful ones must not be crowded out by the steady ones.
     steady = [each for each in in_play if each["selected"] and each["kept"] == 1]
     others = in_play[len(steady) :]
     room = max(_MOST_FEATURES - len(others), _MOST_FEATURES // 2)
     shown = [*steady[:room], *others][:_MOST_FEATURES]
-    shares = {"kept": "kept"} | ({"subsampled": "in halves"} if audit["subsamples"] else {})
-    own = audit["solver_weights"]
+    shares = ["kept", "in halves"] if audit.subsamples else ["kept"]
+    own = audit.solver_weights
     weights = ["weight"] if own is None else ["exact weight", "your solver's"]
     last = ["when it leaves, enters"] if any(each["substitutes"] for each in shown) else []
-    rows = table("feature", *weights, *shares.values(), *last)
+    rows = table("feature", *weights, *shares, *last)
     for column in rows.columns[1 : 1 + len(weights) + len(shares)]:
         column.justify = "right"
     for each in shown:
         weight = "selected" if each["weight"] is None else f"{each['weight']:.4g}"
         beside = [] if own is None else [f"{own.get(each['name'], 0):.4g}"]
-        cells = [each["name"], weight, *beside, *(_share(each[key]) for key in shares)]
+        kept = [each["kept"], each["subsampled"]][: len(shares)]
+        cells = [each["name"], weight, *beside, *map(_share, kept)]
         rows.add_row(*map(text, [*cells, listing(each["substitutes"])] if last else cells))
     if shown:
         yield rows
@@ -138,11 +146,11 @@ def _features(audit: Audit) -> Iterator[RenderableType]:
         yield text(f"--json and to_frame() list {hidden:,} more that some fit selects.")
 
 
-def _legend(audit: Audit) -> Iterator[str]:
-    if audit["weight_units"]:
-        yield f"weight: in {audit['weight_units']}."
+def _legend(audit: AuditReport) -> Iterator[str]:
+    if audit.weight_units:
+        yield f"weight: in {audit.weight_units}."
     yield f"kept: the share of the fits without one {left_out(audit)} that select the feature."
-    if audit["subsamples"]:
+    if audit.subsamples:
         yield "in halves: the same for the halves. Noise can score high on both."
 
 
@@ -153,21 +161,21 @@ def _share(share: float | None) -> str:
     return ">99.9%" if share > 0.999 else "<0.1%" if share < 0.001 else f"{share:.1%}"
 
 
-def _summary(audit: Audit) -> RenderableType:
+def _summary(audit: AuditReport) -> RenderableType:
     lines = {"selection": _selection(audit)}
-    if audit["subsamples"] and audit["features"]:
-        index = audit["selection_stability"]
+    if audit.subsamples and audit.features:
+        index = audit.selection_stability
         figure = "undefined" if index is None else f"{index:.2f}"
         lines["halves"] = f"Nogueira's index is {figure}: 1 if all agree, 0 if by chance"
-    if audit["gap"] is not None:
-        row = row_name(audit["row"], audit["id"])
+    if audit.row is not None:
+        row = row_name(audit.row, audit.id)
         lines |= {
-            "largest gap": f"{audit['gap']:.4g}, at row {row}: the most that its own loss changes",
-            "mean gap": f"{audit['mean_gap']:.4g}: the average over the rows",
-            "loss": f"{audit['loss']}, with a mean of {audit['loo_loss']:.4g} on the row left out",
+            "largest gap": f"{audit.gap:.4g}, at row {row}: the most that its own loss changes",
+            "mean gap": f"{audit.mean_gap:.4g}: the average over the rows",
+            "loss": f"{audit.loss}, with a mean of {audit.loo_loss:.4g} on the row left out",
         }
-    lines["method"] = "the objective's exact optimum" if audit["method"] == "exact" else "refits"
-    if audit["flips"]:
+    lines["method"] = "the objective's exact optimum" if audit.method == "exact" else "refits"
+    if audit.flips:
         lines["next"] = "nofreelunch tradeoff measures what another penalty would change"
     summary = table("", "")
     for label, line in lines.items():
@@ -175,51 +183,51 @@ def _summary(audit: Audit) -> RenderableType:
     return summary
 
 
-def _selection(audit: Audit) -> str:
-    if not audit["features"]:
+def _selection(audit: AuditReport) -> str:
+    if not audit.features:
         return "unseen: the model has neither linear weights nor get_support"
-    if not audit["flips"]:
+    if not audit.flips:
         return (
             "unchanged in the fits made"
-            if audit["reason"]
+            if audit.reason
             else f"the same, whichever {left_out(audit)} is left out"
         )
     moving = [each["name"] for each in features_in_play(audit) if each["kept"] != each["selected"]]
     unit = left_out(audit)
-    count = len({entry[unit] for entry in audit["flips"]})
+    count = len({entry.get(unit) for entry in audit.flips})
     return f"changed by leaving out {count:,} of the {unit}s, in {listing(moving)}"
 
 
-def _top_rows(audit: Audit) -> RenderableType:
+def _top_rows(audit: AuditReport) -> RenderableType:
     """The largest gaps, then the largest of those that change the selection."""
-    shown = {entry["row"] for entry in audit["top"]}
-    by_gap = sorted(audit["flips"], key=lambda entry: -(entry["gap"] or 0))
-    entries = [*audit["top"], *(entry for entry in by_gap[:5] if entry["row"] not in shown)]
+    shown = {entry["row"] for entry in audit.top}
+    by_gap = sorted(audit.flips, key=lambda entry: -(entry["gap"] or 0))
+    entries = [*audit.top, *(entry for entry in by_gap[:5] if entry["row"] not in shown)]
     keys = [key for key in ("group", "id", "row") if any(e[key] is not None for e in entries)]
-    sides = ("entered", "left") if audit["flips"] else ()
+    sides = ("entered", "left") if audit.flips else ()
     rows = table(*keys, "gap", *(f"{side} without it" for side in sides))
     rows.columns[len(keys) - 1].justify = rows.columns[len(keys)].justify = "right"
     for entry in entries:
         gap = "-" if entry["gap"] is None else f"{entry['gap']:.4g}"
-        changes = (listing(entry[side]) for side in sides)
-        rows.add_row(*map(text, (*(entry[key] for key in keys), gap, *changes)))
+        changes = (listing(entry[side]) for side in ("entered", "left") if audit.flips)
+        rows.add_row(*map(text, (*map(entry.get, keys), gap, *changes)))
     return rows
 
 
-def _twin_lines(audit: Audit) -> Iterator[str]:
+def _twin_lines(audit: AuditReport) -> Iterator[str]:
     """Pairs whose selection changes come first."""
     rows_of: dict[str, set[int]] = {}
-    for entry in audit["flips"]:
+    for entry in audit.flips:
         for feature in (*entry["entered"], *entry["left"]):
             rows_of.setdefault(feature, set()).add(entry["row"])
 
     def named(row: int) -> str:
-        return row_name(row, audit["ids"] and audit["ids"][row - 1])
+        return row_name(row, audit.ids and audit.ids[row - 1])
 
-    def flipping_rows(pair: dict[str, Any]) -> list[int]:
+    def flipping_rows(pair: TwinPair) -> list[int]:
         return sorted(set().union(*(rows_of.get(name, set()) for name in pair["columns"])))
 
-    pairs = audit["twin_pairs"]
+    pairs = audit.twin_pairs
     for pair in sorted(pairs, key=lambda pair: not flipping_rows(pair))[:_MOST_PAIRS]:
         relation = f"have correlation {pair['correlation']:.6g}"
         if pair["identical"] or pair["differ_only_in_row"]:
@@ -239,13 +247,13 @@ _MOST_BARS = 25
 _UNTRUSTED = "0.7"
 
 
-def audit_figure(audit: Audit) -> Any:
+def audit_figure(audit: AuditReport) -> Any:
     panels = []
-    if audit["trust"] and not audit["trust"]["reason"]:
+    if audit.trust and not audit.trust["reason"]:
         panels.append(_draw_support)
-    elif audit["gap"] is None and audit["features"]:  # A selector has no gaps.
+    elif audit.gap is None and audit.features:  # A selector has no gaps.
         panels.append(_draw_kept)
-    if audit["gap"] is not None or not panels:
+    if audit.gap is not None or not panels:
         panels.append(_draw_gaps)
     figure = new_figure(4 * len(panels))
     places = figure.subfigures(len(panels), squeeze=False)[:, 0]
@@ -254,11 +262,12 @@ def audit_figure(audit: Audit) -> Any:
     return figure
 
 
-def _draw_support(audit: Audit, figure: Any) -> None:
-    trust, cutoff = audit["trust"], audit["trust"]["cutoff"]
-    ranked = candidates(trust, audit["features"])
+def _draw_support(audit: AuditReport, figure: Any) -> None:
+    assert audit.trust is not None
+    trust, cutoff = audit.trust, audit.trust["cutoff"]
+    ranked = candidates(trust, audit.features)
     more = f", for the best {_MOST_BARS} features" if len(ranked) > _MOST_BARS else ""
-    title = f"Which features to trust: {audit['algorithm']}"
+    title = f"Which features to trust: {audit.algorithm}"
     axes = new_axes(title, f"share of the halves that pick it{more}", "", figure)
     shown = ranked[:_MOST_BARS]
     _bars(axes, shown, [COLOURS[1] if share >= cutoff else _UNTRUSTED for _, share in shown])
@@ -267,8 +276,8 @@ def _draw_support(audit: Audit, figure: Any) -> None:
     axes.legend(loc="lower right", framealpha=1, fontsize=8)
 
 
-def _draw_kept(audit: Audit, figure: Any) -> None:
-    title = f"How often each feature is kept: {audit['algorithm']}"
+def _draw_kept(audit: AuditReport, figure: Any) -> None:
+    title = f"How often each feature is kept: {audit.algorithm}"
     axes = new_axes(title, f"share of the fits without one {left_out(audit)}", "", figure)
     shown = features_in_play(audit)[:_MOST_BARS]
     _bars(axes, [(each["name"], each["kept"] or 0) for each in shown], COLOURS[1])
@@ -283,25 +292,25 @@ def _bars(axes: Any, shares: list[tuple[str, float]], colours: str | list[str]) 
     axes.margins(y=0.02)
 
 
-def _draw_gaps(audit: Audit, figure: Any) -> None:
-    title = f"What each {left_out(audit)} changes: {audit['algorithm']}"
+def _draw_gaps(audit: AuditReport, figure: Any) -> None:
+    title = f"What each {left_out(audit)} changes: {audit.algorithm}"
     axes = new_axes(title, "row left out", "change in its own loss", figure)
-    flipping = {entry["row"] for entry in audit["flips"]}
-    same = "same features selected" if audit["has_weights"] else "gap"
+    flipping = {entry["row"] for entry in audit.flips}
+    same = "same features selected" if audit.has_weights else "gap"
     for flips, label in enumerate(("selection changes", same)):
         points = [
             (row, gap)
-            for row, gap in enumerate(audit["gaps"], 1)
+            for row, gap in enumerate(audit.gaps, 1)
             if gap is not None and (row in flipping) != flips
         ]
         if points:
             style = {"color": COLOURS[flips], "marker": "D."[flips], "zorder": 3 - flips}
             many = len(points) > 5000
             axes.scatter(*zip(*points, strict=True), s=22, label=label, rasterized=many, **style)
-    if audit["mean_gap"] is not None:
-        axes.axhline(audit["mean_gap"], color="0.3", linestyle="--", linewidth=1, label="mean gap")
+    if audit.mean_gap is not None:
+        axes.axhline(audit.mean_gap, color="0.3", linestyle="--", linewidth=1, label="mean gap")
         figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    for entry in audit["top"][:3]:
+    for entry in audit.top[:3]:
         label = axes.annotate("", (entry["row"], entry["gap"]), (5, 2), textcoords="offset points")
         set_text(label, str(entry["row"] if entry["id"] is None else entry["id"]), 20)
 
@@ -324,24 +333,15 @@ _FEATURE_KEYS = [
 class AuditReport(MeasuredReport):
     """The report of `audit`. Its attributes are the keys of its JSON.
 
-    - `trust`: `false_selections`, the `cutoff` π, `per_half` for q, `candidates` for m, the list
-      `assumes`, and the trusted `groups` of twins with their `columns` and `support`. Without a
-      bound it has a `reason`. Null with `--subsamples 0`.
-    - `features`: for each feature: `name`, `trusted`, `support`, `selected`, `weight`, the shares
-      `kept` and `subsampled`, and the `substitutes` that enter when it leaves. `subsampled` counts
-      the halves that select it, with no cap.
+    - `trust`: the bound on false selections. Null with `--subsamples 0`.
     - `weight_units`: the units of the weights, in words.
     - `selection_stability`: how well the halves agree, by the index of Nogueira, Sechidis and Brown
       (2018).
     - `loo_loss`: the mean loss on the row left out.
     - `gaps`, `mean_gap`, `ids`: each row's gap, their mean, and the rows' names.
-    - `gap`, `row`, `id`: the largest gap and its row. Rows count from 1, dropped ones included.
-    - `top`: the ten largest, each with `row`, `id`, `group`, `gap`, and the features that `entered`
-      and `left`.
-    - `flips`: the same for every row whose removal changes the selection. Empty unless
-      `has_weights`.
-    - `twins`, `twin_pairs`: groups of twins, and pairs with `columns`, `correlation`, `identical`
-      and `differ_only_in_row`.
+    - `gap`, `row`, `id`, `top`: the largest gap and its row, and the ten largest.
+    - `flips`: every row whose removal changes the selection. Empty unless `has_weights`.
+    - `twins`, `twin_pairs`: groups and pairs of twins.
     - `shared_weights`: up to 100 pairs that are selected together, and correlated by at least 0.9
       in size.
     - `solver_weights`: your solver's weights, if the exact optimum selects other features.
@@ -361,7 +361,7 @@ class AuditReport(MeasuredReport):
 
     command = "audit"
     seed: int
-    data: dict[str, Any]
+    data: DataRecord
     algorithm: str
     params: dict[str, Any]
     loss: str
@@ -370,31 +370,27 @@ class AuditReport(MeasuredReport):
     model: str | None = None
     subsamples: int = 0
     method: str | None = None
-    features: list[dict[str, Any]] = field(default_factory=list)
+    features: list[Feature] = field(default_factory=list)
     selection_stability: float | None = None
     loo_loss: float | None = None
     gap: float | None = None
     mean_gap: float | None = None
     row: int | None = None
     id: int | str | None = None
-    top: list[dict[str, Any]] = field(default_factory=list)
-    flips: list[dict[str, Any]] = field(default_factory=list)
+    top: list[RowEffect] = field(default_factory=list)
+    flips: list[RowEffect] = field(default_factory=list)
     has_weights: bool = False
     twins: list[list[str]] = field(default_factory=list)
-    twin_pairs: list[dict[str, Any]] = field(default_factory=list)
+    twin_pairs: list[TwinPair] = field(default_factory=list)
     converged: bool = True
     notes: list[str] = field(default_factory=list)
     gaps: list[float | None] = field(default_factory=list)
     ids: list[int | str | None] | None = None
-    _reason: str = ""
-    shared_weights: list[dict[str, Any]] = field(default_factory=list)
+    reason: str = ""
+    shared_weights: list[ColumnPair] = field(default_factory=list)
     solver_weights: dict[str, float] | None = None
     weight_units: str | None = None
-    trust: dict[str, Any] | None = None
-
-    @property
-    def reason(self) -> str:
-        return self._reason
+    trust: Trust | None = None
 
     def to_frame(self, of: str = "features") -> Any:
         """A data frame of the "features", or of the "rows" by their ids or else their numbers."""
@@ -405,16 +401,16 @@ class AuditReport(MeasuredReport):
             raise InputError(f'to_frame takes "features" or "rows", not {shorten(of)}.')
         changes = {entry["row"]: entry for entry in self.flips}
         rows = [row for row, gap in enumerate(self.gaps, 1) if gap is not None or row in changes]
-        columns = {"row": rows, "gap": [self.gaps[row - 1] for row in rows]}
+        columns: dict[str, Any] = {"row": rows, "gap": [self.gaps[row - 1] for row in rows]}
         for side in ("entered", "left"):
-            columns[side] = [changes.get(row, {}).get(side, []) for row in rows]
+            columns[side] = [changes[row][side] if row in changes else [] for row in rows]
         return pandas.DataFrame(columns, [self.ids[row - 1] for row in rows] if self.ids else rows)
 
     def _figure(self) -> Any:
-        return audit_figure(self._fields())
+        return audit_figure(self)
 
     def __rich__(self) -> RenderableType:
-        return render_audit(self._fields())
+        return render_audit(self)
 
 
 # `audit`: how much each row of the user's own data matters.
@@ -514,7 +510,7 @@ def audit(
     plan = Plan(
         deadline, refit, jobs, int(subsamples or 0), seed, progress, float(false_selections)
     )
-    source = {"file": os.fspath(data) if is_path(data) else None}
+    source = DataRecord(file=os.fspath(data) if is_path(data) else None)
     report = AuditReport(seed, source, **solver.to_json(), subsamples=plan.subsamples)
     try:
         progress("Reading the data")
@@ -536,7 +532,7 @@ def audit(
             if outcome.correlation_bound >= STRONG:
                 _add_shared_weights(report, table)
     except Stopped as stop:
-        report._reason = report.reason or str(stop)
+        report.reason = report.reason or str(stop)
     if plot is not None and (report.gap is not None or report.features):
         report.plot(plot)
     return report
@@ -552,7 +548,7 @@ def _add_features(report: AuditReport, study: Study, outcome: Outcome, halves: H
     report.selection_stability = measurements.selection_stability(halves)
     report.converged = not measurements.unconverged_fits(table, outcome, halves)
     report.notes += measurements.caveats(table, outcome, halves, report.subsamples)
-    report._reason = measurements.why_unknown(table, outcome)
+    report.reason = measurements.why_unknown(table, outcome)
 
 
 def _add_own_fit(report: AuditReport, study: Study, path: str, deadline: Deadline) -> None:
@@ -597,8 +593,8 @@ def _add_shared_weights(report: AuditReport, table: Dataset) -> None:
 def _add_gaps(report: AuditReport, table: Dataset, outcome: Outcome) -> None:
     gaps, names = outcome.gaps, [feature["name"] for feature in report.features]
 
-    def entries(indices: list[int]) -> list[dict[str, Any]]:
-        found = []
+    def entries(indices: list[int]) -> list[RowEffect]:
+        found: list[RowEffect] = []
         for index, row, gap in zip(
             indices, table.rows[indices].tolist(), gaps[indices].tolist(), strict=True
         ):
@@ -606,7 +602,7 @@ def _add_gaps(report: AuditReport, table: Dataset, outcome: Outcome) -> None:
             found.append(
                 {
                     "row": row,
-                    "id": table.ids and table.ids[index],
+                    "id": table.ids[index] if table.ids else None,
                     "group": table.groups and table.groups.names[int(table.groups.codes[index])],
                     "gap": None if math.isnan(gap) else gap,
                     "entered": [names[feature] for feature in entered],
@@ -620,7 +616,8 @@ def _add_gaps(report: AuditReport, table: Dataset, outcome: Outcome) -> None:
     report.ids = None if table.ids is None else _by_row(table, table.rows, table.ids)
     report.top, report.flips = entries(top), entries(sorted(outcome.flips))
     if top:
-        report.row, report.id, report.gap = (report.top[0][key] for key in ("row", "id", "gap"))
+        largest = report.top[0]
+        report.row, report.id, report.gap = largest["row"], largest["id"], largest["gap"]
         report.mean_gap = float(gaps[measured].mean())
         report.loo_loss = float(outcome.losses[measured].mean())
 

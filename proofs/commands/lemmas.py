@@ -16,6 +16,7 @@ from proofs.paper.arrays import INDICES, MATRIX, TASK_ROW, VECTOR
 from proofs.paper.definitions import ALGORITHM, Z, any_loss, regression
 from proofs.paper.symmetry import SUBSET
 from proofs.report.base import Report
+from proofs.report.records import LemmaEntry, LemmasRecord
 from proofs.report.text import indented, text
 from proofs.scripts import show
 from proofs.scripts.definitions import spelled_out
@@ -36,17 +37,17 @@ class LemmaListing(Report):
     def __init__(self) -> None:
         self.entries = list(_entries())
 
-    def _fields(self) -> dict[str, Any]:
-        return {"lemmas": self.entries}
+    def _record(self) -> LemmasRecord:
+        return LemmasRecord(self.entries)
 
     def __rich__(self) -> RenderableType:
         parts: list[RenderableType] = []
-        for module, entries in groupby(self.entries, lambda each: each["module"]):
+        for module, entries in groupby(self.entries, lambda each: each.module):
             parts.append(text(module, "bold underline"))
             for entry in entries:
-                call = f"{entry['name']}({', '.join(entry['parameters'])})"
-                parts.append(indented(text(call, "bold") + text(f"  {entry['kind']}", "dim")))
-                lines = filter(None, (entry["description"], entry["statement"]))
+                call = f"{entry.name}({', '.join(entry.parameters)})"
+                parts.append(indented(text(call, "bold") + text(f"  {entry.kind}", "dim")))
+                lines = filter(None, (entry.description, entry.statement))
                 parts += [indented(text(line), 4) for line in lines]
             parts.append(text(""))
         return Group(
@@ -54,20 +55,20 @@ class LemmaListing(Report):
         )
 
 
-def _entries() -> Iterator[dict[str, Any]]:
+def _entries() -> Iterator[LemmaEntry]:
     for found in pkgutil.iter_modules(paper.__path__, "proofs.paper."):
         names = vars(importlib.import_module(found.name))
         for name, function in names.items():
             kind = getattr(function, KIND, None)
             if kind and function.__module__ == found.name and not name.startswith("_"):
-                yield {
-                    "module": found.name,
-                    "name": name,
-                    "kind": kind,
-                    "parameters": list(inspect.signature(function).parameters),
-                    "description": summary(function),
-                    "statement": _statement(function, kind, names.get("_LISTED_FOR", {})),
-                }
+                yield LemmaEntry(
+                    module=found.name,
+                    name=name,
+                    kind=kind,
+                    parameters=list(inspect.signature(function).parameters),
+                    description=summary(function),
+                    statement=_statement(function, kind, names.get("_LISTED_FOR", {})),
+                )
 
 
 def _statement(function: Callable[..., Any], kind: str, own: Mapping[str, Any]) -> str:

@@ -24,6 +24,7 @@ from orders.measuring.leave_one_out import Outcome, Plan
 from orders.measuring.stability_selection import CUTOFF, Cap, Halves
 from orders.support.errors import InputError, named, shorten
 from orders.support.isolation import Deadline, run_within
+from proofs.report.measured_records import Feature, Trust
 from proofs.report.text import table, text
 
 # The trusted features of a report, with the bound on false ones and what it assumes.
@@ -32,12 +33,19 @@ _RUNNERS_UP = 3
 _NO_WORSE = "the model picks true features no worse than by chance"
 
 
-def describe_trust(study: Study, plan: Plan, halves: Halves) -> dict[str, Any] | None:
+def describe_trust(study: Study, plan: Plan, halves: Halves) -> Trust | None:
     """Without a bound there is a reason, and no figure."""
     if not plan.subsamples:
         return None
-    described: dict[str, Any] = dict.fromkeys(["false_selections", "per_half", "candidates"])
-    described |= {"cutoff": CUTOFF, "assumes": [], "groups": [], "reason": halves.reason}
+    described = Trust(
+        false_selections=None,
+        per_half=None,
+        candidates=None,
+        cutoff=CUTOFF,
+        assumes=[],
+        groups=[],
+        reason=halves.reason,
+    )
     if halves.cap is None or halves.trust is None:
         return described
     cap, joint = halves.cap, halves.trust.joint
@@ -67,9 +75,7 @@ def _exchangeability(cap: Cap) -> str:
     return assumption
 
 
-def trust_section(
-    trust: dict[str, Any], features: list[dict[str, Any]]
-) -> tuple[str, list[RenderableType]]:
+def trust_section(trust: Trust, features: list[Feature]) -> tuple[str, list[RenderableType]]:
     if trust["reason"]:
         why = f"There is no bound on the false ones, since {trust['reason']}."
         return "Trusted features: none", [text(why)]
@@ -91,7 +97,7 @@ def trust_section(
     return f"Trusted features: {expected if count else 'none'}", parts
 
 
-def candidates(trust: dict[str, Any], features: list[dict[str, Any]]) -> list[tuple[str, float]]:
+def candidates(trust: Trust, features: list[Feature]) -> list[tuple[str, float]]:
     """The names and supports of those that some half picks, the best first."""
     grouped = {name for group in trust["groups"] for name in group["columns"]}
     found = [(" or ".join(group["columns"]), group["support"]) for group in trust["groups"]]
@@ -101,7 +107,7 @@ def candidates(trust: dict[str, Any], features: list[dict[str, Any]]) -> list[tu
     return sorted(found, key=lambda pair: -pair[1])
 
 
-def _supports(trust: dict[str, Any], features: list[dict[str, Any]]) -> RenderableType:
+def _supports(trust: Trust, features: list[Feature]) -> RenderableType:
     ranked = candidates(trust, features)
     if not ranked:
         return text("No half selects any feature.")
@@ -182,7 +188,7 @@ def flips_of_fits(study: Study, outcome: Outcome) -> Flips:
     return {row: outcome.flips[row] for row in study.first_of_groups(list(outcome.flips))}
 
 
-def describe_features(study: Study, outcome: Outcome, halves: Halves) -> list[dict[str, Any]]:
+def describe_features(study: Study, outcome: Outcome, halves: Halves) -> list[Feature]:
     selection = outcome.baseline and outcome.baseline.selection
     if selection is None:
         return []

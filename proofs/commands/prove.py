@@ -30,6 +30,7 @@ from proofs.export.lean.theory import NotExportable
 from proofs.kernel import KernelError, StepFailed, Theorem
 from proofs.paper import THEOREMS
 from proofs.report.base import Exit, Report
+from proofs.report.records import ProveRecord
 from proofs.report.text import status_text, table, text
 from proofs.scripts.lemmas import ProvesNothing
 from proofs.scripts.theorems import DECLARED
@@ -48,14 +49,7 @@ _NOTATION = (
 
 @dataclass(frozen=True, repr=False)
 class ProveReport(Report):
-    """The report of `prove`.
-
-    Each of the `results` has `name`, `status`, `reason`, `description`, `statement`, a count of
-    `obligations`, the names of its `hypotheses`, and your own spelled out in `assumes`. A `failure`
-    has `lemma`, `file`, `line`, `reason`, `goal` and `assignment`. With `--steps`, each of the
-    `steps` has `lemma` and `goal`. The report's `lean` names the file written, or `lean_reason`
-    says why there is none. In Python, `prove("sharp1")["sharp1"]` is one result.
-    """
+    """The report of `prove`. `prove("sharp1")["sharp1"]` is one result."""
 
     command = "prove"
 
@@ -86,17 +80,17 @@ class ProveReport(Report):
             return Exit.FAILED
         return Exit.DONE if statuses == {Status.PROVED} and not self.lean_reason else Exit.UNDECIDED
 
-    def _fields(self) -> dict[str, Any]:
-        return {
-            "targets": list(self.targets),
-            "seed": self.seed,
-            "timeout": None if self.timeout == float("inf") else self.timeout,
-            "export": self.export,
-            "export_reason": self.export_reason,
-            "lean": self.lean,
-            "lean_reason": self.lean_reason,
-            "results": [result.to_json(self.shows_steps) for result in self.results],
-        }
+    def _record(self) -> ProveRecord:
+        return ProveRecord(
+            targets=list(self.targets),
+            seed=self.seed,
+            timeout=self.timeout,
+            export=self.export,
+            export_reason=self.export_reason,
+            lean=self.lean,
+            lean_reason=self.lean_reason,
+            results=[result.record(self.shows_steps) for result in self.results],
+        )
 
     def __rich__(self) -> RenderableType:
         return render_report(self)

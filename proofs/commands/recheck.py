@@ -19,6 +19,7 @@ from orders.support.isolation import Deadline
 from proofs.commands.check.subject import describe_saved
 from proofs.export.folder import MANIFEST, recheck_folder
 from proofs.report.base import Exit, Report
+from proofs.report.records import Rechecked, RecheckRecord
 from proofs.report.saved import NAME_A_REPORT, open_report
 from proofs.report.text import indented, table, text
 
@@ -38,10 +39,7 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class RecheckReport(Report):
-    """The report of `recheck`.
-
-    It has a `status`, its `subject`, and `results` that each have `name`, `status` and `detail`.
-    """
+    """The report of `recheck`."""
 
     command = "recheck"
 
@@ -71,16 +69,16 @@ class RecheckReport(Report):
     def exit_status(self) -> int:
         return {"confirmed": Exit.DONE, "failed": Exit.FAILED}.get(self.status, Exit.UNDECIDED)
 
-    def _fields(self) -> dict[str, Any]:
-        return {
-            "path": self.path,
-            "kind": self.kind,
-            "subject": [f"{label}: {line}" for label, line in self.subject],
-            "status": self.status,
-            "reason": self.reason,
-            "results": [item._asdict() for item in self.results],
-            "unchecked": list(self.unchecked),
-        }
+    def _record(self) -> RecheckRecord:
+        return RecheckRecord(
+            path=self.path,
+            kind=self.kind,
+            subject=[f"{label}: {line}" for label, line in self.subject],
+            status=self.status,
+            reason=self.reason,
+            results=[Rechecked(*item) for item in self.results],
+            unchecked=list(self.unchecked),
+        )
 
     def __rich__(self) -> RenderableType:
         return render_report(self)

@@ -31,6 +31,7 @@ from proofs.commands import measurements
 from proofs.commands.measurements import describe_trust
 from proofs.report import measured
 from proofs.report.measured import MeasuredReport, data_name, data_size, describe_table
+from proofs.report.measured_records import DataRecord, SettingRow
 from proofs.report.text import indented, status_text, table, text
 
 # The settings that `tradeoff` compares: those of a sweep, or a Lasso with a growing l2 term.
@@ -156,7 +157,7 @@ def _formulas(
 
 # Sparsity against stability, with the error as colour.
 
-Row = dict[str, Any]
+_Plotted = dict[str, Any]  # a setting, with its place `across`
 _MOST_LABELS = 16
 _PANELS = {
     "gap": "largest leave-one-out gap (lower is stabler)",
@@ -165,11 +166,11 @@ _PANELS = {
 }
 
 
-def label_of(row: Row) -> str:
+def label_of(row: SettingRow) -> str:
     return f"{row['algorithm']} {_varied(row)}".strip()
 
 
-def _varied(row: Row) -> str:
+def _varied(row: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={_brief(value)}" for name, value in row["varied"].items())
 
 
@@ -180,10 +181,12 @@ def _brief(value: str) -> str:
         return value
 
 
-def tradeoff_figure(rows: list[Row], data: dict[str, Any]) -> Any:
+def tradeoff_figure(settings: list[SettingRow], data: DataRecord) -> Any:
     # A model that shows no selection uses every feature.
     width = len(data.get("features", ()))
-    rows = [row | {"across": width if row["selected"] is None else row["selected"]} for row in rows]
+    rows: list[_Plotted] = [
+        {**row, "across": width if row["selected"] is None else row["selected"]} for row in settings
+    ]
     keys = [key for key in _PANELS if any(row[key] is not None for row in rows)][:2] or ["gap"]
     figure = require("matplotlib.figure", "data").Figure((10, 4.6), layout="constrained")
     title = f"Sparsity and stability, on {Path(data['file'] or 'the given data').name}"
@@ -203,7 +206,7 @@ def tradeoff_figure(rows: list[Row], data: dict[str, Any]) -> Any:
     return figure
 
 
-def _series(rows: list[Row]) -> Iterator[tuple[list[Row], str]]:
+def _series(rows: list[_Plotted]) -> Iterator[tuple[list[_Plotted], str]]:
     for number, marker in zip(
         range(max(r["series"] for r in rows) + 1 if rows else 0), cycle("os^Dv")
     ):
@@ -211,7 +214,7 @@ def _series(rows: list[Row]) -> Iterator[tuple[list[Row], str]]:
             yield members, marker
 
 
-def _draw(axes: Any, rows: list[Row], key: str, scale: Any) -> None:
+def _draw(axes: Any, rows: list[_Plotted], key: str, scale: Any) -> None:
     axes.set(xlabel="features selected", ylabel=_PANELS[key], axisbelow=True)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="0.92")
@@ -231,7 +234,7 @@ def _draw(axes: Any, rows: list[Row], key: str, scale: Any) -> None:
 _CROSS: dict[str, Any] = {"marker": "x", "color": measured.COLOURS[0], "linewidths": 1}
 
 
-def _add_legend(figure: Any, rows: list[Row]) -> None:
+def _add_legend(figure: Any, rows: list[_Plotted]) -> None:
     axes, series = figure.axes[0], list(_series(rows))
     handles = [axes.scatter([], [], 50, "0.6", marker=marker) for _, marker in series]
     names = [" and ".join(dict.fromkeys(r["algorithm"] for r in members)) for members, _ in series]
@@ -244,7 +247,7 @@ def _add_legend(figure: Any, rows: list[Row]) -> None:
         measured.set_text(label, name, 45)
 
 
-def _label(axes: Any, rows: list[Row], key: str) -> None:
+def _label(axes: Any, rows: list[_Plotted], key: str) -> None:
     """Each label takes the first free place beside its point, or is left out."""
     points = axes.transData.transform([(row["across"], row[key]) for row in rows] or [(0, 0)])
     box = require("matplotlib.transforms", "data").Bbox
@@ -287,28 +290,19 @@ class TradeoffReport(MeasuredReport):
     """The report of `tradeoff`. Its attributes are the keys of its JSON.
 
     Each algorithm is measured at every combination of the `--sweep` values that it has parameters
-    for, and always on the same halves. Each of the report's `rows` has `algorithm`, `params`, the
-    settings `varied`, and `series`, which numbers the algorithms given. Its figures are named as in
-    an audit, but `selected`, `trusted` and `flips` are counts. `is_dominated` is printed as
-    `beaten`. It compares `selected`, `loo_loss`, `gap` and `selection_stability`, or `flips` where
-    there is no index, among settings with the same loss. A setting whose `reason` says that it was
-    not fully measured is not compared.
+    for, and always on the same halves.
 
     In Python, `plot(path=None)` returns a matplotlib figure, and `to_frame()` a data frame.
     """
 
     command = "tradeoff"
     seed: int
-    data: dict[str, Any]
+    data: DataRecord
     sweep: dict[str, list[str]]
     subsamples: int
-    rows: list[dict[str, Any]] = field(default_factory=list)
+    rows: list[SettingRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    _reason: str = ""
-
-    @property
-    def reason(self) -> str:
-        return self._reason
+    reason: str = ""
 
     def to_frame(self) -> Any:
         """A data frame with one row a setting."""
@@ -336,13 +330,14 @@ class TradeoffReport(MeasuredReport):
         for column in rows.columns[1:-1]:
             column.justify, column.no_wrap = "right", True
         for row in self.rows:
-            cells = ("-" if row[k] is None else format(row[k], _COLUMNS[k][1]) for k in keys)
+            figures = {key: row.get(key) for key in keys}
+            cells = ("-" if v is None else format(v, _COLUMNS[k][1]) for k, v in figures.items())
             mark = "unknown" if row["reason"] else "beaten" if row["is_dominated"] else ""
             rows.add_row(*map(text, (label_of(row), *cells, mark)))
         return rows
 
     def _meaning_of_trusted(self) -> str:
-        bounded = [row["trust"] for row in self.rows if row["trusted"] is not None]
+        bounded = [row["trust"] for row in self.rows if row["trust"] and row["trusted"] is not None]
         if not bounded:
             return "no setting has a bound on its false features"
         assumed = dict.fromkeys(each for trust in bounded for each in trust["assumes"])
@@ -440,14 +435,14 @@ def compare(
         raise InputError("Give at least one algorithm.")
     values, data = read_sweep(sweep), source[0]
     settings = swept(given, options, values, plan.deadline)
-    described = {"file": os.fspath(data) if is_path(data) else None}
+    described = DataRecord(file=os.fspath(data) if is_path(data) else None)
     report = TradeoffReport(plan.seed, described, values, plan.subsamples)
     try:
         plan.progress("Reading the data")
         solvers = [setting.solver for setting in settings]
         table, unprepared = measurements.read_table(*source, solvers, plan.deadline)
     except Stopped as stop:
-        report._reason = str(stop)
+        report.reason = str(stop)
         return report
     report.data |= describe_table(table)
     if not values:
@@ -472,7 +467,7 @@ def _measure_all(
         outcome = leave_one_out(study, numbered)
         measurements.refuse_unprepared(outcome, unprepared)
         halves = fit_halves(study, numbered, outcome)
-        row = _row(study, setting, outcome, halves) | {"trust": describe_trust(study, plan, halves)}
+        row = _row(study, plan, setting, outcome, halves)
         report.rows.append(row)
         caveats = measurements.caveats(table, outcome, halves, plan.subsamples)
         if halves.reason and not row["reason"]:
@@ -484,14 +479,16 @@ def _measure_all(
     if len({row["loss"] for row in report.rows}) > 1:
         notes.append("Settings with different losses are not compared. --loss gives all the same.")
     report.notes = list(dict.fromkeys(notes))
-    report._reason = "; ".join(dict.fromkeys(row["reason"] for row in report.rows if row["reason"]))
+    report.reason = "; ".join(dict.fromkeys(row["reason"] for row in report.rows if row["reason"]))
 
 
 def _numbered(plan: Plan, heading: str) -> Plan:
     return replace(plan, progress=lambda line: plan.progress(f"{heading}: {line}"))
 
 
-def _row(study: Study, setting: Setting, outcome: Outcome, halves: Halves) -> Row:
+def _row(
+    study: Study, plan: Plan, setting: Setting, outcome: Outcome, halves: Halves
+) -> SettingRow:
     """A figure over some of the rows would not compare with the others, and is left out."""
     described = study.solver.to_json()
     selection = outcome.baseline and outcome.baseline.selection
@@ -514,17 +511,19 @@ def _row(study: Study, setting: Setting, outcome: Outcome, halves: Halves) -> Ro
         "method": outcome.method,
         "converged": not measurements.unconverged_fits(study.data, outcome, halves),
         "reason": measurements.why_unknown(study.data, outcome) or halves.failure,
+        "trust": describe_trust(study, plan, halves),
     }
 
 
-def beats(one: Row, other: Row) -> bool:
+def beats(one: SettingRow, other: SettingRow) -> bool:
     """Whether it is no worse on any count, and better on one. Both must have the same counts."""
     if one["reason"] or one["loss"] != other["loss"]:
         return False
     pairs = [(one[key], other[key]) for key in ("selected", "loo_loss", "gap", "flips")]
-    if None not in (one["selection_stability"], other["selection_stability"]):
+    if one["selection_stability"] is not None and other["selection_stability"] is not None:
         pairs[-1] = -one["selection_stability"], -other["selection_stability"]
     if any((mine is None) != (theirs is None) for mine, theirs in pairs):
         return False
-    known = [(a, b) for a, b in pairs if a is not None and abs(a - b) > _ALIKE * abs(b)]
-    return bool(known) and all(mine < theirs for mine, theirs in known)
+    known = [(a, b) for a, b in pairs if a is not None and b is not None]
+    differing = [(a, b) for a, b in known if abs(a - b) > _ALIKE * abs(b)]
+    return bool(differing) and all(mine < theirs for mine, theirs in differing)

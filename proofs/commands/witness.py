@@ -51,16 +51,16 @@ from proofs.report.measured import (
     new_axes,
     set_text,
 )
-from proofs.report.saved import (
-    SavedWitnesses,
+from proofs.report.measured_records import (
+    DataRecord,
+    ListedWitness,
+    ListedWitnesses,
+    UnmeasuredSize,
     WitnessFile,
     WitnessPoint,
     WitnessRow,
-    is_witness_file,
-    malformed,
-    read,
-    written,
 )
+from proofs.report.saved import is_witness_file, malformed, read, written
 from proofs.report.text import code, indented, table, text
 
 # The report of `witness`.
@@ -68,23 +68,19 @@ from proofs.report.text import code, indented, table, text
 
 @dataclass(repr=False)
 class WitnessReport(MeasuredReport):
-    """The report of `witness`.
+    """The report of `witness`. Its attributes are the keys of its JSON.
 
-    Its `rows` give `gap`, `scale`, `construction` and `converged` for each `algorithm` and `n`.
-    They add `kappa` and `B`, which are the largest ‖x‖₂ and |y|, the `tightened` settings, `notes`
-    and the saved `file`. Sizes that were not measured are listed in `unknown`, each with its
-    `reason`.
-
-    In Python, `plot(path=None)` returns a matplotlib figure.
+    Sizes that were not measured are listed in `unknown`. In Python, `plot(path=None)` returns a
+    matplotlib figure.
     """
 
     command = "witness"
     algorithms: list[dict[str, Any]]
     sizes: list[int]
     seed: int
-    data: dict[str, Any] | None
-    rows: list[dict[str, Any]] = field(default_factory=list)
-    unknown: list[dict[str, Any]] = field(default_factory=list)
+    data: DataRecord | None
+    rows: list[WitnessRow] = field(default_factory=list)
+    unknown: list[UnmeasuredSize] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -124,7 +120,8 @@ def _witnesses_of(report: WitnessReport, name: str) -> Iterator[RenderableType]:
     remarks: dict[str, list[int]] = {}
     for row in rows:
         ratio = f"{row['gap'] / row['scale']:.3g}" if row["scale"] else "-"
-        gap, scale, kappa, label = (f"{row[key]:.4g}" for key in ("gap", "scale", "kappa", "B"))
+        figures = row["gap"], row["scale"], row["kappa"], row["B"]
+        gap, scale, kappa, label = (f"{each:.4g}" for each in figures)
         cells = row["n"], gap, scale, ratio, kappa, label, row["construction"]
         measured.add_row(*map(text, cells))
         for remark in _remarks(row):
@@ -138,7 +135,7 @@ def _witnesses_of(report: WitnessReport, name: str) -> Iterator[RenderableType]:
     yield from (code(f"Saved {row['file']}") for row in rows if row["file"])
 
 
-def _remarks(row: dict[str, Any]) -> Iterator[str]:
+def _remarks(row: WitnessRow) -> Iterator[str]:
     if not row["converged"]:
         yield "a fit has not converged, so the gap includes the solver's own error"
     if row["tightened"]:
@@ -369,7 +366,7 @@ def _note_a_fixed_penalty(report: WitnessReport, solver: Solver, name: str) -> N
         )
 
 
-def _unknown(name: str, size: int, reason: object) -> dict[str, Any]:
+def _unknown(name: str, size: int, reason: object) -> UnmeasuredSize:
     return {"algorithm": name, "n": size, "reason": str(reason)}
 
 
@@ -388,7 +385,7 @@ def _as_file(witness: Witness) -> WitnessFile:
     )
 
 
-def _saved_row(name: str, witness: Witness, path: Path | None) -> dict[str, Any]:
+def _saved_row(name: str, witness: Witness, path: Path | None) -> WitnessRow:
     if path is not None:
         write_atomically(path, json.dumps(written(_as_file(witness)), allow_nan=False) + "\n")
     return {
@@ -413,12 +410,14 @@ def replay_report(report: dict, algorithm: Any | None, deadline: Deadline) -> li
     """Replay a witness file, or the files that a report of `witness` lists."""
     if is_witness_file(report):
         return [_replay_file(_read_witness(report), algorithm, deadline)]
-    rows = read(report, SavedWitnesses, "witness").rows
+    rows = read(report, ListedWitnesses, "witness").rows
     is_mixed = len({row.algorithm for row in rows}) > 1
     return [_replay_row(row, algorithm, is_mixed, deadline) for row in rows]
 
 
-def _replay_row(row: WitnessRow, algorithm: Any, is_mixed: bool, deadline: Deadline) -> NamedReplay:
+def _replay_row(
+    row: ListedWitness, algorithm: Any, is_mixed: bool, deadline: Deadline
+) -> NamedReplay:
     what = f"{row.algorithm}, n = {row.n}"
     if row.file is None:
         return what, None, "its data was not saved: run witness with --save DIR"

@@ -23,6 +23,7 @@ from orders.support.isolation import Stopped
 from orders.support.rationals import rational
 from orders.verdicts import Replay, Status, Verdict
 from proofs.paper import recorded_hypotheses
+from proofs.report.records import ConclusionRecord
 from proofs.smt.attempts import attempt
 from proofs.smt.obligations import Obligation
 from proofs.symbolic.all_sizes import prove_defined, prove_of_loss
@@ -283,12 +284,17 @@ class Conclusion:
     status: str
     text: str
     assumes: tuple[str, ...] = ()
-    bound: Mapping[str, Any] | None = None
+    bound: dict[str, Any] | None = None
     obligations: tuple[Obligation, ...] = field(default=(), repr=False, compare=False)
 
-    def to_json(self) -> dict[str, Any]:
-        lists = {"theorems": list(self.theorems), "assumes": list(self.assumes)}
-        return {**lists, "status": self.status, "text": self.text, "bound": self.bound}
+    def record(self) -> ConclusionRecord:
+        return ConclusionRecord(
+            theorems=list(self.theorems),
+            assumes=list(self.assumes),
+            status=self.status,
+            text=self.text,
+            bound=self.bound,
+        )
 
 
 def no_conclusion(why: str, *, is_settled: bool = False) -> Conclusion:

@@ -11,7 +11,7 @@ from orders.verdicts import Replay, Status, Verdict
 from proofs.conditions import redundancy
 from proofs.conditions.conclusion import conclude, keeps_error, replay_bound
 from proofs.conditions.decider import Decider
-from proofs.report.saved import SavedConclusion
+from proofs.report.records import ConclusionRecord
 from proofs.smt.attempts import replayed
 from proofs.smt.workers import Show, in_clean_process
 
@@ -50,7 +50,7 @@ def as_replay_of_proof(fresh: Verdict) -> Replay:
 
 def replay_conclusion(
     objective: Objective,
-    saved: SavedConclusion,
+    saved: ConclusionRecord,
     verdicts: Mapping[str, Verdict],
     budget: Budget,
     is_formula: bool = True,

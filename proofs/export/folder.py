@@ -16,8 +16,9 @@ from orders.support.files import write_together
 from orders.support.isolation import Deadline, Stopped, stream_isolated
 from orders.support.signals import uninterrupted
 from orders.verdicts import NamedReplay
-from proofs.report.base import FORMAT, json_text, versions
-from proofs.report.saved import Manifest, ManifestEntry, read, written
+from proofs.report.base import json_text, versions
+from proofs.report.records import Manifest, ManifestEntry
+from proofs.report.saved import FORMAT, read, written
 
 if TYPE_CHECKING:
     from proofs.smt.obligations import Obligation

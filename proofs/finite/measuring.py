@@ -12,7 +12,7 @@ from proofs.finite.grounding import Grounding, Rule, Side
 from proofs.finite.models import Model, Orders, as_fractions, saved_losses, saved_orders
 from proofs.finite.question import Question, Shape
 from proofs.finite.space import Array, Space, number_of
-from proofs.report.saved import Attained, SavedDataSet, SavedModel, SavedSample, written
+from proofs.report.records import Attained, DataSetRecord, ModelRecord, SampleRecord
 
 # Checks a whole order against every instance of every hypothesis. It uses no solver.
 
@@ -207,12 +207,12 @@ def optima(question: Question, grounding: Grounding, model: Model, shape: Shape,
     return [vectors[vector] for vector in np.flatnonzero(optimal)]
 
 
-def describe(question: Question, grounding: Grounding, model: Model) -> dict[str, Any]:
+def describe(question: Question, grounding: Grounding, model: Model) -> ModelRecord:
     """The saved form of an order with PME > 0: its figures, the data sets that matter, and all."""
     measures = measure(question, grounding, model)
     shown = attaining(question, grounding, model, measures)
     assert shown.w is not None and shown.test is not None
-    saved = SavedModel(
+    return ModelRecord(
         beta=Fraction(measures.beta),
         pme=Fraction(measures.pme),
         w=shown.w,
@@ -221,7 +221,6 @@ def describe(question: Question, grounding: Grounding, model: Model) -> dict[str
         loss_table=saved_losses(question, model),
         order=saved_orders(question, model),
     )
-    return written(saved)
 
 
 def attaining(
@@ -237,7 +236,7 @@ def attaining(
         doubled = space.find_data_set(_doubled(X), y)
         shown.append(("doubled", Shape(base.rows, larger.width), doubled))
         w = as_fractions(space.vectors(base.width)[error.vector])
-        test = SavedSample(*as_fractions(space.samples(base.width)[error.sample]))
+        test = SampleRecord(*as_fractions(space.samples(base.width)[error.sample]))
     if gap is not None:
         shown.append(("beta", larger, gap.data))
         shown.append(
@@ -247,7 +246,7 @@ def attaining(
     for role, shape, data in shown:
         X, y = as_fractions(space.data_set(shape, data))
         optimal = optima(question, grounding, model, shape, data)
-        data_sets.append(SavedDataSet(role, X, y, list(map(as_fractions, optimal))))
+        data_sets.append(DataSetRecord(role, X, y, list(map(as_fractions, optimal))))
     return Attained(w, test, data_sets)
 
 

@@ -18,7 +18,8 @@ import numpy as np
 from proofs.finite.grounding import Grounding
 from proofs.finite.question import Question, Shape
 from proofs.finite.space import Array, Loss
-from proofs.report.saved import SavedLoss, SavedModel, SavedOrders, malformed
+from proofs.report.records import LossEntry, ModelRecord, OrdersRecord
+from proofs.report.saved import malformed
 
 
 class Orders(NamedTuple):
@@ -53,27 +54,27 @@ def as_fractions(values: Any) -> Any:
     return tuple(map(as_fractions, values)) if isinstance(values, tuple) else Fraction(values)
 
 
-def saved_losses(question: Question, model: Model) -> list[SavedLoss] | None:
+def saved_losses(question: Question, model: Model) -> list[LossEntry] | None:
     if question.loss != "any":
         return None
     return [
-        SavedLoss(Fraction(y), as_fractions(products), loss)
+        LossEntry(Fraction(y), as_fractions(products), loss)
         for (y, products), loss in model.loss.values.items()
     ]
 
 
-def saved_orders(question: Question, model: Model) -> list[SavedOrders]:
+def saved_orders(question: Question, model: Model) -> list[OrdersRecord]:
     return [_saved_orders(shape, model.orders[shape]) for shape in question.shapes]
 
 
-def _saved_orders(shape: Shape, orders: Orders) -> SavedOrders:
+def _saved_orders(shape: Shape, orders: Orders) -> OrdersRecord:
     characters = np.where(orders.relations, b"1", b"0")
     relations = [[line.tobytes().decode() for line in relation] for relation in characters]
     relation_of = orders.relation_of.tolist() if len(relations) > 1 else None
-    return SavedOrders(shape.rows, shape.width, relations, relation_of)
+    return OrdersRecord(shape.rows, shape.width, relations, relation_of)
 
 
-def read_model(question: Question, grounding: Grounding, saved: SavedModel) -> Model:
+def read_model(question: Question, grounding: Grounding, saved: ModelRecord) -> Model:
     by_shape = {Shape(each.rows, each.features): each for each in saved.order}
     if len(saved.order) != len(by_shape) or set(by_shape) != set(question.shapes):
         raise malformed("finite", "its order does not cover each shape of the scope once")
@@ -86,7 +87,7 @@ def read_model(question: Question, grounding: Grounding, saved: SavedModel) -> M
     return Model(orders, Loss(values, grounding.terms))
 
 
-def _read_orders(grounding: Grounding, shape: Shape, saved: SavedOrders) -> Orders:
+def _read_orders(grounding: Grounding, shape: Shape, saved: OrdersRecord) -> Orders:
     vectors = grounding.space.count_vectors(shape.width)
     data_sets = grounding.space.count_data_sets(shape)
     for relation in saved.relations:

@@ -25,7 +25,6 @@ from proofs.finite.models import Model, Orders
 from proofs.finite.question import Question, Shape, data_sets
 from proofs.finite.report import OrderFinding
 from proofs.finite.space import Array
-from proofs.report.saved import written
 
 Scored = tuple[Any, Any]  # (X, y, w), and its score
 _MOST_CALLS = 2_000_000
@@ -108,7 +107,7 @@ def _finding(
         for name in question.hypotheses
     }
     measures = measure(question, grounding, model)
-    shown = written(attaining(question, grounding, model, measures))
+    shown = attaining(question, grounding, model, measures)
     return OrderFinding(conditions, measures.beta, measures.pme, shown)
 
 

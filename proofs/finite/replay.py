@@ -22,14 +22,15 @@ from proofs.finite.question import (
     read_loss,
     read_scope,
 )
-from proofs.report.saved import SavedModel, SavedScope, malformed, read
+from proofs.report.records import FiniteRecord, ModelRecord
+from proofs.report.saved import malformed, read
 
 _TITLES = {"countermodel": "countermodel", "example": "example with PME > 0"}
 
 
 def replay_report(report: dict, algorithm: Any | None, deadline: Deadline) -> list[NamedReplay]:
     """One (what, confirmed?, detail) for each order in the report."""
-    saved = read(report, SavedScope, "finite")
+    saved = read(report, FiniteRecord, "finite")
     try:
         question, own_axioms = _read_question(saved)
     except InputError as error:
@@ -47,16 +48,16 @@ def replay_report(report: dict, algorithm: Any | None, deadline: Deadline) -> li
                 confirmed = None
                 detail += "; but a report does not hold the code of your own axioms"
             results.append((f"{question.theorem}: {_TITLES[key]}", confirmed, detail))
-    if report.get("conditions") or report.get("beta") is not None:
+    if saved.conditions or saved.beta is not None:
         if algorithm is None and saved.order and "formula" in saved.order:
             algorithm = read_objective(saved.order)
-        outcome = _replay_order(question, report, algorithm, deadline, bool(own_axioms))
+        outcome = _replay_order(question, saved, algorithm, deadline, bool(own_axioms))
         results.append(("the order that was given", *outcome[:2]))
     return results
 
 
 def _replay_order(
-    question: Question, report: dict, order: Any, deadline: Deadline, has_own_axioms: bool
+    question: Question, saved: FiniteRecord, order: Any, deadline: Deadline, has_own_axioms: bool
 ) -> Replay:
     """Every instance is tried again."""
     from proofs.finite.own_order import examine, require_suitable
@@ -67,15 +68,16 @@ def _replay_order(
         return Replay(None, "a report never runs code: name the order with --algorithm")
     require_suitable(question, order)
     try:
-        fresh = examine(question, order, deadline).to_json()
+        fresh = examine(question, order, deadline)
     except Stopped as stopped:
         return Replay(None, str(stopped))
-    if wrong := [key for key, value in fresh.items() if report.get(key) != value]:
+    found = {**fresh._asdict(), "conditions": fresh.verdicts}
+    if wrong := [key for key, value in found.items() if getattr(saved, key) != value]:
         return Replay(False, f"{order.name} does not give the report's {' and '.join(wrong)}")
-    return Replay(True, f"{order.name} has β = {fresh['beta']} and PME = {fresh['pme']}")
+    return Replay(True, f"{order.name} has β = {fresh.beta} and PME = {fresh.pme}")
 
 
-def _read_question(saved: SavedScope) -> tuple[Question, list[str]]:
+def _read_question(saved: FiniteRecord) -> tuple[Question, list[str]]:
     theorem, loss, names = saved.theorem, read_loss(saved.loss), saved.hypotheses
     scope = read_scope(theorem, loss, saved.scope)
     own = [name for name in names if name in saved.own_axioms and name not in BUILT_IN]
@@ -88,7 +90,7 @@ def _read_question(saved: SavedScope) -> tuple[Question, list[str]]:
 
 
 def _replay_in_time(
-    question: Question, saved: SavedModel, key: str, deadline: Deadline
+    question: Question, saved: ModelRecord, key: str, deadline: Deadline
 ) -> tuple[bool | None, str]:
     try:
         return run_isolated(lambda: _replay(question, saved, key), deadline)
@@ -96,7 +98,7 @@ def _replay_in_time(
         return None, str(stopped)
 
 
-def _replay(question: Question, saved: SavedModel, key: str) -> tuple[bool, str]:
+def _replay(question: Question, saved: ModelRecord, key: str) -> tuple[bool, str]:
     grounding = Grounding(question)
     model = read_model(question, grounding, saved)
     if fault := first_fault(question, grounding, model):
@@ -116,7 +118,7 @@ def _replay(question: Question, saved: SavedModel, key: str) -> tuple[bool, str]
 
 
 def _is_shown_truly(
-    question: Question, grounding: Grounding, model: Model, saved: SavedModel
+    question: Question, grounding: Grounding, model: Model, saved: ModelRecord
 ) -> bool:
     """Whether the readable part has the order's optima, and a test that attains the PME."""
     space, width = grounding.space, question.base.width

@@ -1,19 +1,21 @@
 """The result of checking a theorem in a finite scope."""
 
-import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from msgspec import UNSET
 from rich.console import Group, RenderableType
 
 from orders.axioms import TITLES
 from orders.objective import Objective
 from orders.order import Order
-from orders.verdicts import Status, Verdict
+from orders.verdicts import Status, Verdict, VerdictRecord
 from proofs.finite.question import THEOREMS, Question
 from proofs.report.base import Exit, Report
+from proofs.report.records import Attained, FiniteRecord, ModelRecord
+from proofs.report.saved import written
 from proofs.report.text import indented, status_text, table, text, vector
 
 _MOST_SHOWN = 12
@@ -38,8 +40,8 @@ class Finding:
 
     status: Status
     reason: str
-    countermodel: dict[str, Any] | None = None
-    example: dict[str, Any] | None = None
+    countermodel: ModelRecord | None = None
+    example: ModelRecord | None = None
     encoding: dict[str, Any] | None = None
     minimal: list[list[str]] | None = None
     notes: list[str] = field(default_factory=list)
@@ -52,29 +54,17 @@ class OrderFinding(NamedTuple):
     conditions: dict[str, Verdict]
     beta: Fraction
     pme: Fraction
-    attained: dict[str, Any]
+    attained: Attained
 
-    def to_json(self) -> dict[str, Any]:
-        conditions = {name: each.to_json() for name, each in self.conditions.items()}
-        figures = {"beta": str(self.beta), "pme": str(self.pme)}
-        return {"conditions": conditions, **figures, "attained": self.attained}
+    @property
+    def verdicts(self) -> dict[str, VerdictRecord]:
+        return {name: each.to_json() for name, each in self.conditions.items()}
 
 
 class ScopeReport(Report):
-    """The report of `finite`. Each attribute has the meaning of the JSON key of the same name.
+    """The report of `finite`. Its attributes are the keys of a `FiniteRecord`.
 
-    The question is in `theorem`, `loss`, `optimal`, `scope`, `hypotheses`, `own_axioms` and
-    `own_irf`. The answer is in `status`, `reason`, `notes`, `minimal` and `encoding`, with an order
-    as `countermodel` or as `example`.
-
-    An order has its `beta` and `pme`, the `w` and `test` that attain the PME, and the `data_sets`
-    shown, each with its `role`, `X`, `y` and `optimal` vectors. Its `order` and `loss_table` hold
-    all of it, in the format that the module `proofs.finite.models` describes.
-
-    With `--order`, the report describes that `order`, and has its `conditions`, its `beta` and
-    `pme`, and in `attained` the same `w`, `test` and `data_sets`. A condition is `unknown` if it
-    fails only on ties that rounding may have decided. The order may be asked at most 2 million
-    times.
+    `countermodel`, `example` and `attained` hold plain JSON values.
     """
 
     command = "finite"
@@ -101,16 +91,16 @@ class ScopeReport(Report):
         self.conditions = of_order.conditions if of_order else {}
         self.beta = of_order.beta if of_order else None
         self.pme = of_order.pme if of_order else None
-        self.attained = of_order.attained if of_order else None
-        self._of_order = of_order
+        self.attained = written(of_order.attained) if of_order else None
+        self._finding, self._of_order = finding, of_order
         self.seed = seed
         self.status = finding.status
         self.reason = finding.reason
         self.notes = finding.notes
         self.encoding = finding.encoding
         self.minimal = finding.minimal
-        self.countermodel = finding.countermodel
-        self.example = finding.example
+        self.countermodel = written(finding.countermodel) if finding.countermodel else None
+        self.example = written(finding.example) if finding.example else None
         self._asked_for_minimal = minimal
 
     @property
@@ -118,13 +108,29 @@ class ScopeReport(Report):
         decided = {Status.HOLDS_IN_SCOPE: Exit.DONE, Status.REFUTED: Exit.FAILED}
         return decided.get(self.status, Exit.UNDECIDED)
 
-    def _fields(self) -> dict[str, Any]:
-        fields = {**vars(self), "scope": self.scope.to_json(), "status": self.status.value}
-        if not fields.pop("_asked_for_minimal"):
-            del fields["minimal"]
-        of_order = fields.pop("_of_order")
-        fields["order"] = self.order and self.order.to_json()
-        return copy.deepcopy(fields | (of_order.to_json() if of_order else {}))
+    def _record(self) -> FiniteRecord:
+        return FiniteRecord(
+            theorem=self.theorem,
+            scope=self.scope.to_json(),
+            loss=self.loss,
+            optimal=self.optimal,
+            hypotheses=self.hypotheses,
+            own_axioms=self.own_axioms,
+            own_irf=self.own_irf,
+            order=self.order.to_json() if self.order else None,
+            conditions=self._of_order.verdicts if self._of_order else {},
+            beta=self.beta,
+            pme=self.pme,
+            attained=self._of_order.attained if self._of_order else None,
+            seed=self.seed,
+            status=self.status.value,
+            reason=self.reason,
+            notes=self.notes,
+            encoding=self.encoding,
+            minimal=self.minimal if self._asked_for_minimal else UNSET,
+            countermodel=self._finding.countermodel,
+            example=self._finding.example,
+        )
 
     def __rich__(self) -> RenderableType:
         return render(self)

@@ -11,11 +11,11 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from orders.support.files import write_atomically
+from proofs.report.saved import FORMAT, written
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-FORMAT = 1
 _PACKAGES = ("nofreelunch", "z3-solver", "cvc5", "sympy", "hypothesis", "numpy")
 
 
@@ -50,8 +50,8 @@ class Report(ABC):
     command: ClassVar[str]
 
     @abstractmethod
-    def _fields(self) -> dict[str, Any]:
-        """The command's inputs and results, as plain JSON values."""
+    def _record(self) -> object:
+        """The command's inputs and results, as a typed record."""
 
     @abstractmethod
     def __rich__(self) -> RenderableType:
@@ -64,7 +64,7 @@ class Report(ABC):
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        fields = self._fields()
+        fields = written(self._record())
         if fields.get("timeout") == math.inf:  # no limit, and JSON has no infinity
             fields["timeout"] = None
         return {**header(self.command), **fields}

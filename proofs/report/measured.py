@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from orders.support.errors import InputError, require
 from orders.support.files import check_destination, write_atomically
 from proofs.report.base import Exit, Report, versions
+from proofs.report.measured_records import DataRecord
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,6 +85,8 @@ def new_axes(title: str, across: str, up: str, figure: Any = None) -> Any:
 
 
 class MeasuredReport(Report):
+    """A dataclass that is its own record: its fields are the keys of its JSON."""
+
     @property
     @abstractmethod
     def reason(self) -> str:
@@ -100,13 +103,13 @@ class MeasuredReport(Report):
     def exit_status(self) -> int:
         return Exit.UNDECIDED if self.reason else Exit.DONE
 
-    def _fields(self) -> dict[str, Any]:
-        public = {key: value for key, value in vars(self).items() if key != "_reason"}
-        return {"status": self.status, "reason": self.reason, **public}
+    def _record(self) -> object:
+        return self
 
     def to_json(self) -> dict[str, Any]:
-        solvers = versions("scikit-learn", "cvxpy", "clarabel")
-        return {**super().to_json(), "versions": dict(solvers)}
+        solvers = dict(versions("scikit-learn", "cvxpy", "clarabel"))
+        outcome = {"status": self.status, "reason": self.reason}
+        return {**super().to_json(), "versions": solvers, **outcome}
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Figure:
         """The picture, as a matplotlib figure. With a path, it is also written there."""
@@ -118,14 +121,16 @@ class MeasuredReport(Report):
         return figure
 
 
-def describe_table(table: Dataset) -> dict[str, Any]:
-    described = {"target": list(table.targets), "features": list(table.features), "n": len(table.y)}
+def describe_table(table: Dataset) -> DataRecord:
+    described = DataRecord(
+        target=list(table.targets), features=list(table.features), n=len(table.y)
+    )
     if table.groups is not None:
         described["groups"] = len(set(table.groups.codes.tolist()))
     return described
 
 
-def data_size(data: dict[str, Any]) -> str:
+def data_size(data: DataRecord) -> str:
     """To follow its name. Nothing if it was not read in time."""
     if "n" not in data:
         return ""
@@ -133,5 +138,5 @@ def data_size(data: dict[str, Any]) -> str:
     return f": {data['n']:,} rows{groups}, {len(data['features']):,} features"
 
 
-def data_name(data: dict[str, Any] | None) -> str:
+def data_name(data: DataRecord | None) -> str:
     return "synthetic data" if data is None else data["file"] or "the given data"

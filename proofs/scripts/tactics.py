@@ -3,7 +3,6 @@
 import random
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ from proofs.kernel import (
     term,
 )
 from proofs.kernel.terms import script, subterms
+from proofs.report.records import Failure
 from proofs.scripts import definitions
 from proofs.scripts.definitions import (
     ForAll,
@@ -40,43 +40,6 @@ from proofs.smt.steps import current_limits, model_values
 
 _MACHINERY = tuple(str(Path(__file__).parents[1] / each) for each in ("scripts", "kernel", "smt"))
 _MOST_VALUES, _MOST_OPAQUE = 24, 6
-
-
-@dataclass(frozen=True)
-class Failure:
-    """`assignment` makes the step's premises true and its goal false.
-
-    `opaque` has terms whose definition z3 was not given, so that their values may be impossible.
-    """
-
-    lemma: str
-    file: str
-    line: int
-    reason: str
-    goal: str = ""
-    assignment: dict[str, str] = field(default_factory=dict)
-    opaque: list[str] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        lines = [
-            f"In {self.lemma}, at {self.file}:{self.line}",
-            self.reason[:1].upper() + self.reason[1:],
-        ]
-        if self.goal:
-            lines.append(f"Goal: {self.goal}")
-        if self.assignment:
-            lines.append("The premises hold and the goal is false when:")
-            lines += [
-                f"  {name} {'is' if value in ('true', 'false') else '='} {value}"
-                for name, value in self.assignment.items()
-            ]
-        if self.opaque:
-            lines.append(
-                "z3 was not told what these opaque terms mean, and may have given them impossible "
-                "values. Add unfold(...) for any that the step needs:"
-            )
-            lines += [f"  {each}" for each in self.opaque]
-        return "\n".join(lines)
 
 
 class ProofFailed(StepFailed):
@@ -101,7 +64,8 @@ def explain(error: StepFailed, lemma: str, goal: Term, premises: Sequence[Term])
     frame = script_frame(traceback.extract_stack())
     failure = Failure(lemma, frame.filename, frame.lineno or 0, reason, shown, assignment)
     opaque = [] if error.undecided else left_folded([*premises, goal])[:_MOST_OPAQUE]
-    return ProofFailed(replace(failure, opaque=list(map(_as_call, opaque))), error.undecided)
+    failure.opaque = list(map(_as_call, opaque))
+    return ProofFailed(failure, error.undecided)
 
 
 def _as_call(atom: Term) -> str:

@@ -3,9 +3,9 @@
 import re
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
 
+from msgspec import UNSET
 from rich.console import Group, RenderableType
 from rich.text import Text
 
@@ -13,11 +13,12 @@ from orders.axioms import TITLES
 from orders.verdicts import Status
 from proofs.kernel import FALSE, Hypothesis, KernelError, StepFailed, Term, Theorem
 from proofs.kernel.terms import script, subterms
+from proofs.report.records import Failure, ProofStep, ResultRecord
 from proofs.report.text import code, indented, plain_text, status_text, table, text
 from proofs.scripts.definitions import is_defined, own_definitions
 from proofs.scripts.lemmas import NAMES, ProvesNothing, is_compatible, is_the_papers, summary
 from proofs.scripts.notation import Page, show
-from proofs.scripts.tactics import Failure, ProofFailed, known_about, script_frame
+from proofs.scripts.tactics import ProofFailed, known_about, script_frame
 from proofs.smt.obligations import Obligation
 from proofs.smt.steps import current_limits, decide
 
@@ -47,24 +48,26 @@ class Result:
     def obligations(self) -> int:
         return len(self.steps)
 
-    def to_json(self, with_steps: bool = False) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "status": self.status.value,
-            "hypotheses": list(self.hypotheses),
-            "obligations": self.obligations,
-            "reason": self.reason,
-            "description": self.description,
-            "statement": self.statement,
-            "assumes": [f"{name}: {statement}" for name, statement in self.assumptions.items()],
-            "definitions": list(self.definitions),
-            "failure": asdict(self.failure) if self.failure else None,
-            **({"steps": self._named_goals()} if with_steps else {}),
-        }
+    @property
+    def named_goals(self) -> list[ProofStep]:
+        return [
+            ProofStep(step.name, goal) for step, goal in zip(self.steps, self.goals, strict=True)
+        ]
 
-    def _named_goals(self) -> list[dict[str, str]]:
-        pairs = zip(self.steps, self.goals, strict=True)
-        return [{"lemma": step.name, "goal": goal} for step, goal in pairs]
+    def record(self, with_steps: bool) -> ResultRecord:
+        return ResultRecord(
+            name=self.name,
+            status=self.status.value,
+            hypotheses=list(self.hypotheses),
+            obligations=self.obligations,
+            reason=self.reason,
+            description=self.description,
+            statement=self.statement,
+            assumes=[f"{name}: {statement}" for name, statement in self.assumptions.items()],
+            definitions=list(self.definitions),
+            failure=self.failure,
+            steps=self.named_goals if with_steps else UNSET,
+        )
 
     def __repr__(self) -> str:
         return plain_text(render_result(self))
@@ -88,8 +91,8 @@ def render_result(result: Result, with_steps: bool = False) -> RenderableType:
         parts += [code(f"  {place}"), *(indented(text(line)) for line in details)]
     if with_steps and result.steps:
         rows = table("Step", "In", "Shows")
-        for number, step in enumerate(result._named_goals(), 1):
-            rows.add_row(*map(text, (number, step["lemma"], step["goal"])))
+        for number, step in enumerate(result.named_goals, 1):
+            rows.add_row(*map(text, (number, step.lemma, step.goal)))
         parts.append(indented(rows))
     return Group(heading, *parts)
 

@@ -8,6 +8,16 @@ from typing import Any
 
 from orders.support.errors import encodable
 from orders.verdicts import Cause, Status
+from proofs.report.records import (
+    Alternative,
+    BoundsAt,
+    FamilyRecord,
+    LowerBound,
+    MeasuredGaps,
+    Remedy,
+    Sensitivity,
+    StabilityRecord,
+)
 from proofs.smt.obligations import Obligation
 from proofs.stability.scope import Scope
 
@@ -41,64 +51,32 @@ class Symbolic:
 class Stability:
     """Whether an objective is uniformly stable, with the evidence.
 
-    Its JSON has `status`, `reason`, `assumes`, `cause` and these keys, which are null where they do
-    not apply.
-
-    - `bound`, `steps`: the bound on βₙ for one row, in sympy's syntax, and the main steps of its
-      proof.
-    - `assumed_rules`: the rules in the proof that Lean has not proved.
-    - `sensitivity`: `loss` and `weights`, each with a bound for `remove` and for `replace`, and
-      `assumes`. If it is null, `no_sensitivity` says why.
-    - `lower`: a lower `bound` on βₙ, with `assumes`, `rows`, and the upper bound's `ratio` to it if
-      it holds for large n.
-    - `at`: the bounds as numbers: `values`, `loss`, `weights`, whether they hold only
-      `in_expectation`, `lower`, `largest_loss`, `confidence`, and `generalisation` or the reason
-      `no_generalisation`.
-    - `growth`, `step_terms`: with `--steps`, how the bound grows with their number, and the terms
-      that take the `gradient` and the `proximal` step.
-    - `family`: `rows`, `removed`, `test`, `gap`, `every_solver`, `params`, `optima` and `hints`.
-      For each k ≥ `from_repeats`, a row `x`, `y` stands `per_repeat`·k + `once` times.
-    - `remedy`: `formula`, `params`, `bound`, `assumes`, `changes`, `text`, `cost`, `certificate`
-      and `estimator`.
-    - `alternatives`: a list. Each has `options` for `check`, `bound`, `assumes`, `text`, `growth`
-      and `certificate`.
-    - `measured`: for a solver with no objective: the `sizes` tried, the `gaps` found, and whether
-      the gap `persists`.
-    - `certificate`: what `recheck` checks. `rests_on` names its checkers.
-
-    The text report writes `kappa` as κ, `lam` as λ, and so on. If a parameter of yours is called
-    `kappa` or `B`, the bound uses `R` or `Y` for ours. A name that sympy would misread, such as
-    `E`, gains an underscore. `v_min` and `v_max` are the extremes of a per-feature parameter `v`.
-
-    In Python, `bound` is a sympy expression, and `family` and `remedy` hold plain JSON values.
-    Three attributes are internal. `sentences` tell the proof's main steps, with each constant
-    `marked`. `limits` are the bound's symbols for the sizes of x and y, and `origins` says what its
-    respelled symbols stand for.
-
-    A measured gap `persists` if it has not halved over the last 16-fold growth in the rows, or has
-    fallen by less than 15% over the last 4-fold one.
+    Its attributes are the keys of a `StabilityRecord`. `bound` is a sympy expression, and the other
+    parts hold plain JSON values. Three attributes are internal. `sentences` tell the proof's main
+    steps, with each constant `marked`. `limits` are the bound's symbols for the sizes of x and y,
+    and `origins` says what its respelled symbols stand for.
     """
 
     status: str
     reason: str
     assumes: tuple[str, ...] = ()
     beta: Symbolic | None = None
-    family: Mapping[str, Any] | None = None
-    remedy: Mapping[str, Any] | None = None
+    family: FamilyRecord | None = None
+    remedy: Remedy | None = None
     sentences: tuple[str, ...] = field(default=(), repr=False)
     assumed_rules: tuple[str, ...] = ()
     limits: tuple[Symbolic, ...] = field(default=(), repr=False)
     origins: Mapping[str, str] = field(default_factory=dict, repr=False)
     cause: Cause | None = None
     certificate: Mapping[str, Any] | None = field(default=None, repr=False)
-    sensitivity: Mapping[str, Any] | None = field(default=None, repr=False)
+    sensitivity: Sensitivity | None = field(default=None, repr=False)
     no_sensitivity: str | None = field(default=None, repr=False)
-    lower: Mapping[str, Any] | None = field(default=None, repr=False)
-    at: Mapping[str, Any] | None = field(default=None, repr=False)
-    alternatives: Sequence[Mapping[str, Any]] = field(default_factory=list, repr=False)
+    lower: LowerBound | None = field(default=None, repr=False)
+    at: BoundsAt | None = field(default=None, repr=False)
+    alternatives: Sequence[Alternative] = field(default_factory=list, repr=False)
     growth: str | None = field(default=None, repr=False)
-    step_terms: Mapping[str, list[str]] | None = field(default=None, repr=False)
-    measured: Mapping[str, Any] | None = None
+    step_terms: dict[str, list[str]] | None = field(default=None, repr=False)
+    measured: MeasuredGaps | None = None
     scope: Scope = field(default_factory=Scope, repr=False)
     warnings: tuple[str, ...] = field(default=(), repr=False)
     obligations: tuple[Obligation, ...] = field(default=(), repr=False, compare=False)
@@ -115,12 +93,12 @@ class Stability:
         bound = "" if self.beta is None else f" βₙ ≤ {self.beta}"
         return encodable(f"{self.status}: {self.reason}{bound}")
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> StabilityRecord:
         return {
             "status": self.status,
             "reason": self.reason,
             "assumes": list(self.assumes),
-            "bound": self.beta and self.beta.text,
+            "bound": self.beta.text if self.beta else None,
             "family": self.family,
             "remedy": self.remedy,
             "steps": self.steps,

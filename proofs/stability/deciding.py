@@ -137,7 +137,7 @@ def _without_bound(
 def _within(found: Stability, scope: Scope) -> Stability:
     """An optimum is within ε of the least value, but a solver that stops there need not find it."""
     assert found.family is not None
-    family, reason = dict(found.family), found.reason
+    family, reason = found.family.copy(), found.reason
     if scope.is_inexact:
         family["every_solver"] = False
         reason = reason.replace("any optimum with it and any without", "two of the optima")

@@ -1,10 +1,9 @@
 """Checked bounds as numbers. Upper bounds are rounded up, and the lower bound down."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
 
 import sympy
 
@@ -14,6 +13,7 @@ from orders.formula.expressions import exact_value
 from orders.formula.parameters import extremes, read_parameters
 from orders.objective import Objective
 from orders.support.errors import InputError, shorten, suggestion
+from proofs.report.records import BoundsAt, ChangesAt
 from proofs.stability.checker.bounds.certificate import SENSITIVITY
 from proofs.stability.checker.bounds.claims import BOUND
 from proofs.stability.checker.numbers import Expression, NotShown
@@ -114,17 +114,14 @@ class Evaluation:
                 ]
         return None
 
-    def numbers(self) -> dict[str, Any]:
-        found = {
-            kind: {change: _above(self._exact(bound)) for change, bound in bounds.items()}
-            for kind, bounds in self.proved.sensitivity.items()
-        }
+    def numbers(self) -> BoundsAt:
         excess, why_not = self._generalisation()
         return {
             "values": {
                 k: int(v) if v.denominator == 1 else float(v) for k, v in self.values.items()
             },
-            **found,
+            "loss": self._changes("loss"),
+            "weights": self._changes("weights"),
             "in_expectation": self.proved.scope.method == SGD,
             "lower": self._lower(),
             "largest_loss": _above(self._exact(self.proved.largest_loss)),
@@ -132,6 +129,10 @@ class Evaluation:
             "generalisation": _above(excess),
             "no_generalisation": why_not,
         }
+
+    def _changes(self, measure: str) -> ChangesAt:
+        found = {k: _above(self._exact(v)) for k, v in self.proved.sensitivity[measure].items()}
+        return ChangesAt(remove=found["remove"], replace=found["replace"])
 
     def _lower(self) -> float | None:
         lower = self.proved.lower
@@ -174,7 +175,7 @@ def _above(number: Fraction | None) -> float | None:
     return nearest if Fraction(nearest) >= number else math.nextafter(nearest, math.inf)
 
 
-def warnings_about(proved: Proved, numbers: Mapping[str, Any]) -> Iterator[str]:
+def warnings_about(proved: Proved, numbers: BoundsAt) -> Iterator[str]:
     change, most = numbers["loss"]["remove"], numbers["largest_loss"]
     start = "At these values the bound is useless:"
     if change is None and proved.sensitivity["loss"]["remove"] is not None:

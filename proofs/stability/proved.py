@@ -12,6 +12,7 @@ from orders.formula.parameters import Parameter, extremes, read_parameters
 from orders.objective import Objective, is_kernel_machine
 from orders.support.budget import Budget
 from orders.support.errors import InputError
+from proofs.report.records import Changes, LowerBound, Sensitivity
 from proofs.stability.checker.bounds import certificate
 from proofs.stability.checker.bounds.certificate import SENSITIVITY, VANISHES, Certificate, Checked
 from proofs.stability.checker.bounds.claims import (
@@ -144,18 +145,18 @@ class Proved:
             found.append(f"{least} ≤ {name}[j] ≤ {greatest}")
         return found
 
-    def sensitivity_json(self) -> dict[str, Any] | None:
+    def sensitivity_json(self) -> Sensitivity | None:
         if self.sensitivity["weights"]["remove"] is None:
             return None
-        texts = {
-            measure: {
-                change: None if v is None else self.symbols.text(v) for change, v in found.items()
-            }
-            for measure, found in self.sensitivity.items()
-        }
-        return {**texts, "assumes": self.assumptions(SENSITIVITY)}
+        loss, weights = self._changes("loss"), self._changes("weights")
+        return Sensitivity(loss=loss, weights=weights, assumes=self.assumptions(SENSITIVITY))
 
-    def lower_json(self) -> dict[str, Any] | None:
+    def _changes(self, measure: str) -> Changes:
+        bounds = (self.sensitivity[measure][change] for change in ("remove", "replace"))
+        remove, replace = (None if each is None else self.symbols.text(each) for each in bounds)
+        return Changes(remove=remove, replace=replace)
+
+    def lower_json(self) -> LowerBound | None:
         if (found := self.lower) is None:
             return None
         text, copies = self.symbols.text, dict(zip(ROLES, ("n - 1", "1", "0"), strict=True))

@@ -24,6 +24,7 @@ from orders.support.isolation import Deadline
 from orders.verdicts import Replay
 from proofs.commands.check.workers import Findings
 from proofs.conditions.conclusion import conclude, no_conclusion
+from proofs.report.records import MeasuredGaps
 from proofs.smt.workers import Show
 from proofs.stability.answer import STABILITY, UNKNOWN, Stability
 from proofs.stability.scope import Scope
@@ -149,7 +150,8 @@ def of_solver(
         show("Measuring how far one row moves it")
         gaps = by_output.measure_gaps(solver, deadline)
         reason = f"Nothing is proved, since {why}. {_trend(gaps.persists, gaps.reason)}"
-        answer = Stability(UNKNOWN, reason, cause=gaps.cause, measured=gaps.to_json())
+        measured = MeasuredGaps(sizes=gaps.sizes, gaps=gaps.gaps, persists=gaps.persists)
+        answer = Stability(UNKNOWN, reason, cause=gaps.cause, measured=measured)
         found = found._replace(stability=answer)
     return found
 

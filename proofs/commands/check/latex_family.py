@@ -1,12 +1,12 @@
 """A family of data sets and the proof of its gap, in LaTeX."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from orders.formula.latex import number
 from orders.formula.parameters import read_parameters
 from proofs.commands.check.notation import Notation, listed, vector
 from proofs.commands.check.stability import copies
+from proofs.report.records import FamilyRecord, FamilyRow
 from proofs.stability.answer import Stability
 
 _BY_A_RARE_CLASS = (
@@ -23,9 +23,10 @@ def family_and_proof(notation: Notation, answer: Stability) -> Iterator[str]:
     from proofs.commands.check.latex_identities import exact_proof
     from proofs.commands.check.latex_queries import proof_by_boxes, proof_by_queries
     from proofs.stability.checker.families.certificate import EXACT, INTERVALS, RARE_CLASS
-    from proofs.stability.replay_family import printed_family
+    from proofs.stability.replay.family import printed_family
 
-    saved, certificate = answer.family or {}, answer.certificate or {}
+    assert answer.family is not None
+    saved, certificate = answer.family, answer.certificate or {}
     letter = _unused("k", notation)
     fixed, family = printed_family(notation.objective, saved)
     yield from _claim(notation, saved, letter)
@@ -51,19 +52,23 @@ def _unused(letter: str, notation: Notation) -> str:
     return letter + ("'" if letter in notation.names.values() else "")
 
 
-def _claim(notation: Notation, family: Mapping[str, Any], letter: str) -> Iterator[str]:
+def _row(row: FamilyRow, letter: str) -> str:
+    count = copies(row["per_repeat"], row["once"], letter)
+    return f"{count} & {vector(row['x'])} & {vector(row['y'])}"
+
+
+def _claim(notation: Notation, family: FamilyRecord, letter: str) -> Iterator[str]:
     values = [f"${notation.setting(each)}$" for each in read_parameters(family["params"]).values()]
     start, gap = family["from_repeats"], number(family["gap"])
     yield "It is not uniformly stable."
     yield f"For {listed([*values, 'every whole'])} ${letter} \\ge {start}$, take"
     yield from (r"\[ \begin{array}{lll}", r"\text{copies} & x & y \\ \hline")
-    yield " \\\\\n".join(
-        f"{copies(row, letter)} & {vector(row['x'])} & {vector(row['y'])}" for row in family["rows"]
-    )
+    yield " \\\\\n".join(_row(row, letter) for row in family["rows"])
     test, who = family["test"], "every" if family["every_solver"] else "some"
-    size = {key: sum(row[key] for row in family["rows"]) for key in ("per_repeat", "once")}
+    per_repeat, once = (sum(row[key] for row in family["rows"]) for key in ("per_repeat", "once"))
+    size = copies(per_repeat, once, letter)
     yield r"\end{array} \]"
     yield f"Leaving out one copy of row {family['removed'] + 1} changes the loss"
     yield f"at the test point $x = {vector(test['x'])}$, $y = {vector(test['y'])}$"
     yield f"by at least ${gap}$, for {who} pair of optima."
-    yield rf"So $\beta_n \ge {gap}$ for $n = {copies(size, letter)}$, and it does not tend to 0."
+    yield rf"So $\beta_n \ge {gap}$ for $n = {size}$, and it does not tend to 0."

@@ -10,7 +10,14 @@ from orders.order import Order
 from orders.support.budget import Budget, read_scale
 from orders.support.errors import InputError, shorten
 from orders.support.isolation import Deadline
-from orders.verdicts import NamedReplay, Replay, Status, Verdict
+from orders.verdicts import (
+    NamedReplay,
+    Replay,
+    Status,
+    Verdict,
+    VerdictRecord,
+    claims_counterexample,
+)
 from proofs.commands.check.estimators import OF_ORDERS, at_predictions, replay_own
 from proofs.conditions.replay import (
     as_replay_of_proof,
@@ -18,7 +25,8 @@ from proofs.conditions.replay import (
     replay_conclusion,
     replay_condition,
 )
-from proofs.report.saved import SavedCheck, SavedVerdict, read
+from proofs.report.records import CheckRecord, ConclusionRecord
+from proofs.report.saved import read
 from proofs.stability.answer import UNKNOWN
 from proofs.stability.replay import replay_stability
 
@@ -27,7 +35,8 @@ def replay_report(
     report: Mapping[str, Any], algorithm: Any | None, deadline: Deadline
 ) -> list[NamedReplay]:
     """With `algorithm`, the counterexamples are tried on it and not on the saved objective."""
-    checked = read(report, SavedCheck, "check")
+    # A fault in what it says of stability fails that verdict alone, where it is replayed.
+    checked = read({**report, "stability": None}, CheckRecord, "check")
     budget = Budget(deadline, read_scale(checked.budget))
     if isinstance(algorithm, Estimator):
         algorithm = as_it_was_checked(algorithm, checked.estimator)
@@ -62,14 +71,14 @@ def _is_only_measured(report: Mapping[str, Any]) -> bool:
     return is_unknown and said <= {"status", "reason", "measured", "cause"}
 
 
-def _replay_proofs(report: SavedCheck, budget: Budget) -> Iterator[tuple[str, Replay]]:
+def _replay_proofs(report: CheckRecord, budget: Budget) -> Iterator[tuple[str, Replay]]:
     """These speak of the saved objective, whatever the counterexamples are tried on."""
     for name, verdict in report.observations.items():
-        if verdict.status == "proved":
+        if verdict.get("status") == "proved":
             yield name, Replay(False, "an observation is never proved")
-    saved = {name: verdict.status for name, verdict in report.conditions.items()}
+    saved = {name: verdict.get("status") for name, verdict in report.conditions.items()}
     claimed = [canonical_name(name, OF_ORDERS) for name in saved if saved[name] == "proved"]
-    conclusion = report.conclusion if report.conclusion and report.conclusion.is_drawn else None
+    conclusion = report.conclusion if report.conclusion and _is_drawn(report.conclusion) else None
     is_formula = report.order is None
     if not set(claimed) <= set(CONDITIONS if is_formula else ()):
         yield "conditions", Replay(False, "a condition on Python code is never proved")
@@ -83,6 +92,10 @@ def _replay_proofs(report: SavedCheck, budget: Budget) -> Iterator[tuple[str, Re
         assumed = Verdict(Status.UNREFUTED, cases=1)
         verdicts = {name: assumed for name in saved if saved[name] == "unrefuted"} | fresh
         yield "conclusion", replay_conclusion(objective, conclusion, verdicts, budget, is_formula)
+
+
+def _is_drawn(conclusion: ConclusionRecord) -> bool:
+    return conclusion.status != "none" or bool(conclusion.theorems or conclusion.bound)
 
 
 def _setting(order: Mapping[str, Any]) -> dict[str, Any]:
@@ -100,13 +113,13 @@ def without_values(saved: Any) -> Any:
     }
 
 
-def _counterexamples(verdicts: Mapping[str, SavedVerdict]) -> Iterator[tuple[str, Any]]:
+def _counterexamples(verdicts: Mapping[str, VerdictRecord]) -> Iterator[tuple[str, Any]]:
     for name, verdict in verdicts.items():
-        if verdict.claims_counterexample:
-            yield name, verdict.counterexample
+        if claims_counterexample(verdict):
+            yield name, verdict.get("counterexample")
 
 
-def _objective(report: SavedCheck, algorithm: Any | None) -> Objective:
+def _objective(report: CheckRecord, algorithm: Any | None) -> Objective:
     given = getattr(algorithm, "objective", algorithm)
     return given if isinstance(given, Objective) else read_objective(report.objective)
 

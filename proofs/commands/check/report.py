@@ -23,6 +23,7 @@ from proofs.commands.check.subject import describe, describe_order
 from proofs.conditions.conclusion import CAVEAT, Conclusion
 from proofs.report.base import Exit, Report
 from proofs.report.handwriting import Handwriting
+from proofs.report.records import CheckRecord, Expectation
 from proofs.report.text import Typeset, code, indented, status_text, table, text, vector
 from proofs.stability.answer import STABILITY, UNKNOWN, Stability
 
@@ -210,25 +211,7 @@ _IN_EVERY_THEOREM = ("1i", "1iii", "1iv", "irf")
 
 @dataclass(frozen=True, repr=False)
 class CheckReport(Report):
-    """The report of `check`.
-
-    Its JSON has these keys.
-
-    - `objective`, `estimator`, `order`: the arguments of `Objective`, and a description of the
-      solver or the order.
-    - `conditions`, `observations`: a verdict for each name, which in Python is also `report[name]`.
-    - `warnings`, `readings`: sentences on why there are no useful numbers or no export, and on how
-      the formula's names were read.
-    - `conclusion`: `theorems`, `status`, `assumes`, `text`, and a `bound` with its data, `beta` and
-      `beta_for_large_n`. Unless `is_optimum`, its `w` is only near an optimum.
-    - `lean`, `verified`, `lean_reason`: the file that `--lean` wrote, whether Lean accepted the
-      verdict under `--verify`, and why not.
-    - `expectations`: for each name, what was `expected`, and the `outcome`.
-    - `stability`: a `Stability`. It is null where it was not asked for, or the objective is not
-      known.
-
-    In Python, `report["irf"]` or `report["column-order"]` is a `Verdict`.
-    """
+    """The report of `check`. `report["irf"]` or `report["column-order"]` is a `Verdict`."""
 
     command = "check"
 
@@ -284,26 +267,26 @@ class CheckReport(Report):
         is_open = "undecided" in outcomes or ran_out or Cause.CONTRADICTION in causes
         return Exit.UNDECIDED if is_open or self.lean_reason else Exit.DONE
 
-    def _fields(self) -> dict[str, Any]:
-        return {
-            "objective": self.objective and self.objective.to_json(),
-            "estimator": self.estimator and self.estimator.to_json(),
-            "order": self.order and self.order.to_json(),
+    def _record(self) -> CheckRecord:
+        return CheckRecord(
+            objective=self.objective.to_json() if self.objective else None,
+            estimator=self.estimator.to_json() if self.estimator else None,
+            order=self.order.to_json() if self.order else None,
             **self.options,
-            "readings": self.readings,
-            "warnings": list(self.warnings),
-            "stability": self.stability and self.stability.to_json(),
-            "conditions": {name: each.to_json() for name, each in self.conditions.items()},
-            "observations": {name: each.to_json() for name, each in self.observations.items()},
-            "conclusion": self.conclusion.to_json(),
-            "lean": self.lean,
-            "verified": self.verified,
-            "lean_reason": self.lean_reason,
-            "expectations": {
-                name: {"expected": expected, "outcome": self.outcome(name)}
+            readings=self.readings,
+            warnings=self.warnings,
+            stability=self.stability.to_json() if self.stability else None,
+            conditions={name: each.to_json() for name, each in self.conditions.items()},
+            observations={name: each.to_json() for name, each in self.observations.items()},
+            conclusion=self.conclusion.record(),
+            lean=self.lean,
+            verified=self.verified,
+            lean_reason=self.lean_reason,
+            expectations={
+                name: Expectation(expected, self.outcome(name))
                 for name, expected in self.expectations.items()
             },
-        }
+        )
 
     def to_latex(self) -> str:
         """A proposition to paste into a paper. It needs the package amsmath."""

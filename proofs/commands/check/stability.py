@@ -9,6 +9,14 @@ from rich.text import Text
 
 from orders.support.errors import option
 from proofs.report.handwriting import Handwriting
+from proofs.report.records import (
+    Alternative,
+    Candidate,
+    FamilyRecord,
+    LowerBound,
+    MeasuredGaps,
+    Remedy,
+)
 from proofs.report.text import Typeset, code, indented, status_text, table, text, vector
 from proofs.stability.answer import (
     EXACT_OPTIMUM,
@@ -63,7 +71,7 @@ def _rests_on(answer: Stability) -> Iterator[str]:
         yield f"It assumes rules that Lean has not proved: {', '.join(answer.assumed_rules)}."
 
 
-def _gaps(measured: Mapping[str, Any]) -> RenderableType:
+def _gaps(measured: MeasuredGaps) -> RenderableType:
     listing = table("rows", "largest gap found")
     for size, gap in zip(measured["sizes"], measured["gaps"], strict=True):
         listing.add_row(text(f"{size:,}"), text(f"{gap:.3g}"))
@@ -82,7 +90,7 @@ def _on_average(scope: Scope) -> str:
     return ", in expectation" if scope.method == SGD else ""
 
 
-def _lower(lower: Mapping[str, Any], hand: Handwriting) -> Iterator[RenderableType]:
+def _lower(lower: LowerBound, hand: Handwriting) -> Iterator[RenderableType]:
     copies, lone, _ = (f"({row['x'][0]}, {row['y']})" for row in lower["rows"])
     yield from _section(
         "Tightness", f"Removing (x, y) = {lone} from n - 1 copies of {copies} gives"
@@ -108,8 +116,9 @@ def _sensitivity(answer: Stability, hand: Handwriting) -> Iterator[RenderableTyp
     yield from _section("Sensitivity", lead)
     # For one row of a stable objective, βₙ is above, and JSON has the rest.
     is_known = answer.status == STABLE and answer.scope.rows == 1
-    for kind in ("weights",) if is_known else ("weights", "loss"):
-        remove, replace = found[kind]["remove"], found[kind]["replace"]
+    shown = {"weights": found["weights"]} | ({} if is_known else {"loss": found["loss"]})
+    for kind, bounds in shown.items():
+        remove, replace = bounds["remove"], bounds["replace"]
         changes = (
             {"removed or replaced": remove}
             if remove == replace
@@ -157,7 +166,7 @@ def _numbers(at: Mapping[str, Any], scope: Scope, *, has_lower: bool) -> Iterato
     yield indented(text(sentence))
 
 
-def _remedy(remedy: Mapping[str, Any], hand: Handwriting) -> Iterator[RenderableType]:
+def _remedy(remedy: Remedy, hand: Handwriting) -> Iterator[RenderableType]:
     yield from _section("Remedy", f"{remedy['text']} This is stable:")
     yield code(f"    {remedy['formula']}")
     yield from _bound(hand, remedy["bound"], remedy["assumes"])
@@ -166,7 +175,7 @@ def _remedy(remedy: Mapping[str, Any], hand: Handwriting) -> Iterator[Renderable
     yield indented(text(remedy["cost"]))
 
 
-def _alternatives(alternatives: Sequence[Mapping[str, Any]]) -> Iterator[RenderableType]:
+def _alternatives(alternatives: Sequence[Alternative]) -> Iterator[RenderableType]:
     yield from _section("Alternatives", "With its penalty left alone, it is stable if you do this.")
     for each in alternatives:
         flags = " ".join(
@@ -187,25 +196,25 @@ def _assumed(hand: Handwriting, assumes: Sequence[str]) -> RenderableType:
     return indented(text(f"for {', '.join(map(hand.condition, assumes))}"), 4)
 
 
-def copies(row: Mapping[str, Any], letter: str) -> str:
-    count = row["per_repeat"]
+def copies(count: int, once: int, letter: str) -> str:
     parts = [letter if count == 1 else f"{count}{letter}"] if count else []
-    return " + ".join([*parts, *([str(row["once"])] if row["once"] else [])])
+    return " + ".join([*parts, *([str(once)] if once else [])])
 
 
-def candidate(optimum: Mapping[str, Any]) -> str:
+def candidate(optimum: Candidate) -> str:
     offset = "" if optimum["intercept"] is None else f", intercept {vector(optimum['intercept'])}"
     return f"w = {vector(optimum['w'])}{offset}"
 
 
-def _family(family: Mapping[str, Any]) -> Iterator[RenderableType]:
+def _family(family: FamilyRecord) -> Iterator[RenderableType]:
     params = "".join(f", with {name}={vector(value)}" for name, value in family["params"].items())
     letter = "k" + ("'" if "k" in family["params"] else "")
     yield text(f"For every {letter} ≥ {family['from_repeats']}{params}, fit these rows:")
     rows = table("copies", "x", "y", "")
     for index, row in enumerate(family["rows"]):
         note = "leave one out" if index == family["removed"] else ""
-        rows.add_row(*map(text, (copies(row, letter), vector(row["x"]), vector(row["y"]), note)))
+        count = copies(row["per_repeat"], row["once"], letter)
+        rows.add_row(*map(text, (count, vector(row["x"]), vector(row["y"]), note)))
     rows.add_row(
         *map(text, ("test at", vector(family["test"]["x"]), vector(family["test"]["y"]), ""))
     )

@@ -92,11 +92,11 @@ def reconciled(
     if not answer.remedy:
         return answer
     changes, irf = answer.remedy["changes"], verdicts.get("irf")
-    advice = {"estimator": in_own_parameters(estimator.model, changes)} if estimator else {}
-    return replace(
-        answer,
-        remedy={**answer.remedy, "cost": cost_of(changes, irf.status if irf else None), **advice},
-    )
+    remedy = answer.remedy.copy()
+    remedy["cost"] = cost_of(changes, irf.status if irf else None)
+    if estimator:
+        remedy["estimator"] = in_own_parameters(estimator.model, changes)
+    return replace(answer, remedy=remedy)
 
 
 def _of_estimator(answer: Stability, estimator: Estimator) -> Stability:

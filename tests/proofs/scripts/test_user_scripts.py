@@ -86,7 +86,7 @@ def test_misusing_the_kernel_fails(script, body, before, line):
 def test_an_extra_assumption_is_listed(script):
     (result,) = prove(script("return prove(c > 0, [assume('[red]big', c > 1)])"))
     assert (result.status, result.reason, result.hypotheses) == ("proved", "", ("[red]big",))
-    assert result.to_json()["assumes"] == ["[red]big: c > 1  —  with fixed c ∈ ℝ"]
+    assert result.record(with_steps=False).assumes == ["[red]big: c > 1  —  with fixed c ∈ ℝ"]
     assert "Assumes [red]big: c > 1" in repr(result)
 
 

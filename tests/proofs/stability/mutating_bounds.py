@@ -3,7 +3,7 @@
 import copy
 
 from orders.support.budget import Budget
-from proofs.stability.replay_bound import replay_bound
+from proofs.stability.replay.bound import replay_bound
 from proofs.stability.scope import Scope
 
 HOSTILE = [None, -1, 10**400, "", "0", "n", "1/0", "9**9**9", "(" * 500, "exp(exp(99))", [], {}]

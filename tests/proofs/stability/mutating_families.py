@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from orders import InputError
 from orders.support.budget import Budget
-from proofs.stability.replay_family import replay_family
+from proofs.stability.replay.family import replay_family
 from proofs.stability.scope import Scope
 
 JUNK = [None, True, -1, 0, 10**30, 0.5, "", "x", "1/0", "9" * 300, [], {}, [[]], {"1": "1"}]

@@ -8,9 +8,9 @@ from orders import Objective
 from orders.support.budget import Budget
 from proofs.stability.checker.bounds.claims import BOUND
 from proofs.stability.checker.bounds.terms import Rejected, Undecided
-from proofs.stability.comparing import conditions_of, require_implied
-from proofs.stability.ordering import Order
-from proofs.stability.replay_bound import replay_bound
+from proofs.stability.replay.bound import replay_bound
+from proofs.stability.replay.comparing import conditions_of, require_implied
+from proofs.stability.replay.ordering import Order
 from proofs.stability.scope import Scope
 from proofs.stability.search.bounds.stable import checked_bound
 

@@ -20,7 +20,7 @@ from proofs.stability.checker.families.queries import Query
 from proofs.stability.checker.families.separation import Separator
 from proofs.stability.lean.families.unstable import unstable_file
 from proofs.stability.lean.terms import NotInLean
-from proofs.stability.replay_family import replay_family
+from proofs.stability.replay.family import replay_family
 from proofs.stability.scope import Scope
 from proofs.stability.search.families.unstable import unstable_answer
 from tests.proofs.stability.mutating_families import mutated, stands

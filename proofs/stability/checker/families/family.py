@@ -13,6 +13,7 @@ from orders.formula.tree import FEATURES, REDUCTIONS, SAMPLES, Node
 from orders.samples import Point, per_task, predict, read_point, to_json
 from orders.support.errors import InputError
 from orders.support.rationals import rational
+from proofs.report.records import Candidate, FamilyRecord, FamilySample
 from proofs.stability.checker.families.polynomials import expect
 from proofs.stability.checker.numbers import NotShown
 
@@ -59,9 +60,9 @@ class Family(NamedTuple):
         X, y = (tuple(column[index] for index in kept) for column in (self.X, self.y))
         return self.sides[side].limit._replace(X=X, y=y), [counts[index] for index in kept]
 
-    def to_json(self, params: Mapping[str, Any]) -> dict[str, Any]:
+    def to_json(self, params: Mapping[str, Any]) -> FamilyRecord:
         data = to_json(Point((*self.X, self.test[0]), (*self.y, self.test[1]), ()))
-        *rows, test = ({"x": x, "y": y} for x, y in zip(data["X"], data["y"], strict=True))
+        *rows, test = (FamilySample(x=x, y=y) for x, y in zip(data["X"], data["y"], strict=True))
         sides = dict(zip(SIDES, self.sides, strict=True))
         return {
             "rows": [
@@ -94,7 +95,7 @@ def params_as_saved(params: Mapping[str, str], width: int) -> dict[str, Any]:
     }
 
 
-def _candidate(point: Point) -> dict[str, Any]:
+def _candidate(point: Point) -> Candidate:
     fields = to_json(point)
     return {"w": fields["w"], "intercept": fields.get("intercept")}
 

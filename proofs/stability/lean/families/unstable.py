@@ -21,7 +21,7 @@ from proofs.stability.lean.families.mirroring import Entry, Mirror, from_the_rig
 from proofs.stability.lean.printing import INTERCEPT, LABEL, PRODUCT, P, Y
 from proofs.stability.lean.statement import Library, Statement, lean_file, library
 from proofs.stability.lean.terms import NotInLean, call, number
-from proofs.stability.replay_family import printed_family
+from proofs.stability.replay.family import printed_family
 
 _LIBRARY = ("polynomials", "positivity", "unfolding", "sides")
 # What the library sets for itself, which ends with its namespace and is not imported

@@ -8,13 +8,14 @@ from orders.formula.building import ShapeError
 from orders.objective import Objective
 from orders.support.budget import Budget
 from orders.support.errors import InputError
+from proofs.report.records import Alternative
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import Scope
 from proofs.stability.search.bounds.stable import stable_answer
 from proofs.stability.symbols import names_in_use
 
 
-def find_alternatives(objective: Objective, budget: Budget) -> list[dict[str, Any]]:
+def find_alternatives(objective: Objective, budget: Budget) -> list[Alternative]:
     found = (_first_stable(objective, budget, *each) for each in _ways(objective))
     return [each for each in found if each]
 
@@ -36,7 +37,7 @@ def _ways(objective: Objective) -> Iterator[tuple[str, list[dict[str, str]]]]:
 
 def _first_stable(
     objective: Objective, budget: Budget, text: str, choices: list[dict[str, Any]]
-) -> dict[str, Any] | None:
+) -> Alternative | None:
     for options in choices:
         with suppress(InputError, NotShown, ArithmeticError, NotImplementedError, ShapeError):
             answer = stable_answer(objective, budget, Scope(**options))

@@ -10,6 +10,7 @@ from orders.formula.building import ShapeError
 from orders.objective import Objective, cost_text, problem_of, written_out
 from orders.support.budget import Budget
 from orders.support.errors import InputError
+from proofs.report.records import Remedy
 from proofs.stability.answer import GROW, GROWING_RIDGE, INTERCEPT, RIDGE, cost_of
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.search.bounds.stable import stable_answer
@@ -24,7 +25,7 @@ _READS_DATA = re.compile(r"\b(X|A|y|Y|column_norms)\b")
 _STRENGTHS = ("1", "100")
 
 
-def find_remedy(objective: Objective, budget: Budget) -> dict[str, Any] | None:
+def find_remedy(objective: Objective, budget: Budget) -> Remedy | None:
     is_renamed = not objective.let.keys().isdisjoint("nm")
     note = " Below, n is the number of rows, and m that of features." if is_renamed else ""
     objective = written_out(objective)

@@ -1,50 +1,55 @@
 """Holds what a saved report says of a bound to what its certificate proves."""
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Final
 
-from orders.formula.parameters import read_parameters
 from orders.objective import Objective
 from orders.support.budget import Budget
 from orders.support.errors import InputError
 from orders.verdicts import Replay
+from proofs.report.records import BoundsAt, LowerBound, Sensitivity, StabilityRecord
+from proofs.report.saved import read
 from proofs.stability.answer import with_constants
 from proofs.stability.checker.bounds.certificate import SENSITIVITY
 from proofs.stability.checker.bounds.claims import BOUND, LOWER
 from proofs.stability.checker.bounds.terms import Rejected, Undecided
 from proofs.stability.checker.numbers import NotShown
-from proofs.stability.comparing import (
+from proofs.stability.growth import UNKNOWN_GROWTH, growth
+from proofs.stability.proved import Condition, Proved, check_bound
+from proofs.stability.replay.comparing import (
     conditions_of,
-    printed_conditions,
     require_assumed,
     require_implied,
     require_no_other_assumption,
+)
+from proofs.stability.replay.earlier import (
+    check_earlier_steps,
+    derived_afresh,
+    is_from_an_earlier_release,
+    printed_conditions,
     with_implied,
 )
-from proofs.stability.earlier_steps import check_earlier_steps
-from proofs.stability.growth import UNKNOWN_GROWTH, growth
-from proofs.stability.proved import Condition, Proved, check_bound, widened
 from proofs.stability.reporting import sentences_of
 from proofs.stability.scope import SGD, Scope
 from proofs.stability.values import Values
 
-_SAME_IN_EVERY_REPORT = ("values", "confidence")
+_SAME_IN_EVERY_REPORT: Final = ("values", "confidence")
 
 
 def replay_bound(
     objective: Objective,
     scope: Scope,
     values: Values | None,
-    saved: Mapping[str, Any],
+    claims: Mapping[str, Any],
     budget: Budget,
 ) -> Replay:
     """Of a `stable`, a remedy or an alternative. Without a bound, of the sensitivity alone."""
 
     def check() -> str:
-        is_earlier = _is_earlier(saved, scope)
+        saved = read(claims, StabilityRecord, "check")
+        is_earlier = is_from_an_earlier_release(saved, scope)
         if is_earlier:
-            proved = _derived_afresh(objective, scope, saved, budget)
+            proved = derived_afresh(objective, scope, saved, budget)
             check_earlier_steps(proved, saved.get("steps", ()))
         else:
             proved = check_bound(objective, scope, saved.get("certificate"), budget)
@@ -73,11 +78,11 @@ def _as_replay(check: Callable[[], str]) -> Replay:
         return Replay(None, str(doubt))
     except (Rejected, NotShown) as rejection:
         return Replay(False, str(rejection))
-    except (LookupError, TypeError, AttributeError, InputError):
-        return Replay(False, "it is malformed")
+    except InputError as fault:
+        return Replay(False, str(fault))
 
 
-def _check_words(proved: Proved, saved: Mapping[str, Any]) -> None:
+def _check_words(proved: Proved, saved: StabilityRecord) -> None:
     steps = (
         with_constants(sentences_of(proved), str) if "steps" in saved and proved.is_stable else None
     )
@@ -87,9 +92,11 @@ def _check_words(proved: Proved, saved: Mapping[str, Any]) -> None:
         raise Rejected("its assumed rules are not those of its certificate")
 
 
-def _check_stable(proved: Proved, saved: Mapping[str, Any], is_earlier: bool) -> None:
+def _check_stable(proved: Proved, saved: StabilityRecord, is_earlier: bool) -> None:
     if not proved.is_stable or saved["bound"] is None:
         raise Rejected("it says stable, but no bound was shown to vanish")
+    if "assumes" not in saved:
+        raise Rejected("it does not say what it assumes")
     assumes, more = _assumed(proved, saved["assumes"], BOUND, is_earlier)
     given = [*conditions_of(proved, BOUND), *more]
     require_implied(proved, "bound", saved["bound"], proved.beta, given)
@@ -97,8 +104,8 @@ def _check_stable(proved: Proved, saved: Mapping[str, Any], is_earlier: bool) ->
 
 
 def _assumed(
-    proved: Proved, printed: Any, name: str, is_earlier: bool
-) -> tuple[Any, list[Condition]]:
+    proved: Proved, printed: list[str], name: str, is_earlier: bool
+) -> tuple[list[str], list[Condition]]:
     """What a report assumes, and which conditions of its own. An earlier proof had other ones."""
     if not is_earlier:
         return printed, []
@@ -106,19 +113,27 @@ def _assumed(
     return assumes, list(printed_conditions(proved, printed).values())
 
 
-def _check_sensitivity(proved: Proved, saved: Any, is_earlier: bool) -> None:
+def _each_change(bounds: Sensitivity | BoundsAt) -> Iterator[tuple[str, str, Any]]:
+    for kind in ("loss", "weights"):
+        for change in ("remove", "replace"):
+            yield kind, change, bounds[kind][change]
+
+
+def _check_sensitivity(proved: Proved, saved: Sensitivity | None, is_earlier: bool) -> None:
     if saved is None:
         return
     assumes, more = _assumed(proved, saved["assumes"], SENSITIVITY, is_earlier)
     given = [*conditions_of(proved, SENSITIVITY), *more]
-    for kind, bounds in proved.sensitivity.items():
-        for change, bound in bounds.items():
-            require_implied(proved, f"sensitivity of the {kind}", saved[kind][change], bound, given)
-    claimed = [k for k in proved.sensitivity if any(e is not None for e in saved[k].values())]
+    for kind, change, printed in _each_change(saved):
+        bound = proved.sensitivity[kind][change]
+        require_implied(proved, f"sensitivity of the {kind}", printed, bound, given)
+    claimed = {kind for kind, _, printed in _each_change(saved) if printed is not None}
     require_assumed(assumes, proved.assumptions(SENSITIVITY, claimed))
 
 
-def _check_lower(proved: Proved, saved: Any, saved_bound: Any, is_earlier: bool) -> None:
+def _check_lower(
+    proved: Proved, saved: LowerBound | None, saved_bound: str | None, is_earlier: bool
+) -> None:
     if saved is None:
         return
     stated = proved.lower_json()
@@ -140,7 +155,9 @@ def _check_lower(proved: Proved, saved: Any, saved_bound: Any, is_earlier: bool)
         raise Rejected("the ratio of its bounds is not that of its certificate")
 
 
-def _check_numbers(objective: Objective, proved: Proved, values: Values | None, saved: Any) -> None:
+def _check_numbers(
+    objective: Objective, proved: Proved, values: Values | None, saved: BoundsAt | None
+) -> None:
     if saved is None:
         return
     if values is None:
@@ -149,9 +166,10 @@ def _check_numbers(objective: Objective, proved: Proved, values: Values | None, 
 
     fresh = Evaluation(objective, proved, values).numbers()
     pairs = {
-        f"{kind}.{key}": (saved[kind][key], fresh[kind][key])
-        for kind in ("loss", "weights")
-        for key in fresh[kind]
+        f"{kind}.{change}": (printed, derived)
+        for (kind, change, printed), (*_, derived) in zip(
+            _each_change(saved), _each_change(fresh), strict=True
+        )
     }
     pairs |= {key: (saved[key], fresh[key]) for key in ("largest_loss", "generalisation")}
     if saved["lower"]:
@@ -162,52 +180,3 @@ def _check_numbers(objective: Objective, proved: Proved, values: Values | None, 
         wrong.append("in_expectation")
     if wrong:
         raise Rejected(f"its numbers do not follow from its bounds: {', '.join(wrong)}")
-
-
-def _is_earlier(saved: Mapping[str, Any], scope: Scope) -> bool:
-    """A certificate of version 1 holds hints only, and before that there was none."""
-    if "certificate" not in saved:
-        return scope.is_plain
-    return isinstance(saved["certificate"], dict) and saved["certificate"].get("version") == 1
-
-
-def _derived_afresh(
-    objective: Objective, scope: Scope, saved: Mapping[str, Any], budget: Budget
-) -> Proved:
-    """For the range of the parameters that the report prints."""
-    from proofs.stability.search.bounds.stable import checked_bound
-
-    assumes = saved.get("assumes") or (saved.get("sensitivity") or {}).get("assumes") or []
-    general = widened(objective, objective.params | _printed_ranges(objective, assumes))
-    is_brief = all(saved.get(key) is None for key in ("sensitivity", "lower", "at"))
-    options = {"is_brief": is_brief, "with_largest_loss": saved.get("at") is not None}
-    repeats = saved["lower"]["rows"][0]["x"] != ["0"] if saved.get("lower") else None
-    try:
-        found = checked_bound(general, scope, budget, widens=False, repeats=repeats, **options)
-    except NotShown as failure:
-        why = str(failure)
-    else:
-        if "bound" not in saved or found.proved.is_stable:
-            return found.proved
-        why = str(found.why_not_stable)
-    if scope.is_plain and "bound" in saved:
-        _refute(objective, general, budget)
-    raise Undecided(f"no bound was derived: {why}")
-
-
-def _printed_ranges(objective: Objective, assumes: list[str]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for assumption in assumes:
-        with suppress(InputError):
-            found |= {
-                k: str(v) for k, v in read_parameters([assumption]).items() if k in objective.params
-            }
-    return found
-
-
-def _refute(objective: Objective, general: Objective, budget: Budget) -> None:
-    from proofs.stability.search.families.unstable import unstable_answer
-
-    if unstable_answer(general, budget.part(10)):
-        where = "" if general == objective else " within the range that it prints"
-        raise Rejected(f"the report says stable, but it is proved unstable{where}")

@@ -1,6 +1,5 @@
 """Whether a printed bound, or a printed range, follows from the one that was proved."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -20,10 +19,10 @@ from proofs.stability.checker.bounds.queries import Query
 from proofs.stability.checker.bounds.setting import at_most, less
 from proofs.stability.checker.bounds.terms import Rejected, Undecided
 from proofs.stability.checker.numbers import Expression, N, NotShown
-from proofs.stability.ordering import Order
 from proofs.stability.proved import Condition, Proved, is_within
+from proofs.stability.replay.ordering import Order
 
-_EFFORT, _EFFORT_FOR_A_PART = 4.0, 0.2
+EFFORT, _EFFORT_FOR_A_PART = 4.0, 0.2
 _SAMPLES = 60
 _SIZES = [Fraction(each) for each in ("1/1000", "1/30", "2/7", "1", "5/2", "13", "700")]
 _FEATURES = [Fraction(each) for each in (1, 2, 17, 10_000)]
@@ -32,7 +31,7 @@ _FEATURES = [Fraction(each) for each in (1, 2, 17, 10_000)]
 def require_implied(
     proved: Proved,
     what: str,
-    printed: Any,
+    printed: str | None,
     number: Expression | None,
     given: Sequence[Condition],
     *,
@@ -94,15 +93,15 @@ def _is_at_most(
     ratio, excess = sympy.factor_terms(large) / sympy.factor_terms(small), large - small
     if (ratio.is_Rational and ratio >= 1) or sympy.expand(excess).is_nonnegative:
         return True
-    order = Order(_samples(proved, given), partial(_follows, proved, given, _EFFORT_FOR_A_PART))
-    return order.shows(small, large) or _follows(proved, given, _EFFORT, small, large, False)
+    order = Order(_samples(proved, given), partial(follows, proved, given, _EFFORT_FOR_A_PART))
+    return order.shows(small, large) or follows(proved, given, EFFORT, small, large, False)
 
 
-def _follows(proved: Proved, given: Sequence[Condition], effort: float, *claim: Any) -> bool:
-    return _outcome(proved, given, effort, Condition(*claim)) == "unsat"
+def follows(proved: Proved, given: Sequence[Condition], effort: float, *claim: Any) -> bool:
+    return outcome_of(proved, given, effort, Condition(*claim)) == "unsat"
 
 
-def _outcome(proved: Proved, given: Sequence[Condition], effort: float, claim: Condition) -> str:
+def outcome_of(proved: Proved, given: Sequence[Condition], effort: float, claim: Condition) -> str:
     """Of z3's search for values that meet `given` and not the claim."""
     term = proved.symbols.term
     with suppress(NotShown):
@@ -138,49 +137,15 @@ def conditions_of(proved: Proved, name: str) -> list[Condition]:
     return [enough_rows, *proved.conditions(name), *proved.floor_is_possible]
 
 
-def printed_conditions(proved: Proved, printed: Any) -> dict[str, Condition]:
-    """The assumptions that compare two formulas in the constants, and so say nothing of data."""
-    found = {}
-    for text in printed:
-        sides = re.split(" [<≤] ", text)
-        with suppress(InputError):
-            if len(sides) == 2:
-                left, right = map(proved.symbols.read, sides)
-                found[text] = Condition(left, right, " < " in text)
-    return found
-
-
-def with_implied(proved: Proved, printed: Any, needed: Sequence[Condition]) -> list[str]:
-    """The printed assumptions, and the needed conditions, each of which must follow from them."""
-    require_assumed(printed, ())
-    conditions = printed_conditions(proved, printed)
-    given = [Condition(sympy.Integer(2), N), *conditions.values()]
-    missing = [each for each in needed if proved.in_words(each) not in printed]
-    is_as_proved = conditions.keys() <= {*map(proved.in_words, needed)}
-    if not is_as_proved and _follows(proved, given, _EFFORT, N, N, True):
-        raise Rejected("no values meet its conditions")
-    sides = sympy.Tuple(*(side for each in (*given, *missing) for side in each[:2]))
-    is_exact = not sides.has(sympy.exp, sympy.log)  # z3 knows only some of their laws.
-    for each in missing:
-        outcome = _outcome(proved, given, _EFFORT, each)
-        if outcome == "sat" and is_exact:
-            raise _left_out(proved.in_words(each))
-        if outcome != "unsat":
-            raise Undecided(f"its conditions were not shown to give {proved.in_words(each)}")
-    return [*printed, *map(proved.in_words, missing)]
-
-
-def _left_out(assumption: str) -> Rejected:
+def left_out(assumption: str) -> Rejected:
     return Rejected(f"it leaves out an assumption of the proof, or widens it: {assumption}")
 
 
-def require_assumed(printed: Any, needed: Sequence[str]) -> None:
+def require_assumed(printed: Sequence[str], needed: Sequence[str]) -> None:
     """Each assumption of the proof is printed, or for a parameter a narrower range is."""
-    if not isinstance(printed, list) or not all(isinstance(each, str) for each in printed):
-        raise Rejected("it does not say what it assumes")
     for assumption in needed:
         if assumption not in printed and not any(_implies(each, assumption) for each in printed):
-            raise _left_out(assumption)
+            raise left_out(assumption)
 
 
 def require_no_other_assumption(printed: Sequence[str], needed: Sequence[str]) -> None:

@@ -8,12 +8,15 @@ from orders.objective import Objective, problem_of, written_out
 from orders.support.budget import Budget
 from orders.support.errors import InputError, shorten
 from orders.verdicts import Replay
+from proofs.report.records import StabilityRecord
+from proofs.report.saved import read
 from proofs.smt.attempts import replayed_together
 from proofs.stability.answer import STABLE, UNKNOWN, UNSTABLE
 from proofs.stability.scope import Scope, read_scope
 from proofs.stability.values import Values, read_values
 
 _OF_A_SENSITIVITY = ("sensitivity", "lower", "at", "growth")
+_WAYS_OUT = ("remedy", "alternatives")
 
 
 def replay_stability(
@@ -48,7 +51,7 @@ def _fault_of_status(saved: Mapping[str, Any]) -> str | None:
 
 
 def _bound(*arguments: Any) -> Replay:
-    from proofs.stability.replay_bound import replay_bound  # sympy is slow to import
+    from proofs.stability.replay.bound import replay_bound  # sympy is slow to import
 
     return replay_bound(*arguments)
 
@@ -61,7 +64,7 @@ def _of_verdict(
         yield "stable", partial(_bound, objective, scope, values, saved)
         return
     if saved["status"] == UNSTABLE:
-        from proofs.stability.replay_family import replay_family
+        from proofs.stability.replay.family import replay_family
 
         family = dict(saved)
         if isinstance(certificate, dict):
@@ -77,9 +80,13 @@ def _of_verdict(
 
 
 def _of_ways_out(objective: Objective, saved: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    if (remedy := saved.get("remedy")) is not None:
-        _require_keys(remedy, "remedy", {"formula", "params", "bound"})
-        changes = {key: remedy[key] for key in ("formula", "params")}
+    ways_out = read(
+        {key: saved.get(key) for key in _WAYS_OUT if saved.get(key) is not None},
+        StabilityRecord,
+        "check",
+    )
+    if remedy := ways_out.get("remedy"):
+        changes: dict[str, Any] = {"formula": remedy["formula"], "params": remedy["params"]}
         yield (
             "remedy",
             partial(
@@ -90,18 +97,10 @@ def _of_ways_out(objective: Objective, saved: Mapping[str, Any]) -> Iterator[tup
                 remedy,
             ),
         )
-    alternatives = saved.get("alternatives") or []
-    for number, each in enumerate(alternatives if isinstance(alternatives, list) else [{}], 1):
-        _require_keys(each, "alternative", {"options", "bound", "certificate"})
-        _require_keys(each["options"], "alternative", set())
+    for number, each in enumerate(ways_out.get("alternatives", []), 1):
         if not each["options"].keys() <= Scope().to_json().keys():
             raise InputError("An alternative in the report has an option that check does not have.")
         yield (
             f"alternative {number}",
             partial(_bound, objective, read_scope(each["options"]), None, each),
         )
-
-
-def _require_keys(saved: Any, what: str, keys: set[str]) -> None:
-    if not isinstance(saved, dict) or not keys <= saved.keys():
-        raise InputError(f"The report's {what} is malformed. Save it again with check --json.")
