@@ -387,7 +387,8 @@ def parametrize_with_axioms(
     """Decorate `test(algorithm, condition)`, whose body is `condition(algorithm)`.
 
     Args:
-        algorithms: anything that `proofs.check` takes, or a `pytest.param` of one.
+        algorithms: anything that `proofs.check` takes, or a `pytest.param` of one, to give it marks
+            or another id.
         expected_failures: {algorithm's name or id: {condition: reason}}, or a function that gives
             {condition: reason} for an algorithm. Each must be refuted.
         allow_undecided: the same form. These are skipped, not failed, if they are `unknown`.

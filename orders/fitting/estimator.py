@@ -74,7 +74,8 @@ class Estimator:
 
     `check` writes any link function into the loss, so `PoissonRegressor` is decided under
     `abs(y - exp(p))`. With a declared objective, the link is found by comparing a fit's predictions
-    with its weights. If no known link gives them, stability and 2(ii) get no verdict.
+    with its weights, for X@w + intercept from about −1e9 to 1e9. The report prints any link but the
+    identity. If no known link gives the predictions, stability and 2(ii) get no verdict.
 
     A classifier's labels are −1 and 1. scikit-learn's classifiers also take `labels=[0, 1]`.
 
