@@ -446,6 +446,24 @@ def parametrize_with_solver_checks(
     a copy of that process, so no test affects another. A solver that starts threads pays in each
     test.
 
+    A fit's gap is the amount by which it scores worse than the best weights found, as a share of
+    the objective at w = 0. On `data`, a regressor with an intercept is measured against predicting
+    the mean instead. Without an objective, the gap is the mean squared change in the predictions,
+    as a share of the mean of y². If the solver has a tolerance such as `tol`, a suspect fit is
+    repeated at a hundredth of it, and then at 1e-10 with more iterations. These gaps refute it:
+
+    | Test | With a tolerance | Without one |
+    |---|---|---|
+    | most tests | above 1e-4 | above 1e-2; from 1e-3 the verdict is `unknown` |
+    | `wide-data`, `tall-data`, and `data` | above 1e-3 | above 1e-2 |
+    | `float32-input` | above 1e-2 | above 1e-2 |
+    | `uneven-weights` | above 1e-2 | above 0.1 |
+    | `scaling`, at the solver's own tolerance | above 0.1, with no warning | the same |
+
+    A case is set aside if the fit warns that it has not converged, if other seeds move it as much,
+    or if it may be a tie. The verdict is `unknown` if too many are set aside, or if a fit returns
+    NaN, crashes or hangs. Its reason shows the data, and says if the settings were ours.
+
     A fit breaks the constraint `a <= b` if a − b exceeds t·(u + |a| + |b|). Here t is 1e-4 when a
     suspect fit is repeated at a tighter tolerance, or 1e-3 for a solver without one. It is ten
     times that on larger data and float32, and 0.1 in `scaling`. u is the size that the data give a

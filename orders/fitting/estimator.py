@@ -52,7 +52,7 @@ class Estimator:
         name: what reports and test ids call it.
         objective: what it claims to minimise: an `Objective`, a catalog name, or a formula that
             may name its numeric settings, and attributes of the fitted model such as alpha_.
-            Those of common linear models are known.
+            Those of the classes below are known.
         loss, labels, tasks: as for `Objective`. The default is what the objective or model says.
             In any loss, p is what the model predicts, after its link function if it has one.
         global_optimum: hold it to the global optimum of an objective that is not convex. By
@@ -64,8 +64,22 @@ class Estimator:
     a fitted model. With several targets, `w` has one row for each feature. An estimator or a
     pipeline is read by the linear weights that give its predictions.
 
+    The objectives of these classes are known.
+
+    - scikit-learn's `LinearRegression`, `Ridge`, `Lasso`, `LassoLars`, `ElasticNet`,
+      `MultiTaskLasso`, `MultiTaskElasticNet`, `QuantileRegressor`, `PoissonRegressor`,
+      `GammaRegressor`, `LogisticRegression`, `RidgeClassifier`, `LinearSVC` and `LinearSVR`. With
+      `kernel="linear"`, its `SVC`, `SVR` and `KernelRidge`. At the penalty that they choose, its
+      `LassoCV`, `ElasticNetCV` and `RidgeCV`.
+    - The `Lasso`, `ElasticNet` and `GroupLasso` of celer and skglm, and skglm's `WeightedLasso`,
+      `MultiTaskLasso`, `MCPRegression` and `SparseLogisticRegression`.
+    - skglm's `GeneralizedLinearEstimator` with the datafit `Quadratic`, `Huber`, `Logistic`,
+      `Poisson` or `Gamma`, and the penalty `L1`, `L2`, `L1_plus_L2`, `MCPenalty`, `SCAD`, `L0_5`,
+      `L2_3` or `LogSumPenalty`. Also `QuadraticGroup` or `LogisticGroup` with `WeightedGroupL2`.
+
     With `Objective(..., group_size=2)` the tests add and move whole groups. A solver that takes
-    only one number of columns is tested on that number.
+    only one number of columns is tested on that number. Groups that are listed or weighted fix that
+    number, so their objective serves only the solver tests.
 
     A name that ends in an underscore and is no setting is read from each fitted model, which must
     be optimal for the value that it reports. In an `Objective`, give such a name a range, as in
