@@ -8,7 +8,7 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -42,6 +42,7 @@ _SEPARATORS = "\t;,|"
 _BY_PLACE = re.compile(r"column \d+", re.IGNORECASE)
 _HEADER_RECORDS = 100  # records in which the header is sought
 _INVISIBLE = " \t\n\x1a\xa0\u200b\u202f\ufeff"
+_THOUSANDS = re.compile(r"[^\w.]*[1-9][0-9]{0,2},[0-9]{3}(\.[0-9]*)?\W*")
 
 
 class Record(NamedTuple):
@@ -52,12 +53,18 @@ class Record(NamedTuple):
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell]
 
+    @property
+    def split_number(self) -> str:
+        """The first two cells that may be one number, such as 1,200 without quotes."""
+        return next(filter(_THOUSANDS.fullmatch, map(",".join, pairwise(self.cells))), "")
+
 
 @dataclass(frozen=True)
 class Layout:
     separator: str
     header: Record
     titles: tuple[Record, ...]
+    shortest: int = 0  # the cells in a row, with any empty ones at its end
 
     @property
     def names(self) -> list[str]:
@@ -74,8 +81,11 @@ class Layout:
             line, cells = record
             if line <= self.header.line:
                 continue
+            # A split number may push only an empty cell past the header.
+            is_long = self.separator == "," and len(cells) > max(width, self.shortest)
+            is_shifted = any(cells[width:]) or (is_long and record.split_number)
             # Between spaces, nothing shows which cell a short row lacks.
-            if any(cells[width:]) or (self.separator == " " and len(cells) < width):
+            if is_shifted or (self.separator == " " and len(cells) < width):
                 if misfits is not None:
                     misfits.append(record)
             elif len(cells) == width:
@@ -92,7 +102,7 @@ class Layout:
             "Write NA for a missing cell."
             if len(cells) < width
             else f"Name every column, and put quotes around any cell with {self.separator!r} in "
-            "it, such as a decimal comma."
+            "it, such as a decimal comma or a thousands separator."
         )
         return f"Line {line} has {len(cells)} cells, and {model} has {width}.{more} {remedy}"
 
@@ -173,6 +183,20 @@ def _has_row_names(header: Record, rows: list[Record], separator: str) -> bool:
     return separator != "," or is_counted or not any(map(looks_numeric, firsts))
 
 
+def _check_unsplit(text: IO[str], header: Record, rows: list[Record]) -> None:
+    """A 1,200 in each row looks like row names. Quotes, as R puts them, would be around it too."""
+    text.seek(0)
+    lines = list(islice(text, rows[-1].line))
+    is_quoted = all(lines[record.line - 1].startswith('"') for record in (header, *rows))
+    if not is_quoted and all(row.split_number for row in rows):
+        raise InputError(
+            f"The rows have one cell more than the header, which is ambiguous: "
+            f"{shorten(rows[0].split_number)} on line {rows[0].line} may be one number with a "
+            "thousands separator. If so, put quotes around such numbers. If the first cells name "
+            "the rows, start the header with a comma."
+        )
+
+
 def find_layout(text: IO[str], target: str) -> Layout:
     """The header is the line that names the target, or else the first full line of words."""
     heads = {separator: _head(text, separator) for separator in _SEPARATORS + " "}
@@ -199,21 +223,23 @@ def find_layout(text: IO[str], target: str) -> Layout:
                 f"{shorten(target)}. Start the table with a line of column names, or call each "
                 f"column by its place, as in {named('target', 'column 1')}."
             )
-    header, titles = records[place], tuple(records[:place])
-    if _has_row_names(header, records[place + 1 :], separator):
+    header, titles, rows = records[place], tuple(records[:place]), records[place + 1 :]
+    if _has_row_names(header, rows, separator):
+        if separator == ",":
+            _check_unsplit(text, header, rows)
         return Layout(separator, Record(header.line, ["", *header.cells]), titles)
-    return Layout(separator, header, titles)
+    return Layout(separator, header, titles, min((len(row.cells) for row in rows), default=0))
 
 
 def _headless(records: list[Record], separator: str) -> Layout:
     """For a target that is called by its place. A first line without numbers is still a header."""
     first = records[0]
     if not any(map(looks_numeric, first.cells)):
-        return Layout(separator, first, ())
+        return Layout(separator, first, (), len(records[-1].cells))
     has_trailing_separator = not any(record.cells[-1] for record in records)
     width = len(first.cells) - 1 if has_trailing_separator else len(first.cells)
     names = [f"column {place + 1}" for place in range(width)]
-    return Layout(separator, Record(0, names), ())
+    return Layout(separator, Record(0, names), (), len(first.cells))
 
 
 def _is_header(record: Record, target: str) -> bool:

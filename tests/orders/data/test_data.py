@@ -110,6 +110,11 @@ def test_a_file_reads_as_the_clean_one(read, content):
         ("a,y\n1,5,2\n3,5,4\n", "Line 2 has 3 cells.*decimal comma"),
         ("a,y\n1,2\n1e999,3\n", "row 2.*column 'a', is infinite"),
         ("a,y\n1,5,2\n3,4\n", "Line 2 has 3 cells.*decimal comma"),
+        ("a,y\n1,200,5\n2,350,7\n", "ambiguous: '1,200' on line 2.*thousands separator"),
+        ("a,y\n$1,200,5\n$7,350,7\n", r"ambiguous: '\$1,200' on line 2"),
+        ('n,a,y\n"p, q",5,-1,200.50\n"r, s",1,350,7\n', "ambiguous: '-1,200.50' on line 2"),
+        ("a,y\n950,5\n1,350,7\n", "Line 3 has 3 cells.*thousands separator"),
+        ("a,y,b\n950,5,1\n1,350,7,\n", "Line 3 has 4 cells.*thousands separator"),
         ("a;y\n1,234;2\n3;4\n", "'1,234' on line 2, column 'a', is ambiguous.*--decimal"),
         ("a;y\n1.234;2\n3;4\n", "'1.234'.*ambiguous"),
         ("a;y\n1,5;2\n3.5;4\n", "'3.5' in row 2.*decimal comma that '1,5' on line 2"),
@@ -149,6 +154,22 @@ def test_thousands_are_read_once_the_decimal_mark_is_known(read):
     data = read("a;y\n1.234;2\n1.000,5;4\n")
     assert data.X[:, 0].tolist() == [1234, 1000.5]
     assert data.notes == ("Read '1.234' in row 1 (line 2) as 1234.",)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"a","y"\n"1",200,5\n"2",34,172\n',
+        '"a","y"\r\n\r\n"p",200,5\r\n"q",34,172\r\n',
+        "a,y\np,200,5\nq,34,172\n",
+        "a y\n1 200 5\n2 34 172\n",
+        ",a,y\n1,200,5\n2,34,172\n",
+        "a,y\n200,5,\n34,172,\n",
+    ],
+)
+def test_row_names_and_trailing_commas_are_no_split_numbers(read, content):
+    data = read(content)
+    assert (data.X.tolist(), data.y.tolist()) == ([[200], [34]], [5, 172])
 
 
 def test_dropping_is_reported_and_keeps_row_numbers(read):
