@@ -151,6 +151,20 @@ def check_labels(cells: Sequence[object], names_rows: bool, place: Place, faults
         )
 
 
+def check_percents(
+    values: np.ndarray, percents: Sequence[int], name: str, place: Place, faults: Faults
+) -> None:
+    """Beside 25%, a bare 30 may lack its sign, and so may 0.3. Only 0 is the same either way."""
+    is_signed, counts = np.isin(np.arange(len(values)), percents), np.abs(values) > 0
+    signed, bare = np.flatnonzero(counts & is_signed), np.flatnonzero(counts & ~is_signed)
+    if len(signed) and len(bare):
+        sentence = (
+            f"Column {shorten(name)} has {100 * values[signed[0]]:.12g}% in {place(signed[0])} and "
+            f"a bare {values[bare[0]]:.12g} in {place(bare[0])}, which is ambiguous."
+        )
+        faults.add_cells(name, (), sentence, "Write % after all of a column's numbers, or none.")
+
+
 def finished(table: Dataset, reading: Reading) -> Dataset:
     """A checked table, with its rows dropped and its columns encoded."""
     table = _without_missing(table) if reading.drop_missing else table
@@ -391,7 +405,10 @@ class _Reader:
             cell = shorten(str(column[rows[0] - 1]))
             where = f"{cell} in row {rows[0]}, column {shorten(name)},"
             self.faults.add_word(name, rows, where, is_target)
-        return np.array([value or 0.0 for value in values])
+        numbers = np.array([value or 0.0 for value in values])
+        percents = [row for row, cell in enumerate(column) if isinstance(cell, str) and "%" in cell]
+        check_percents(numbers, percents, name, _place, self.faults)
+        return numbers
 
 
 def given_groups(reading: Reading, height: int, faults: Faults) -> Classes | None:

@@ -361,6 +361,7 @@ class _Reader:
         self.aside = sorted({*range(len(self.names))} - {*columns.features, *self.targets})
         self.lines: list[int] = []
         self.misfits: list[Record] = []
+        self.percents: dict[int, list[int]] = {}  # each column's rows with a % sign
         self.mark, self.reason = ".", ""
         self.notes = {note: note for note in columns.notes}  # one of each kind
         if titles := [record.line for record in layout.titles]:
@@ -396,6 +397,11 @@ class _Reader:
                 raise dataset.too_many_cells("The table")
         table = self._table(np.array(rows).reshape(len(rows), len(numeric)), texts)
         self._check_texts(texts)
+        for column, found in zip(
+            self.features + self.targets, (*table.X.T, *table.y.T), strict=True
+        ):
+            if percents := self.percents.get(column):
+                arrays.check_percents(found, percents, self.names[column], self.place, self.faults)
         check_cells(table, self.reading, self.place, self.columns.may_count_rows, self.faults)
         return table
 
@@ -490,6 +496,8 @@ class _Reader:
             if value is None:
                 self._refuse_cell(cell, index, column)
                 continue
+            if "%" in cell:
+                self.percents.setdefault(column, []).append(index)
             for sign in {"%", "," if self.mark == "." else "."} - self.notes.keys():
                 if sign in cell.strip("."):
                     self.notes[sign] = (

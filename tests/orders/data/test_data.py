@@ -72,7 +72,7 @@ SAME_TABLE = {
     "R's write.csv": '"","größe","b","y"\n"1",1.5,-2,3\n"2",4,0.25,6\n"3",7,8,9.5\n',
     "numpy's header": "# " + CLEAN,
     "numpy's header and spaces": "# " + CLEAN.replace(",", " "),
-    "percentages": CLEAN.replace("0.25", "25%").replace("9.5", "950 %"),
+    "percentages": "größe,b,y\n1.5,-200%,300%\n4,25%,600%\n7,800%,950 %\n",
     "gzip": gzip.compress(GERMAN.encode("cp1252")),
     "quick bzip2": bz2.compress(CLEAN.encode(), 1),
     "a Mac's zip": zipped_on_a_mac(CLEAN),
@@ -170,6 +170,22 @@ def test_thousands_are_read_once_the_decimal_mark_is_known(read):
 def test_row_names_and_trailing_commas_are_no_split_numbers(read, content):
     data = read(content)
     assert (data.X.tolist(), data.y.tolist()) == ([[200], [34]], [5, 172])
+
+
+@pytest.mark.parametrize("target", ["a", "y"])
+@pytest.mark.parametrize("bare", ["30", "0.3", "-1"])
+def test_percentages_beside_bare_numbers_are_ambiguous(tmp_path, bare, target):
+    frame = pd.DataFrame({"a": [0, "25%", float(bare)], "y": [1, 5, 2]})
+    frame.to_excel(tmp_path / "d.xlsx", index=False)
+    frame.to_csv(tmp_path / "d.csv", index=False)
+    for data in (frame, tmp_path / "d.xlsx", tmp_path / "d.csv"):
+        with pytest.raises(InputError, match=f"'a' has 25% in row 2.* bare {bare} in row 3"):
+            load_data(data, target)
+
+
+def test_zero_needs_no_percent_sign(read):
+    data = read("a,b,y\n0,0%,1\n25%,30,5\nNA,2,2\n", drop_missing=True)
+    assert data.X.tolist() == [[0, 0], [0.25, 30]]
 
 
 def test_dropping_is_reported_and_keeps_row_numbers(read):
