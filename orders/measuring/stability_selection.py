@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from statistics import NormalDist
 from typing import NamedTuple
@@ -209,6 +209,57 @@ def _unit_columns(X: np.ndarray) -> np.ndarray:
     return centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
 
 
+# Copies of a row. In both halves they would make its noise look steady.
+
+
+def original_rows(study: Study) -> np.ndarray:
+    """For each row, the one of which it is a copy, or itself. The user's groups take precedence.
+
+    Rows that agree by chance are independent, and keeping them together would hide true features.
+    """
+    originals = np.arange(len(study.y))
+    if study.data.groups is not None or len(np.unique(study.y, axis=0)) == len(originals):
+        return originals
+    cells = np.column_stack([study.X, study.y]) + 0.0  # -0 becomes 0
+    cells[np.isnan(cells)] = np.inf
+    kinds = _kinds(cells)
+    _, firsts, counts = np.unique(kinds, return_index=True, return_counts=True)
+    if len(firsts) in (1, len(kinds)):
+        return originals
+    # A file that is repeated whole shows in every count, however crowded its rows are.
+    sizes = np.where(_are_crowded(cells[firsts]), np.gcd.reduce(counts), counts)
+    order = np.argsort(kinds, kind="stable")
+    ranks = originals - np.repeat(counts.cumsum() - counts, counts)
+    originals[order] = order[originals - ranks % np.repeat(sizes, counts)]
+    return originals
+
+
+def _kinds(cells: np.ndarray) -> np.ndarray:
+    """One number for each distinct row."""
+    rows = np.ascontiguousarray(cells).view(f"V{cells[0].nbytes}")[:, 0]
+    return np.unique(rows, return_inverse=True)[1]
+
+
+def _are_crowded(distinct: np.ndarray) -> np.ndarray:
+    """Which rows chance repeats: it also gives over a quarter of those one cell away from them."""
+    variables: list[np.ndarray] = []
+    for column in distinct.T:
+        codes = np.unique(column, return_inverse=True)[1]
+        if variables and not (variables[-1] * codes).any():  # One-hot columns change together.
+            variables[-1] += np.where(codes, codes + variables[-1].max(), 0)
+        else:
+            variables.append(codes)
+    salts = np.random.default_rng(0).integers(2**63, size=len(variables))
+    hashes = salts @ np.array(variables)
+    found, possible = np.zeros((2, len(distinct)))
+    for codes, salt in zip(variables, salts, strict=True):
+        _, rest, counts = np.unique(hashes - salt * codes, return_inverse=True, return_counts=True)
+        if counts.max() > 1:  # Otherwise the other columns fix this one.
+            found += counts[rest] - 1
+            possible += len(codes) / np.bincount(codes)[codes] - 1
+    return 4 * found > possible
+
+
 # Fits on complementary halves of the rows, for stability selection.
 
 
@@ -225,6 +276,7 @@ class Half(NamedTuple):
 class Halves:
     """There is `trust`, or else a `reason` why there is no bound."""
 
+    originals: np.ndarray
     fits: dict[int, Half] = field(default_factory=dict)
     cap: Cap | None = None
     trust: Trust | None = None
@@ -236,14 +288,27 @@ class Halves:
         return np.array(found) if found else None
 
     @property
+    def notes(self) -> list[str]:
+        copies = np.count_nonzero(self.originals != np.arange(len(self.originals)))
+        note = (
+            f"Taken for copies of earlier rows: {copies:,} of {len(self.originals):,}. Each stays "
+            "in the same half as its original. Leaving out a row leaves its copies in, which can "
+            "understate its gap and loss."
+        )
+        return [note] if copies else []
+
+    @property
     def failure(self) -> str:
         failed = [half.reason for half in self.fits.values() if half.is_selected is None]
         return f"there is no fit on {len(failed):,} of the halves: {failed[0]}" if failed else ""
 
 
-def draw_halves(study: Study, seed: int) -> Iterator[np.ndarray]:
-    """Each with its complement next. Groups stay whole, and classes are shared out evenly."""
-    generator, groups = np.random.default_rng(seed), study.groups
+def draw_halves(
+    study: Study, seed: int, originals: np.ndarray | slice = slice(None)
+) -> Iterator[np.ndarray]:
+    """Each with its complement next. Groups and copies stay whole, and classes are shared out."""
+    generator = np.random.default_rng(seed)
+    groups = np.unique(study.groups[originals], return_inverse=True)[1]
     sizes = np.bincount(groups)
     classes = np.bincount(groups, study.y) / sizes if study.has_classes else None
     while True:
@@ -258,7 +323,8 @@ def draw_halves(study: Study, seed: int) -> Iterator[np.ndarray]:
 
 def fit_halves(study: Study, plan: Plan, outcome: Outcome) -> Halves:
     """A time-out goes into the outcome."""
-    halves, selection = Halves(), outcome.baseline and outcome.baseline.selection
+    halves = Halves(np.arange(len(study.y)))
+    selection = outcome.baseline and outcome.baseline.selection
     if not plan.subsamples:
         return halves
     try:
@@ -266,6 +332,7 @@ def fit_halves(study: Study, plan: Plan, outcome: Outcome) -> Halves:
             raise NoBound("the audit did not finish")
         if selection is None:
             raise NoBound("the model has neither weights nor get_support")
+        halves.originals = original_rows(study)
         with one_blas_thread():
             halves.reason = _set_cap(halves, study, plan, outcome, selection)
             for number, half in _fits(study, plan, outcome, selection, halves):
@@ -282,7 +349,9 @@ def fit_halves(study: Study, plan: Plan, outcome: Outcome) -> Halves:
 def _set_cap(halves: Halves, study: Study, plan: Plan, outcome: Outcome, whole: Selection) -> str:
     """Gives the reason if there can be none. The halves are still fitted, for their agreement."""
     ids = study.data.ids
-    if ids and study.data.groups is None and 2 * len(set(ids)) <= len(ids):
+    is_repeated = ids and study.data.groups is None and 2 * len(set(ids)) <= len(ids)
+    # Where only copies share a name, they stay together already.
+    if ids and is_repeated and len(set(zip(ids, halves.originals, strict=True))) > len(set(ids)):
         return (
             f"the {len(ids):,} rows have only {len(set(ids)):,} names, and so seem to be repeated "
             f"measurements. Give {named('groups')}, or distinct names if they are independent"
@@ -322,17 +391,18 @@ def _fits(
     study: Study, plan: Plan, outcome: Outcome, whole: Selection, halves: Halves
 ) -> Iterator[tuple[int, Half]]:
     """Exact where the audit is, and by the solver where that fails."""
-    describe = partial(_describe, whole.names, halves.cap)
+    describe = partial(_describe, whole.names, halves)
 
     def still_open() -> Iterator[tuple[int, np.ndarray]]:
-        drawn = enumerate(islice(draw_halves(study, plan.seed), plan.subsamples))
+        drawn = enumerate(islice(draw_halves(study, plan.seed, halves.originals), plan.subsamples))
         return ((number, rows) for number, rows in drawn if number not in done)
 
     def exactly() -> Iterator[tuple[int, Half]]:
         from orders.measuring.exact_paths import path_maker
 
-        make = path_maker(study.solver, len(study.y) // 2, study.X.shape[1], is_for_one_fit=True)
-        for number, rows in still_open() if make else ():
+        maker = cache(partial(path_maker, study.solver, is_for_one_fit=True))
+        for number, rows in still_open():
+            make = maker(len(rows), study.X.shape[1])  # With copies, the halves differ in height.
             if make and (path := make(study.X[rows], study.y[rows], whole.weights)):
                 yield number, describe(rows, study.linear_selection(path.weights))
 
@@ -359,7 +429,7 @@ def _fits(
 
 def _describe(
     names: tuple[str, ...],
-    cap: Cap | None,
+    halves: Halves,
     rows: np.ndarray,
     selection: Selection | None,
     converged: bool = True,
@@ -367,6 +437,7 @@ def _describe(
     if selection is None:
         return Half(reason="its fit shows no selection")
     is_selected = selection.aligned(selection.is_selected, names) > 0
+    cap, rows = halves.cap, np.unique(halves.originals[rows])  # Copies would swell a t-statistic.
     try:
         return Half(is_selected, None if cap is None else cap.picks(selection, rows), converged)
     except NoBound as obstacle:

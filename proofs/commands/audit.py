@@ -525,7 +525,7 @@ def audit(
         outcome = leave_one_out(study, plan)
         measurements.refuse_unprepared(outcome, unprepared)
         halves = fit_halves(study, plan, outcome)
-        report.notes = [*table.notes, *study.notes]
+        report.notes = [*table.notes, *study.notes, *halves.notes]
         _add_features(report, study, outcome, halves)
         report.trust = describe_trust(study, plan, halves)
         _add_gaps(report, table, outcome)

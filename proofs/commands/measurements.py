@@ -45,7 +45,7 @@ def describe_trust(study: Study, plan: Plan, halves: Halves) -> dict[str, Any] |
         "false_selections": plan.false_selections,
         "per_half": cap.per_half,
         "candidates": cap.candidates,
-        "assumes": [_independence(study), _exchangeability(cap), _NO_WORSE],
+        "assumes": [_independence(study, halves), _exchangeability(cap), _NO_WORSE],
         "groups": [
             {"columns": [cap.names[at] for at in group], "support": float(joint[group[0]])}
             for group in cap.groups
@@ -54,10 +54,11 @@ def describe_trust(study: Study, plan: Plan, halves: Halves) -> dict[str, Any] |
     }
 
 
-def _independence(study: Study) -> str:
+def _independence(study: Study, halves: Halves) -> str:
     if study.data.groups is not None:
         return "the groups are independent"
-    return f"the rows are independent ({named('groups')} keeps repeated measurements together)"
+    rows = "the rows, apart from copies," if halves.notes else "the rows"
+    return f"{rows} are independent ({named('groups')} keeps repeated measurements together)"
 
 
 def _exchangeability(cap: Cap) -> str:

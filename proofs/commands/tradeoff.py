@@ -477,7 +477,7 @@ def _measure_all(
         caveats = measurements.caveats(table, outcome, halves, plan.subsamples)
         if halves.reason and not row["reason"]:
             caveats.append(f"No feature is trusted, since {halves.reason}.")
-        notes += [*study.notes, *(f"{label_of(row)}: {note}" for note in caveats)]
+        notes += [*study.notes, *halves.notes, *(f"{label_of(row)}: {note}" for note in caveats)]
     for row in report.rows:
         if not row["reason"]:
             row["is_dominated"] = any(beats(other, row) for other in report.rows)

@@ -33,7 +33,7 @@ from orders.data.dataset import Reading
 from orders.data.loader import read_data
 from orders.fitting.solver import as_solver
 from orders.measuring.influence import Study
-from orders.measuring.stability_selection import draw_halves
+from orders.measuring.stability_selection import draw_halves, original_rows
 from proofs import audit, tradeoff
 from tests.benchmarks.trust import SCENARIOS, outcomes
 
@@ -227,6 +227,43 @@ def test_groups_stay_together(tmp_path):
     (row,) = tradeoff(model, X, y, **options).rows
     changed = (used != (model.fit(X, y).coef_ != 0)).any(axis=1).sum()
     assert (row["gap"], row["flips"], row["trusted"]) == (pytest.approx(report.gap), changed, 0)
+
+
+@pytest.mark.parametrize("times", [5, np.arange(60) % 9 + 1], ids=["appended", "oversampled"])
+def test_copies_of_a_row_stay_together(times):
+    frame = pd.DataFrame(make_data(m=101)[0]).add_prefix("x").rename(columns={"x0": "y"})
+    frame = frame.loc[frame.index.repeat(times)]  # The copies share their names too.
+    report = audit(Lasso(0.1), frame, "y", subsamples=20, jobs=1)
+    assert not trusted(report) and not report.trust["reason"]
+    assert f"{len(frame) - 60} of {len(frame)}. Each stays in the same half" in report.notes[0]
+
+
+@pytest.mark.parametrize("model", [Lasso(0.2, tol=1e-12), Ridge(30)], ids=str)
+def test_copies_count_as_a_group_does(model):
+    (X, y), rows = make_data(), np.arange(60).repeat(np.arange(60) % 4 + 1)
+    study = Study(as_solver(model), read_data(X[rows], y[rows], Reading()))
+    drawn = list(islice(draw_halves(study, 0, original_rows(study)), 10))
+    grouped = halves_of(model, X[rows], y[rows], 10, groups=[f"{row:02}" for row in rows])
+    assert all(map(np.array_equal, drawn, grouped))
+    used = [model.fit(X[rows[half]], y[rows[half]]).coef_ != 0 for half in drawn]
+    report = audit(model, X[rows], y[rows], subsamples=10, jobs=1)
+    assert report.to_frame()["subsampled"].tolist() == pytest.approx(np.mean(used, axis=0))
+    assert trusted(report) == ["x1", "x2"]
+    assert (
+        report.notes[0]
+        in tradeoff(model, X[rows], y[rows], sweep={"alpha": [1]}, subsamples=2).notes
+    )
+
+
+@pytest.mark.parametrize("levels", [2, 3])
+def test_rows_that_agree_by_chance_are_no_copies(levels):
+    generator = np.random.default_rng(0)
+    X = np.eye(levels)[generator.integers(levels, size=(600, 3))][:, :, 1:].reshape(600, -1)
+    y = (generator.random(600) < 0.4 + 0.2 * X[:, 0]) * 1.0
+    report = audit(Ridge(), X, y, subsamples=20, jobs=1)
+    assert trusted(report) == ["x1"] and not report.notes
+    twice = Study(as_solver(Ridge()), read_data(np.r_[X, X], np.r_[y, y], Reading()))
+    assert len(set(original_rows(twice))) == 600
 
 
 def test_rows_that_share_their_names_are_not_taken_for_independent():
