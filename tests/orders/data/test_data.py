@@ -72,7 +72,7 @@ SAME_TABLE = {
     "R's write.csv": '"","größe","b","y"\n"1",1.5,-2,3\n"2",4,0.25,6\n"3",7,8,9.5\n',
     "numpy's header": "# " + CLEAN,
     "numpy's header and spaces": "# " + CLEAN.replace(",", " "),
-    "percentages": CLEAN.replace("0.25", "25%").replace("9.5", "950 %"),
+    "percentages": "größe,b,y\n1.5,-200%,300%\n4,25%,600%\n7,800%,950 %\n",
     "gzip": gzip.compress(GERMAN.encode("cp1252")),
     "quick bzip2": bz2.compress(CLEAN.encode(), 1),
     "a Mac's zip": zipped_on_a_mac(CLEAN),
@@ -110,6 +110,11 @@ def test_a_file_reads_as_the_clean_one(read, content):
         ("a,y\n1,5,2\n3,5,4\n", "Line 2 has 3 cells.*decimal comma"),
         ("a,y\n1,2\n1e999,3\n", "row 2.*column 'a', is infinite"),
         ("a,y\n1,5,2\n3,4\n", "Line 2 has 3 cells.*decimal comma"),
+        ("a,y\n1,200,5\n2,350,7\n", "ambiguous: '1,200' on line 2.*thousands separator"),
+        ("a,y\n$1,200,5\n$7,350,7\n", r"ambiguous: '\$1,200' on line 2"),
+        ('n,a,y\n"p, q",5,-1,200.50\n"r, s",1,350,7\n', "ambiguous: '-1,200.50' on line 2"),
+        ("a,y\n950,5\n1,350,7\n", "Line 3 has 3 cells.*thousands separator"),
+        ("a,y,b\n950,5,1\n1,350,7,\n", "Line 3 has 4 cells.*thousands separator"),
         ("a;y\n1,234;2\n3;4\n", "'1,234' on line 2, column 'a', is ambiguous.*--decimal"),
         ("a;y\n1.234;2\n3;4\n", "'1.234'.*ambiguous"),
         ("a;y\n1,5;2\n3.5;4\n", "'3.5' in row 2.*decimal comma that '1,5' on line 2"),
@@ -149,6 +154,38 @@ def test_thousands_are_read_once_the_decimal_mark_is_known(read):
     data = read("a;y\n1.234;2\n1.000,5;4\n")
     assert data.X[:, 0].tolist() == [1234, 1000.5]
     assert data.notes == ("Read '1.234' in row 1 (line 2) as 1234.",)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"a","y"\n"1",200,5\n"2",34,172\n',
+        '"a","y"\r\n\r\n"p",200,5\r\n"q",34,172\r\n',
+        "a,y\np,200,5\nq,34,172\n",
+        "a y\n1 200 5\n2 34 172\n",
+        ",a,y\n1,200,5\n2,34,172\n",
+        "a,y\n200,5,\n34,172,\n",
+    ],
+)
+def test_row_names_and_trailing_commas_are_no_split_numbers(read, content):
+    data = read(content)
+    assert (data.X.tolist(), data.y.tolist()) == ([[200], [34]], [5, 172])
+
+
+@pytest.mark.parametrize("target", ["a", "y"])
+@pytest.mark.parametrize("bare", ["30", "0.3", "-1"])
+def test_percentages_beside_bare_numbers_are_ambiguous(tmp_path, bare, target):
+    frame = pd.DataFrame({"a": [0, "25%", float(bare)], "y": [1, 5, 2]})
+    frame.to_excel(tmp_path / "d.xlsx", index=False)
+    frame.to_csv(tmp_path / "d.csv", index=False)
+    for data in (frame, tmp_path / "d.xlsx", tmp_path / "d.csv"):
+        with pytest.raises(InputError, match=f"'a' has 25% in row 2.* bare {bare} in row 3"):
+            load_data(data, target)
+
+
+def test_zero_needs_no_percent_sign(read):
+    data = read("a,b,y\n0,0%,1\n25%,30,5\nNA,2,2\n", drop_missing=True)
+    assert data.X.tolist() == [[0, 0], [0.25, 30]]
 
 
 def test_dropping_is_reported_and_keeps_row_numbers(read):
