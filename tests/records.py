@@ -12,6 +12,7 @@ RECORDS = {
     "recheck": "proofs.report.records:RecheckRecord",
     "list": "proofs.report.records:ListRecord",
     "lemmas": "proofs.report.records:LemmasRecord",
+    "unfinished": "proofs.report.records:UnfinishedRecord",
     "witness": "proofs.commands.witness:WitnessReport",
     "audit": "proofs.commands.audit:AuditReport",
     "tradeoff": "proofs.commands.tradeoff:TradeoffReport",
@@ -21,6 +22,8 @@ HEADER = ("format", "command", "versions")
 
 def read_whole(report):
     command = "lemmas" if "lemmas" in report else report["command"]
+    if report.keys() == {*HEADER, "status", "reason"}:
+        command = "unfinished"
     return read(report, resolve_name(RECORDS[command]), command)
 
 

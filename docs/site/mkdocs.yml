@@ -24,6 +24,7 @@ plugins:
             show_root_heading: true
             show_if_no_docstring: true
             show_source: false
+            show_labels: false
             show_bases: false
             show_signature_annotations: true
             merge_init_into_class: true

@@ -13,6 +13,7 @@ import numpy as np
 
 from orders.measuring.elastic_net import (
     Design,
+    Optimum,
     Penalty,
     Pivoting,
     ResidualNewton,
@@ -137,21 +138,24 @@ class SparsePath(_Path):
     _pivoting: Pivoting | None = None
 
     def _fit_all_rows(self) -> np.ndarray:
-        return self._minimise(self._model.full, self._start)
+        optimum = self._minimise(self._model.full, self._start)
+        if optimum.tied.size and self._start.any():  # The start must not break the tie.
+            optimum = self._minimise(self._model.full, np.zeros_like(self._start))
+        return optimum.weights
 
-    def _minimise(self, penalty: Penalty, start: np.ndarray) -> np.ndarray:
+    def _minimise(self, penalty: Penalty, start: np.ndarray) -> Optimum:
         height, width = self._X.shape
         is_wide = penalty.l2 > 0 and width > height
         found = ResidualNewton(self._design, penalty, start).minimise() if is_wide else None
         if found is not None:
-            return found
+            return Optimum(found, tied=np.arange(0))
         optimum = minimise(self._design, penalty, guess(self._design, penalty, start))
         if optimum is None:
             raise ArithmeticError("the columns are too nearly dependent")
-        return optimum.weights
+        return optimum
 
     def leave_out_each(self) -> Iterator[Solved]:
-        self._start = self._minimise(self._model.reduced, self.weights)
+        self._start = self._minimise(self._model.reduced, self.weights).weights
         design, penalty, (height, width) = self._design, self._model.reduced, self._X.shape
         active = np.flatnonzero(self._start)
         is_dense = penalty.l2 > 0 and width > height and 2 * len(active) > height

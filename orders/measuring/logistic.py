@@ -154,6 +154,8 @@ class LogisticPath:
         first = np.zeros(Z.shape[1])
         first[: self._width] = 0 if start is None else start
         full = self._solve(model.full, first, None) if _has_both(y) else None
+        if full and full.tied.size and first.any():  # The start must not break the tie.
+            full = self._solve(model.full, np.zeros_like(first), None)
         if full is None:
             raise ArithmeticError("Newton's method did not settle")
         self._start, self.weights = full.weights, full.weights[: self._width]

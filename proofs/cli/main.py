@@ -114,11 +114,14 @@ def _run() -> None:
     try:
         app(list(map(_shielded, sys.argv[1:])), prog_name="nofreelunch")
     except (InputError, Stopped) as error:
+        from proofs.report.saved import written
         from proofs.report.text import printable
 
         print(f"Error: {printable(error)}", file=sys.stderr)
         if isinstance(error, InputError):
             sys.exit(Exit.BAD_INPUT)
         if "--json" in sys.argv:  # time ran out before there was a report
-            print(json_text({**header(sys.argv[1]), "status": "unknown", "reason": str(error)}))
+            from proofs.report.records import UnfinishedRecord
+
+            print(json_text(header(sys.argv[1]) | written(UnfinishedRecord("unknown", str(error)))))
         sys.exit(Exit.UNDECIDED)

@@ -18,6 +18,13 @@ Numbers = Annotated[tuple[Fraction, ...], Meta(min_length=1)]
 Exact = str | list[Any]
 
 
+class UnfinishedRecord(Struct):
+    """Stands for any report, if time ran out before the algorithm or the data was loaded."""
+
+    status: str
+    reason: str
+
+
 # `check`: stability
 
 

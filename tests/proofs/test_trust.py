@@ -28,7 +28,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 
-from orders import InputError
+from orders import InputError, Objective
 from orders.data.dataset import Reading
 from orders.data.loader import read_data
 from orders.fitting.solver import as_solver
@@ -301,3 +301,19 @@ def test_the_picture_shows_each_support_against_the_cutoff():
     )
     assert [bar.get_width() for bar in axes.patches] == supports
     assert axes.lines[0].get_xdata()[0] == 0.75
+
+
+@pytest.mark.parametrize("is_logistic", [False, True])
+def test_a_half_breaks_a_tie_as_a_fit_from_zero_does(is_logistic):
+    """The second column fits one row better, and is the first one's twin in halves without it."""
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=80)
+    X = np.column_stack([x, x, generator.normal(size=80)])
+    y = 2 * x + generator.normal(size=80)
+    X[np.argmax(y), 0] = 0
+    formula = "mean(logistic(-y*(X@w)))" if is_logistic else "sum_squares(X@w - y)/n"
+    objective = Objective(f"{formula} + norm1(w)/20", labels=[-1, 1] if is_logistic else None)
+    report = audit(objective, X, np.sign(y) if is_logistic else y, subsamples=20)
+    assert [each["selected"] for each in report.features[:2]] == [False, True]
+    first, second = (each["subsampled"] for each in report.features[:2])
+    assert second == 0.5 <= first
