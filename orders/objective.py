@@ -188,7 +188,7 @@ class Objective:
 
         Other symbols are parameters. `options` are those of the constructor.
         """
-        from orders.formula.from_sympy import separable_formula
+        from orders.formula.sympy_expressions import separable_formula
 
         formula, loss_text = separable_formula(loss, penalty)
         return cls(formula, loss=loss_text, **options)

@@ -38,8 +38,8 @@ from orders.order import Order
 from orders.samples import Comparison
 from orders.support.budget import Budget
 from orders.support.errors import InputError, require, shorten, suggestion
-from orders.support.inputs import read_cases, read_seed
 from orders.support.isolation import Deadline
+from orders.support.rationals import read_cases, read_seed
 from orders.verdicts import Cause, Replay, Status, Verdict
 from proofs.commands.check.command import check
 from proofs.commands.check.estimators import OF_ORDERS, at_predictions, replay_own

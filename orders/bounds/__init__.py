@@ -5,12 +5,20 @@ from typing import TYPE_CHECKING
 from orders.support.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from orders.bounds.algorithms import (
+        ElasticNet,
+        LeastSquares,
+        LpRegularisation,
+        MaximumEntropy,
+        RelativeEntropy,
+        ShrunkMean,
+        SoftMarginSVM,
+        Subbagging,
+        SVMRegression,
+    )
     from orders.bounds.attack import assert_bound, attack_bound
     from orders.bounds.generalisation import generalisation_bound
-    from orders.bounds.nonquadratic import LpRegularisation, MaximumEntropy, RelativeEntropy
-    from orders.bounds.quadratic import ElasticNet, LeastSquares, SoftMarginSVM, SVMRegression
     from orders.bounds.spaces import SampleSpace
-    from orders.bounds.subbagging import ShrunkMean, Subbagging
 
 __all__ = [
     "ElasticNet",
@@ -31,16 +39,16 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
-        "ElasticNet": "orders.bounds.quadratic",
-        "LeastSquares": "orders.bounds.quadratic",
-        "LpRegularisation": "orders.bounds.nonquadratic",
-        "MaximumEntropy": "orders.bounds.nonquadratic",
-        "RelativeEntropy": "orders.bounds.nonquadratic",
-        "SVMRegression": "orders.bounds.quadratic",
+        "ElasticNet": "orders.bounds.algorithms",
+        "LeastSquares": "orders.bounds.algorithms",
+        "LpRegularisation": "orders.bounds.algorithms",
+        "MaximumEntropy": "orders.bounds.algorithms",
+        "RelativeEntropy": "orders.bounds.algorithms",
+        "SVMRegression": "orders.bounds.algorithms",
         "SampleSpace": "orders.bounds.spaces",
-        "ShrunkMean": "orders.bounds.subbagging",
-        "SoftMarginSVM": "orders.bounds.quadratic",
-        "Subbagging": "orders.bounds.subbagging",
+        "ShrunkMean": "orders.bounds.algorithms",
+        "SoftMarginSVM": "orders.bounds.algorithms",
+        "Subbagging": "orders.bounds.algorithms",
         "assert_bound": "orders.bounds.attack",
         "attack_bound": "orders.bounds.attack",
         "generalisation_bound": "orders.bounds.generalisation",

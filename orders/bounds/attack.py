@@ -31,13 +31,12 @@ from orders.fitting.containment import run_contained
 from orders.fitting.fits import Fit, FitFailed
 from orders.fitting.options import NO_OPTIONS, Options
 from orders.fitting.solver import Solver, as_solver
-from orders.formula.expressions import exact_value
 from orders.formula.reals import Undecided
+from orders.formula.sympy_expressions import exact_value
 from orders.objective import Parameters
 from orders.support.errors import InputError, shorten
-from orders.support.inputs import read_cases, read_seed
 from orders.support.isolation import Deadline, Stopped
-from orders.support.rationals import positive, rational, whole
+from orders.support.rationals import positive, rational, read_cases, read_seed, whole
 from orders.verdicts import Status, Verdict, VerdictRecord
 
 # The search for a data set on which a claimed βₙ is too small, and its replay.

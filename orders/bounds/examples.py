@@ -8,13 +8,13 @@ from typing import Any
 
 import sympy
 
-from orders.bounds import nonquadratic, quadratic
+from orders.bounds import algorithms
+from orders.bounds.algorithms import ShrunkMean, Subbagging
 from orders.bounds.attack import Claim, Params, Setting
 from orders.bounds.enclosures import Enclosure
 from orders.bounds.spaces import MOST_FEATURES, Learner, SampleSpace
-from orders.bounds.subbagging import ShrunkMean, Subbagging
 from orders.formula import reals
-from orders.formula.expressions import exact_value
+from orders.formula.sympy_expressions import exact_value
 from orders.objective import Objective
 from orders.support.errors import InputError, shorten
 from orders.support.rationals import positive, whole
@@ -86,16 +86,16 @@ def _ball(params: Params, radius: Fraction, **labels: Any) -> SampleSpace:
 
 def _svm_regression(params: Params) -> tuple[Learner, SampleSpace]:
     space = _ball(params, params["kappa"], label_range=(0, positive(params["B"], "B")))
-    return quadratic.SVMRegression(params["lam"], params["eps"]), space
+    return algorithms.SVMRegression(params["lam"], params["eps"]), space
 
 
 def _soft_margin(params: Params) -> tuple[Learner, SampleSpace]:
-    return quadratic.SoftMarginSVM(params["lam"]), _ball(params, params["kappa"], labels=(0, 1))
+    return algorithms.SoftMarginSVM(params["lam"]), _ball(params, params["kappa"], labels=(0, 1))
 
 
 def _least_squares(params: Params) -> tuple[Learner, SampleSpace]:
     space = _ball(params, params["kappa"], label_range=(0, positive(params["B"], "B")))
-    return quadratic.LeastSquares(params["lam"]), space
+    return algorithms.LeastSquares(params["lam"]), space
 
 
 def _prior(params: Params) -> list[Fraction]:
@@ -108,13 +108,13 @@ def _relative_entropy(params: Params, *, signed: bool = False) -> tuple[Learner,
     most = positive(params["M"], "M")
     losses = (-most if signed else 0, most)
     space = _space(features=params["hypotheses"], entry_range=losses, labels=(0,))
-    return nonquadratic.RelativeEntropy(params["lam"], _prior(params)), space
+    return algorithms.RelativeEntropy(params["lam"], _prior(params)), space
 
 
 def _maximum_entropy(params: Params) -> tuple[Learner, SampleSpace]:
     most = positive(params["M"], "M")
     space = _space(features=params["hypotheses"], entry_range=(-most, most), labels=(0, 1))
-    return nonquadratic.MaximumEntropy(params["lam"], _prior(params)), space
+    return algorithms.MaximumEntropy(params["lam"], _prior(params)), space
 
 
 def _subbagging(params: Params) -> tuple[Learner, SampleSpace]:
@@ -132,14 +132,14 @@ def _lipschitz_space(params: Params) -> SampleSpace:
 def _lp(params: Params, *, above_two: bool = False) -> tuple[Learner, SampleSpace]:
     if (params["p"] > 2) != above_two:
         raise InputError(f"p must be {'above' if above_two else 'at most'} 2 for this bound.")
-    learner = nonquadratic.LpRegularisation(params["lam"], params["p"], L=params["L"])
+    learner = algorithms.LpRegularisation(params["lam"], params["p"], L=params["L"])
     return learner, _lipschitz_space(params)
 
 
 def _elastic_net(params: Params) -> tuple[Learner, SampleSpace]:
     space = _lipschitz_space(params)
     weights = [params["first_weight"], *[params["other_weights"]] * (space.features - 1)]
-    return quadratic.ElasticNet(params["lam"], params["eps"], weights, L=params["L"]), space
+    return algorithms.ElasticNet(params["lam"], params["eps"], weights, L=params["L"]), space
 
 
 # The search shrinks towards the first value of each parameter.

@@ -13,8 +13,7 @@ from orders.formula.tensors import ONLY_A_WEIGHT, PerClass
 from orders.formula.torch_losses import OF_CLASSES
 from orders.formula.tree import Node, constant, has_unknowns, node
 from orders.formula.values import Value
-from orders.support.context import is_saved
-from orders.support.errors import option
+from orders.support.errors import is_saved, option
 
 # Calls that have a value here, but that the library they name refuses or reads otherwise.
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from orders.formula import calls, groups, kernels, libraries, library_limits, values
 from orders.formula.building import ShapeError
-from orders.formula.expansion import require_small
 from orders.formula.functions import ONE, RESERVED, ZERO, column_norms, length
 from orders.formula.libraries import Function, Setting
 from orders.formula.library_limits import refuse_boolean_arithmetic
@@ -25,12 +24,18 @@ from orders.formula.subscripts import (
     as_operand,
     refuse_columns,
 )
-from orders.formula.syntax import DEEPEST, NAME, TOO_DEEP, names_in, with_names_replaced
+from orders.formula.syntax import (
+    DEEPEST,
+    NAME,
+    TOO_DEEP,
+    names_in,
+    require_small,
+    with_names_replaced,
+)
 from orders.formula.tensors import ONLY_A_WEIGHT, PerClass
 from orders.formula.tree import FEATURES, REDUCTIONS, SAMPLES, Node, in_order, node
 from orders.formula.values import Value, elementwise, negate, number, single
-from orders.support.context import is_saved
-from orders.support.errors import InputError, give_value, option, shorten, suggestion
+from orders.support.errors import InputError, give_value, is_saved, option, shorten, suggestion
 from orders.support.rationals import rational
 
 # A syntax tree to core trees: names are resolved and shapes are checked.

@@ -1,12 +1,21 @@
-"""The one exception for bad input, and helpers that word its message."""
+"""The one exception for bad input, and what words its message."""
 
 import difflib
 import importlib
 import sys
 from collections.abc import Iterable
+from contextvars import ContextVar
 from types import ModuleType
 
-from orders.support.context import is_command_line
+# What changes how input is read and messages are worded. Every worker is given the same.
+
+is_command_line = ContextVar("is_command_line", default=False)
+# A saved report must still open, though its formula would be refused today.
+is_saved = ContextVar("is_saved", default=False)
+CARRIED = (is_command_line, is_saved)
+
+
+# The one exception for bad input, and helpers that word its message.
 
 _SPELLINGS = {
     **{"β": "beta", "κ": "kappa", "λ": "lambda", "μ": "mu", "ρ": "rho", "Σ": "sum", "ₙ": "_n"},

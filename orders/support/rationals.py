@@ -1,4 +1,4 @@
-"""Exact numbers as users write them: 0.1 is 1/10."""
+"""Numbers as users write them: exact ones, where 0.1 is 1/10, and seeds and counts."""
 
 import math
 import numbers
@@ -7,6 +7,8 @@ from decimal import Decimal
 from fractions import Fraction
 
 from orders.support.errors import InputError, shorten
+
+# Exact numbers as users write them: 0.1 is 1/10.
 
 MOST_DIGITS = 100
 DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -67,3 +69,24 @@ def whole(value: object, name: str, least: int, most: int) -> int:
     if number.denominator != 1 or not least <= number <= most:
         raise InputError(f"{name} must be a whole number from {least} to {most}, not {number}.")
     return int(number)
+
+
+# The checks of the options that every function shares.
+
+_MOST_CASES = 10**7
+
+
+def read_seed(seed: object) -> int:
+    if not isinstance(seed, numbers.Integral):
+        raise InputError(f"The seed must be a whole number, not {shorten(seed)}.")
+    return int(seed)
+
+
+def read_cases(count: object) -> int:
+    """How many examples a search may draw."""
+    if not isinstance(count, numbers.Integral) or not 1 <= int(count) <= _MOST_CASES:
+        raise InputError(
+            f"The number of examples must be at least 1, and at most {_MOST_CASES:,}, "
+            f"not {shorten(count)}."
+        )
+    return int(count)

@@ -22,7 +22,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import cloudpickle
 
-from orders.support.context import CARRIED
+from orders.support.errors import CARRIED
 
 # It runs the work that `load()` gives, and answers on the connection.
 Serve = Callable[[Callable[[], Any], Connection], NoReturn]

@@ -33,7 +33,7 @@ def check_bounds(
 
     deadline = Deadline(timeout)  # before the imports, which take time too
 
-    from orders.support.inputs import read_cases, read_seed
+    from orders.support.rationals import read_cases, read_seed
     from proofs.bounds.report import BoundsReport
     from proofs.bounds.verdicts import Examiner, chosen_examples
     from proofs.export.folder import check_export_folder, write_export

@@ -16,6 +16,7 @@ from orders.bounds.examples import Example, find, n
 from orders.support.errors import InputError
 from orders.verdicts import Status, Verdict
 from proofs.report.base import Exit, Report
+from proofs.report.handwriting import Handwriting
 from proofs.report.records import BoundRecord, BoundsRecord, ExampleRecord, IrfRecord
 from proofs.report.text import indented, status_text, table, text, vector
 
@@ -231,8 +232,7 @@ def _example(result: ExampleResult, shared: list[str]) -> Iterator[RenderableTyp
 
 
 def _bound(result: BoundResult) -> str:
-    formula = str(result.bound).replace("**", "^").replace(" ", "")  # short enough not to wrap
-    lines = [f"βₙ ≤ {formula}"]
+    lines = [f"βₙ ≤ {Handwriting().expression(result.bound)}"]
     if result.counterexample is not None:
         lines += [result.reason, *_instance(result.counterexample)]
     elif result.status == Status.PROVED and result.search == Status.UNREFUTED:

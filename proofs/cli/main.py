@@ -11,8 +11,7 @@ from typing import Annotated
 
 import typer
 
-from orders.support.context import is_command_line
-from orders.support.errors import InputError
+from orders.support.errors import InputError, is_command_line
 from orders.support.isolation import Stopped, kill_workers, set_clean
 from orders.support.signals import INTERRUPTS
 from proofs.cli import data_commands, proof_commands

@@ -403,9 +403,9 @@ Lemmas = Annotated[
 def list_command(lemmas: Lemmas = False, as_json: common.Json = False) -> None:
     """List the theorems, and the catalog of named algorithms."""
     if lemmas:
-        from proofs.commands.lemmas import LemmaListing
+        from proofs.commands.listings import LemmaListing
 
         common.finish(LemmaListing(), as_json)
-    from proofs.commands.contents import Listing
+    from proofs.commands.listings import Listing
 
     common.finish(Listing(), as_json)

@@ -22,8 +22,8 @@ from orders.measuring.stability_selection import Halves, fit_halves, own_selecti
 from orders.measuring.twins import STRONG, Pair, sharing_pairs, twin_groups
 from orders.objective import Parameters
 from orders.support.errors import InputError, option, require, shorten
-from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline, Stopped
+from orders.support.rationals import read_seed
 from orders.support.threads import one_blas_thread
 from proofs.commands import measurements
 from proofs.commands.measurements import candidates, describe_trust, row_name, trust_section
@@ -39,14 +39,7 @@ from proofs.report.measured import (
     set_text,
     shortened,
 )
-from proofs.report.measured_records import (
-    ColumnPair,
-    DataRecord,
-    Feature,
-    RowEffect,
-    Trust,
-    TwinPair,
-)
+from proofs.report.records import ColumnPair, DataRecord, Feature, RowEffect, Trust, TwinPair
 from proofs.report.text import indented, status_text, table, text
 
 # An audit for a person.

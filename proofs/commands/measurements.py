@@ -24,7 +24,7 @@ from orders.measuring.leave_one_out import Outcome, Plan
 from orders.measuring.stability_selection import CUTOFF, Cap, Halves
 from orders.support.errors import InputError, named, shorten
 from orders.support.isolation import Deadline, run_within
-from proofs.report.measured_records import Feature, Trust
+from proofs.report.records import Feature, Trust
 from proofs.report.text import table, text
 
 # The trusted features of a report, with the bound on false ones and what it assumes.

@@ -21,8 +21,8 @@ from rich.console import Group, RenderableType
 
 from orders.support.errors import InputError, shorten, suggestion
 from orders.support.files import LEAN, check_destination, write_atomically
-from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline, Stopped
+from orders.support.rationals import read_seed
 from orders.verdicts import Status
 from proofs.export.folder import check_export_folder, write_export
 from proofs.export.lean.file import Part, Proved, export, lean_file
@@ -35,7 +35,7 @@ from proofs.report.text import status_text, table, text
 from proofs.scripts.lemmas import ProvesNothing
 from proofs.scripts.theorems import DECLARED
 from proofs.scripts.verdicts import Result, failed, judge, render_result
-from proofs.smt.steps import STEP_SECONDS, Limits, limits
+from proofs.smt.solving import STEP_SECONDS, Limits, limits
 from proofs.smt.workers import stream_clean
 
 # The report of `prove`.

@@ -13,8 +13,7 @@ from typing import Any, NamedTuple
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from orders.support.context import is_saved
-from orders.support.errors import InputError
+from orders.support.errors import InputError, is_saved
 from orders.support.isolation import Deadline
 from proofs.commands.check.subject import describe_saved
 from proofs.export.folder import MANIFEST, recheck_folder

@@ -25,13 +25,13 @@ from orders.measuring.leave_one_out import Outcome, Plan, leave_one_out
 from orders.measuring.stability_selection import Halves, fit_halves
 from orders.objective import Objective, Parameters
 from orders.support.errors import InputError, require, shorten
-from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline, Stopped
+from orders.support.rationals import read_seed
 from proofs.commands import measurements
 from proofs.commands.measurements import describe_trust
 from proofs.report import measured
 from proofs.report.measured import MeasuredReport, data_name, data_size, describe_table
-from proofs.report.measured_records import DataRecord, SettingRow
+from proofs.report.records import DataRecord, SettingRow
 from proofs.report.text import indented, status_text, table, text
 
 # The settings that `tradeoff` compares: those of a sweep, or a Lasso with a growing l2 term.

@@ -39,8 +39,8 @@ from orders.measuring.witness import (
 from orders.objective import Objective, Parameters, read_objective
 from orders.support.errors import InputError, require, shorten
 from orders.support.files import check_destination, write_atomically
-from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline, Stopped, run_within
+from orders.support.rationals import read_seed
 from orders.verdicts import NamedReplay
 from proofs.report.measured import (
     COLOURS,
@@ -51,7 +51,7 @@ from proofs.report.measured import (
     new_axes,
     set_text,
 )
-from proofs.report.measured_records import (
+from proofs.report.records import (
     DataRecord,
     ListedWitness,
     ListedWitnesses,

@@ -7,8 +7,8 @@ from typing import Any
 from orders.objective import Objective, Parameters
 from orders.order import Order
 from orders.support.errors import InputError
-from orders.support.inputs import read_seed
 from orders.support.isolation import Deadline, Stopped, run_isolated
+from orders.support.rationals import read_seed
 from orders.verdicts import Status
 from proofs.export.folder import check_export_folder, write_export
 from proofs.finite.question import (
@@ -123,7 +123,7 @@ def _decided(
 ) -> Finding:
     # Imported here so that a refusal is quick, and before the fork so that it is done once.
     from proofs.finite.decider import Decider
-    from proofs.smt.steps import forget_settings
+    from proofs.smt.solving import forget_settings
 
     def decide(show: Show) -> Finding:
         def work() -> Finding:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from orders.support.errors import InputError, require
 from orders.support.files import check_destination, write_atomically
 from proofs.report.base import Exit, Report, versions
-from proofs.report.measured_records import DataRecord
+from proofs.report.records import DataRecord
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

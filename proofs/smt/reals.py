@@ -1,13 +1,77 @@
 """Quantifier-free real arithmetic, tried on z3's two engines in turn, with counted work."""
 
-from collections.abc import Callable, Sequence
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from typing import NamedTuple
 
 import z3
 
 from orders.support.budget import Budget
+from orders.support.isolation import OutOfTime
 from proofs.smt.solving import Answer
-from proofs.smt.stalls import killed_after
+
+# Ends a query on which z3 runs on without counting its steps.
+
+_TICK = 0.25
+
+
+class _Watcher:
+    """One thread serves a run of queries, since most take less time than starting a thread."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._query: tuple[z3.Solver, float] | None = None
+        self._is_watching = self._is_late = False
+
+    def begin(self, solver: z3.Solver, seconds: float) -> None:
+        with self._lock:
+            self._query, self._is_late = (solver, os.times().user + seconds), False
+            if not self._is_watching:
+                self._is_watching = True
+                threading.Thread(target=self._watch, daemon=True).start()
+
+    def end(self) -> bool:
+        """Whether the query had to be interrupted."""
+        with self._lock:
+            self._query = None
+            return self._is_late
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(_TICK)
+            with self._lock:
+                if self._query is None:
+                    self._is_watching = False
+                    return
+                if os.times().user > self._query[1]:
+                    self._is_late = True
+                    self._query[0].interrupt()
+
+
+@cache
+def _watcher(process: int) -> _Watcher:
+    """A forked worker needs its own, as threads are not inherited."""
+    return _Watcher()
+
+
+@contextmanager
+def killed_after(seconds: float, solver: z3.Solver) -> Iterator[None]:
+    """Seconds of the processor, which load does not change. It ends the search that asked."""
+    watcher = _watcher(os.getpid())
+    watcher.begin(solver, seconds)
+    try:
+        yield
+    finally:
+        is_late = watcher.end()
+    if is_late:
+        raise OutOfTime
+
+
+# Quantifier-free real arithmetic, tried on z3's two engines in turn, with counted work.
 
 _FEE, _FEE_AN_ASSERTION = 0.004, 0.0002  # for building a query, which z3 does not count
 # A query's counted steps take about a second. But z3 counts a resultant as a few steps, and one can

@@ -8,6 +8,7 @@ from typing import Any
 
 from orders.support.errors import encodable
 from orders.verdicts import Cause, Status
+from proofs.report.handwriting import Handwriting
 from proofs.report.records import (
     Alternative,
     BoundsAt,
@@ -90,7 +91,7 @@ class Stability:
         return with_constants(self.sentences, str)
 
     def __str__(self) -> str:
-        bound = "" if self.beta is None else f" βₙ ≤ {self.beta}"
+        bound = "" if self.beta is None else f" βₙ ≤ {Handwriting().expression(self.beta)}"
         return encodable(f"{self.status}: {self.reason}{bound}")
 
     def to_json(self) -> StabilityRecord:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache, reduce
 
+from proofs.stability.checker.bounds.arithmetic import Polynomial, is_atom, polynomial, rational
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import Polynomial, is_atom, polynomial, rational
 from proofs.stability.checker.bounds.terms import (
     Operand,
     Term,

@@ -19,14 +19,12 @@ from proofs.stability.answer import STABLE, UNKNOWN, UNSTABLE, Stability, contra
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.evaluation import Evaluation, require_known_names, warnings_about
 from proofs.stability.reporting import answer_from
-from proofs.stability.scope import Scope
-from proofs.stability.search.bounds.alternatives import find_alternatives
-from proofs.stability.search.bounds.remedies import find_remedy
-from proofs.stability.search.bounds.stable import checked_bound
+from proofs.stability.scope import Scope, Values
+from proofs.stability.search.bounds.deriving import checked_bound
+from proofs.stability.search.bounds.remedies import find_alternatives, find_remedy
 from proofs.stability.search.families.unstable import unstable_answer
 from proofs.stability.step_terms import step_terms
 from proofs.stability.symbols import Symbols
-from proofs.stability.values import Values
 
 _FOR_A_BOUND, _FOR_A_FAMILY, _FOR_ALTERNATIVES, _FOR_A_CROSS_CHECK = 5.0, 10.0, 3.0, 0.3
 

@@ -9,8 +9,8 @@ import sympy
 
 from orders.bounds.generalisation import excess_risk
 from orders.formula import reals
-from orders.formula.expressions import exact_value
 from orders.formula.parameters import extremes, read_parameters
+from orders.formula.sympy_expressions import exact_value
 from orders.objective import Objective
 from orders.support.errors import InputError, shorten, suggestion
 from proofs.report.records import BoundsAt, ChangesAt
@@ -18,9 +18,8 @@ from proofs.stability.checker.bounds.certificate import SENSITIVITY
 from proofs.stability.checker.bounds.claims import BOUND
 from proofs.stability.checker.numbers import Expression, NotShown
 from proofs.stability.proved import Condition, Proved
-from proofs.stability.scope import SGD
+from proofs.stability.scope import SGD, Values, how_to_give
 from proofs.stability.symbols import Symbols
-from proofs.stability.values import Values, how_to_give
 
 _BITS = 80
 

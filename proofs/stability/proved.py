@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from orders.formula.expressions import exact_value
 from orders.formula.parameters import Parameter, extremes, read_parameters
+from orders.formula.sympy_expressions import exact_value
 from orders.objective import Objective, is_kernel_machine
 from orders.support.budget import Budget
 from orders.support.errors import InputError

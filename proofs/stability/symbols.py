@@ -1,29 +1,111 @@
-"""The symbols of a bound: how a report spells them, and how its text is read back unrun."""
+"""The symbols of a bound, between the checker's terms and sympy's expressions."""
 
 import ast
 import copy
 import keyword
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, reduce
 from typing import Any
 
 import sympy
 
 from orders.formula.building import ShapeError
-from orders.formula.expansion import Expansion, expansion
 from orders.formula.names import could_be_a_size
 from orders.formula.parameters import Parameter, extremes, read_parameters
 from orders.formula.problem import Problem
-from orders.formula.syntax import Source, names_in
+from orders.formula.syntax import Expansion, Source, expansion, names_in
 from orders.objective import Objective, problem_of
 from orders.support.errors import InputError, shorten, suggestion
 from orders.support.rationals import rational
-from proofs.stability.checker.bounds.setting import Setting
-from proofs.stability.checker.bounds.terms import Term, leaf, make
-from proofs.stability.checker.numbers import Expression, M, N, Numbers, to_rational
-from proofs.stability.expressions import to_sympy, to_term
+from proofs.stability.checker.bounds.arithmetic import rational as number_in
+from proofs.stability.checker.bounds.setting import Setting, power
+from proofs.stability.checker.bounds.terms import Term, leaf, make, number
+from proofs.stability.checker.numbers import Expression, M, N, NotShown, Numbers, to_rational
 from proofs.stability.scope import TOLERANCES, Scope
+
+# Between the checker's terms and sympy, which tidies constants and prints them.
+
+ALGEBRAIC: dict[str, Callable[..., Any]] = {
+    "add": lambda a, b: a + b,
+    "sub": lambda a, b: a - b,
+    "mul": lambda a, b: a * b,
+    "div": lambda a, b: a / b,
+    "neg": lambda a: -a,
+    "pow": lambda a, k: a**k,
+    "power": lambda a, e: a**e,
+    "sqrt": sympy.sqrt,
+}
+_FUNCTIONS = {
+    **{"exp": sympy.exp, "log": sympy.log, "abs": sympy.Abs, "ceil": sympy.ceiling},
+    **{"maximum": sympy.Max, "minimum": sympy.Min},
+}
+
+
+def to_sympy(term: Term, symbol_for: Callable[[Term], Expression | None]) -> Expression:
+    """`symbol_for` is asked about every part that is not algebraic, and may decline."""
+    if (value := term.value if term.head == "index" else number_in(term)) is not None:
+        return to_rational(Fraction(value))
+    if term.head not in ALGEBRAIC and (symbol := symbol_for(term)) is not None:
+        return symbol
+    parts = [to_sympy(each, symbol_for) for each in term.arguments if each.sort != "truth"]
+    if term.head in ("maximum", "minimum"):  # sympy's own comparisons are slow.
+        return _FUNCTIONS[term.head](*parts, evaluate=all(each.is_number for each in parts))
+    if term.head == "softplus":
+        return sympy.log(1 + sympy.exp(*parts))
+    if function := ALGEBRAIC.get(term.head) or _FUNCTIONS.get(term.head):
+        return function(*parts)
+    raise NotShown("a number has no closed form within the rules")
+
+
+def to_term(value: Expression, term_for: Callable[[Expression], Term]) -> Term:
+    """As a person would write it, with one fraction bar and no leading minus in a sum."""
+    value = sympy.S(value)
+    if value.is_Symbol:
+        return term_for(value)
+    if value.is_Rational:
+        return number(Fraction(value.p, value.q))
+    if value is sympy.E:
+        return make("exp", 1)
+    if value.is_Add or value.is_Mul:
+        return (_sum if value.is_Add else _product)(value, term_for)
+    if value.is_Pow and value.exp.is_Rational:
+        return power(to_term(value.base, term_for), Fraction(value.exp.p, value.exp.q))
+    for head, function in _FUNCTIONS.items():
+        if value.func is function:
+            first, *others = (to_term(each, term_for) for each in value.args)
+            return (
+                reduce(lambda a, b: make(head, a, b), others, first)
+                if others
+                else make(head, first)
+            )
+    raise NotShown(f"the number {value} is beyond the rules")
+
+
+def _sum(value: Expression, term_for: Callable[[Expression], Term]) -> Term:
+    first, *others = sorted(value.args, key=lambda t: (t.could_extract_minus_sign(), t.is_number))
+    total = to_term(first, term_for)
+    for part in others:
+        is_negative = part.could_extract_minus_sign()
+        total = total - to_term(-part, term_for) if is_negative else total + to_term(part, term_for)
+    return total
+
+
+def _product(value: Expression, term_for: Callable[[Expression], Term]) -> Term:
+    scale, factors = value.as_coeff_mul(rational=True)
+    above = [number(abs(scale.p))] if abs(scale.p) != 1 else []
+    below = [number(scale.q)] if scale.q != 1 else []
+    for factor in factors:
+        if factor.is_Pow and factor.exp.is_negative:
+            below.append(to_term(factor.base**-factor.exp, term_for))
+        else:
+            above.append(to_term(factor, term_for))
+    product = reduce(Term.__mul__, above or [number(1)])
+    product = product / reduce(Term.__mul__, below) if below else product
+    return -product if scale < 0 else product
+
+
+# The symbols of a bound: how a report spells them, and how its text is read back unrun.
 
 # No parameter can have a name with brackets.
 KAPPA, B = sympy.symbols("[kappa] [B]", positive=True)
@@ -32,7 +114,7 @@ STEP = sympy.Symbol("[t]", positive=True)  # the number of a step, or a radius t
 # What sympy prints in a bound for a number or a function
 _SYMPYS_OWN = ("E", "I", "pi", "oo", "zoo", "nan", "Abs", "Max", "Min", "ceiling")
 _OF_THE_PROBLEM = ("m", "B", "X", "y", "w", "j", "p", "intercept")
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
+_PRINTED_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sqrt": sympy.sqrt,
     "exp": lambda power: _exponential(power),
     "log": sympy.log,
@@ -144,8 +226,10 @@ class Symbols:
                 return _combined(source, syntax, left, right)
             case ast.Call(func=ast.Name(id=name), args=[_, *more], keywords=[]):
                 function = source.word(name)
-                if function in _FUNCTIONS and (not more or function in ("Max", "Min")):
-                    return _FUNCTIONS[function](*(self._number(source, a) for a in syntax.args))
+                if function in _PRINTED_FUNCTIONS and (not more or function in ("Max", "Min")):
+                    return _PRINTED_FUNCTIONS[function](
+                        *(self._number(source, a) for a in syntax.args)
+                    )
         raise source.error(syntax, "Use numbers, names, + - * / **, sqrt, exp and log.")
 
     def _word(self, source: Source, syntax: ast.Name) -> Expression:
@@ -172,6 +256,8 @@ def _combined(source: Source, syntax: ast.BinOp, left: Expression, right: Expres
             return left + right if isinstance(syntax.op, ast.Add) else left - right
         case ast.Mult() | ast.Div():
             return left * right if isinstance(syntax.op, ast.Mult) else left / right
+    if right.has(STEP):
+        raise source.error(syntax, "No rule covers t in an exponent. Try c/t or c/sqrt(t).")
     if not right.is_Rational or max(abs(right.p), right.q) > _LARGEST_EXPONENT:
         raise source.error(syntax, "An exponent must be a small rational number.")
     bits = sum(max(abs(each.p), each.q).bit_length() for each in left.atoms(sympy.Rational))

@@ -1,6 +1,6 @@
 """The time of `nofreelunch bounds`, and its verdicts, on several seeds.
 
-Run: python tests/benchmarks/bounds.py [SEEDS]
+Run: python -m tests.benchmarks.bounds [SEEDS]
 """
 
 import os

@@ -1,6 +1,6 @@
 """Times `nofreelunch finite theorem1` beside the plain encoding, each as a whole process.
 
-From the top of the repository: python tests/benchmarks/finite.py [--no-cvc5]
+From the top of the repository: python -m tests.benchmarks.finite [--no-cvc5]
 A scope is (features, samples, entries, weights), and its labels are its entries.
 Exits with 1 if a target is missed.
 """

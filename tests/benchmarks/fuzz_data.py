@@ -1,4 +1,4 @@
-"""Fuzz the data-file reader: python tests/benchmarks/fuzz_data.py SECONDS [SEED]
+"""Fuzz the data-file reader: python -m tests.benchmarks.fuzz_data SECONDS [SEED]
 
 Each case writes a random table in a random style, which must be read back exactly or refused as
 ambiguous. Then it damages the bytes, after which only a sound table or an InputError will do.

@@ -1,4 +1,4 @@
-"""The catalog's verdicts in Lean: python tests/benchmarks/lean.py [NAME]...
+"""The catalog's verdicts in Lean: python -m tests.benchmarks.lean [NAME]...
 
 Lean is $LEAN, or else `lean`. Times are seconds on the clock. Each verdict is checked as `--verify`
 does it, on the cached library. The README's example is also checked as a self-contained file.
@@ -15,9 +15,9 @@ from collections import Counter
 from orders import Objective, catalog
 from orders.support.isolation import Deadline
 from proofs import check, prove
+from proofs.commands.check.lean import verdict_file
 from proofs.export.lean.program import why_not_verified
 from proofs.stability.lean.terms import NotInLean
-from proofs.stability.lean.verdict import verdict_file
 
 README = Objective("mean(abs(X@w - y)) + lam*sum_squares(w)", params=["lam>0"])
 

@@ -1,6 +1,6 @@
 """Mutate the trusted code with cosmic-ray, and list the mutants that its fast tests let through.
 
-Run by hand, with cosmic-ray installed: python tests/benchmarks/mutation.py [FILE ...]
+Run by hand, with cosmic-ray installed: python -m tests.benchmarks.mutation [FILE ...]
 It works on a temporary copy, one process at a time. Workers are forked, which hides them from
 coverage tools, so each file's tests are listed here.
 """
@@ -40,7 +40,7 @@ BOUNDS = [
 TARGETS = {
     "proofs/kernel/rules.py": (30, KERNEL, ""),
     "proofs/kernel/terms.py": (42, KERNEL, ""),
-    "proofs/smt/steps.py": (6, KERNEL, ""),
+    "proofs/smt/solving.py": (6, KERNEL, ""),
     "orders/axioms.py": (15, ["orders/test_axiom_names.py", "orders/test_axioms.py"], ""),
     "orders/falsify/instances.py": (25, ["orders/falsify"], "replay"),
     "orders/formula/evaluate.py": (20, VALUES, ""),

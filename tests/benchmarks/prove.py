@@ -1,6 +1,6 @@
 """Time all the built-in proofs, repeat them under other seeds, and have cvc5 confirm them.
 
-Run by hand: python tests/benchmarks/prove.py [SEEDS]
+Run by hand: python -m tests.benchmarks.prove [SEEDS]
 """
 
 import json

@@ -1,4 +1,4 @@
-"""False and true features among the trusted ones: python tests/benchmarks/trust.py [DATA SETS]
+"""False and true features among the trusted ones: python -m tests.benchmarks.trust [DATA SETS]
 
 Each scenario is simulated on 200 data sets by default, and audited with one false selection
 allowed. It exits with 1 if the bound is missed.

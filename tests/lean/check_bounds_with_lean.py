@@ -13,14 +13,13 @@ import pytest
 from orders import Objective, catalog
 from orders.support.isolation import Deadline
 from proofs import check
+from proofs.commands.check.lean import verdict_file
 from proofs.export.lean import program
-from proofs.export.lean.cache import CachedLibrary
-from proofs.export.lean.guard import LIBRARY, LeanFile, in_two_parts
+from proofs.export.lean.program import CachedLibrary
+from proofs.export.lean.text import LIBRARY, LeanFile, in_two_parts
 from proofs.stability.checker.bounds.table import Rule, rules
-from proofs.stability.lean.bounds.library import whole_library
+from proofs.stability.lean.bounds.library import pruned, whole_library
 from proofs.stability.lean.bounds.notation import rule_statement
-from proofs.stability.lean.bounds.pruning import pruned
-from proofs.stability.lean.verdict import verdict_file
 from tests.lean.check_families_with_lean import written
 from tests.lean.check_with_lean import assert_accepted
 

@@ -9,7 +9,7 @@ import pytest
 
 from proofs import prove
 from proofs.export.lean import program
-from proofs.export.lean.guard import END_OF_STATEMENTS
+from proofs.export.lean.text import END_OF_STATEMENTS
 from proofs.paper import THEOREMS
 
 ROOT = Path(__file__).parents[2]

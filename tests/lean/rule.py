@@ -7,9 +7,8 @@ import sys
 
 from proofs.stability.checker.bounds.table import rules
 from proofs.stability.lean.bounds.claim import MEANINGS
-from proofs.stability.lean.bounds.library import whole_library
+from proofs.stability.lean.bounds.library import pruned, whole_library
 from proofs.stability.lean.bounds.notation import rule_statement
-from proofs.stability.lean.bounds.pruning import pruned
 from proofs.stability.lean.statement import ASSUMPTIONS, Library, lean_file
 
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import Lasso
 
 from orders import InputError, Objective
 from proofs import audit, check, check_scope, find_witness, recheck, tradeoff
-from proofs.report import measured_records, records
+from proofs.report import records
 from proofs.report.saved import written
 from tests.records import HEADER, assert_fits_its_record, read_whole
 
@@ -78,11 +78,7 @@ def test_an_option_of_the_wrong_type_is_bad_input_and_is_named(tmp_path):
 
 def test_the_reference_shows_every_record():
     page = (SAVED.parent.parent / "docs/json.md").read_text("utf-8")
-    for module in (records, measured_records):
-        own = {
-            name
-            for name, each in vars(module).items()
-            if isinstance(each, type) and each.__module__ == module.__name__
-        }
-        read_only = {"ListedWitness", "ListedWitnesses"}
-        assert own - read_only == set(re.findall(rf"::: {module.__name__}\.(\w+)", page))
+    classes = (each for each in vars(records).values() if isinstance(each, type))
+    own = {each.__name__ for each in classes if each.__module__ == records.__name__}
+    read_only = {"ListedWitness", "ListedWitnesses"}
+    assert own - read_only == set(re.findall(r"::: proofs.report.records.(\w+)", page))

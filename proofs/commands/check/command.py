@@ -16,8 +16,8 @@ from orders.objective import Objective, Parameters
 from orders.order import Order
 from orders.support.budget import Budget, read_scale
 from orders.support.errors import InputError, give_objective, option
-from orders.support.inputs import read_cases, read_seed
 from orders.support.isolation import Deadline
+from orders.support.rationals import read_cases, read_seed
 from orders.verdicts import Verdict
 from proofs.commands.check.estimators import (
     OF_ORDERS,
@@ -34,8 +34,7 @@ from proofs.commands.check.workers import Findings, Question, reconciled
 from proofs.export.folder import check_export_folder, write_export
 from proofs.smt.workers import FOR_ANYTHING, FOR_CONDITIONS, Show, in_clean_process
 from proofs.stability.answer import STABILITY
-from proofs.stability.scope import Scope, scope_of
-from proofs.stability.values import read_values
+from proofs.stability.scope import Scope, read_values, scope_of
 
 if TYPE_CHECKING:
     from proofs.commands.check.report import CheckReport

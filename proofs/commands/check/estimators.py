@@ -27,8 +27,7 @@ from proofs.conditions.conclusion import conclude, no_conclusion
 from proofs.report.records import MeasuredGaps
 from proofs.smt.workers import Show
 from proofs.stability.answer import STABILITY, UNKNOWN, Stability
-from proofs.stability.scope import Scope
-from proofs.stability.values import Values
+from proofs.stability.scope import Scope, Values
 
 # Makes the verdicts on an estimator speak of the loss at its predictions.
 

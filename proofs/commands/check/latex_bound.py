@@ -19,8 +19,17 @@ from proofs.stability.checker.bounds.table import rules
 from proofs.stability.checker.bounds.terms import Term, subterms
 from proofs.stability.proved import Proved
 from proofs.stability.scope import SGD
-from proofs.stability.sentences import IN_THE_PROOF, IN_THE_REPORT, Narrator
-from proofs.stability.typesetting import ATOM, PRODUCT, QUOTIENT, SUM, Piece, Style
+from proofs.stability.sentences import (
+    ATOM,
+    IN_THE_PROOF,
+    IN_THE_REPORT,
+    PRODUCT,
+    QUOTIENT,
+    SUM,
+    Narrator,
+    Piece,
+    Style,
+)
 
 _NAMED = ("sign", "softplus", "entr", "descending")
 _FORMS = {

@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Container
+from functools import partial
 from typing import NamedTuple
 
 from orders.objective import Objective
 from orders.support.errors import InputError, give_objective, option
 from orders.support.files import LEAN, check_destination, write_atomically
 from orders.support.isolation import Deadline, Stopped
-from proofs.export.lean.guard import LeanFile
 from proofs.export.lean.program import why_not_verified
+from proofs.export.lean.text import LeanFile
 from proofs.smt.workers import Show, run_clean
-from proofs.stability.answer import STABILITY, Stability
+from proofs.stability.answer import STABILITY, STABLE, UNSTABLE, Stability
 from proofs.stability.lean.terms import NotInLean
+from proofs.stability.scope import Scope
 
 
 class LeanOutcome(NamedTuple):
@@ -46,7 +48,7 @@ class LeanRequest(NamedTuple):
     ) -> LeanOutcome:
         show("Writing the Lean file")
         try:
-            written = _verdict_file(objective, stability, deadline)
+            written = _file_from_a_worker(objective, stability, deadline)
         except NotInLean as refusal:
             return LeanOutcome(None, False if self.verify else None, str(refusal))
         file = None if self.path is None else os.fspath(self.path)
@@ -58,15 +60,22 @@ class LeanRequest(NamedTuple):
         return LeanOutcome(file, not reason, reason)
 
 
-def _verdict_file(objective: Objective, stability: Stability, deadline: Deadline) -> LeanFile:
+def verdict_file(
+    objective: Objective, stability: Stability, scope: Scope | None = None
+) -> LeanFile:
     """Raises `NotInLean`."""
+    from proofs.stability.lean.bounds.stable import stable_file  # sympy is slow to import
+    from proofs.stability.lean.families.unstable import unstable_file
 
-    def work() -> LeanFile:
-        from proofs.stability.lean.verdict import verdict_file
+    if stability.status == STABLE:
+        return stable_file(objective, stability, scope or Scope())
+    if stability.status == UNSTABLE:
+        return unstable_file(objective, stability)
+    raise NotInLean(f"the verdict is {stability.status}, so there is nothing to state")
 
-        return verdict_file(objective, stability, stability.scope)
 
+def _file_from_a_worker(objective: Objective, stability: Stability, deadline: Deadline) -> LeanFile:
     try:
-        return run_clean(work, deadline)
+        return run_clean(partial(verdict_file, objective, stability, stability.scope), deadline)
     except Stopped as stop:
         raise NotInLean(f"the work on it ended, {stop}") from None

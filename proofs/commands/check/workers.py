@@ -28,8 +28,7 @@ from proofs.stability.answer import (
     cost_of,
     in_own_parameters,
 )
-from proofs.stability.scope import Scope
-from proofs.stability.values import Values
+from proofs.stability.scope import Scope, Values
 
 # Deciding stability in a worker, while the conditions are decided.
 

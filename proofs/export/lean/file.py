@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from proofs.export.lean.guard import guarded
 from proofs.export.lean.linear import Hint, Oracle, most_general, rounds
 from proofs.export.lean.resolution import Skeleton, refute
-from proofs.export.lean.text import source, unused_name, wrapped
+from proofs.export.lean.text import guarded, source, unused_name, wrapped
 from proofs.export.lean.theory import (
     NotExportable,
     Printer,

@@ -1,12 +1,15 @@
-"""Lean source text: names that are safe, comments that stay comments, and lines that fit."""
+"""Lean source text, and the frame that every Lean file shares."""
 
 import re
 import textwrap
 import unicodedata
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
+
+# Lean source text: names that are safe, comments that stay comments, and lines that fit.
 
 WIDTH = 100
 # What the exported text itself refers to, and what Lean adds to a class.
@@ -90,3 +93,44 @@ def _pieces(text: str) -> list[str]:
     best = min((key for key, _ in gaps), default=None)
     cuts = [-1, *(index for key, index in gaps if key == best), len(text)]
     return [text[start + 1 : end] for start, end in pairwise(cuts)]
+
+
+# What every Lean file shares: the guard, then the statements, and only then the proofs.
+
+END_OF_STATEMENTS = "/-! The statements end here. -/"
+LIBRARY = "NoFreeLunchLibrary"  # the name of the module
+_NAMESPACE = "noncomputable section\nnamespace NoFreeLunch\n"
+_HEADING = """/-
+Written by `nofreelunch {command} --lean`, for Lean 4.33. It needs no Mathlib.
+
+Read as far as the line "The statements end here". The rest is proof, and Lean checks it.
+{conventions}
+-/
+"""
+
+
+class LeanFile(NamedTuple):
+    """`text` stands alone. `on_library` makes the same claim, and imports the module `library`."""
+
+    text: str
+    library: str
+    on_library: str
+
+
+def guarded(
+    command: str, conventions: str, statements: Sequence[str], proofs: Sequence[str]
+) -> str:
+    """The statements must define `Claim`, and the proofs end in `theorem proof : Claim`."""
+    heading = _HEADING.format(command=command, conventions=conventions) + source("guard.lean")
+    pieces = [heading, *statements, END_OF_STATEMENTS, *proofs]
+    return "\n\n".join(piece.strip() for piece in pieces) + "\n"
+
+
+def in_two_parts(library: Sequence[str], rest: Sequence[str]) -> tuple[str, str]:
+    """A module and a file that imports it. The guard stays in the file, so no cache holds it."""
+    guard, opening, reals = source("guard.lean").partition(_NAMESPACE)
+    options = guard.partition("\n\n")[0]
+    return (
+        "\n\n".join([options, opening + reals, *library]) + "\n",
+        "\n\n".join([f"import {LIBRARY}\n{guard}{opening}", *rest]) + "\n",
+    )

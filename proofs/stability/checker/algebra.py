@@ -1,9 +1,4 @@
-"""The normal form: a tree as a sum of terms, each with a coefficient in n, m and the parameters.
-
-Sums and scalar factors are distributed, like terms are merged, and arguments are sorted. A factor
-comes out of each function that is homogeneous. So -X@w + y, y - (2*X)@w/2 and X@w - y have one
-absolute value. Every rewriting keeps the value wherever the tree is defined.
-"""
+"""The algebra of trees: their normal form, and their derivatives."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -12,12 +7,35 @@ from functools import cache
 
 import sympy
 
-from orders.formula.atoms import ALONG_AXIS, ATOMS
+from orders.formula.atoms import ALONG_AXIS, ATOMS, details
 from orders.formula.building import expanded, make
 from orders.formula.problem import Problem
-from orders.formula.tree import COMPARISONS, FEATURES, SAMPLES, Node, constant, has_unknowns, node
-from proofs.stability.checker.numbers import Expression, M, N, Numbers, is_number, to_rational
+from orders.formula.tree import (
+    COMPARISONS,
+    FEATURES,
+    SAMPLES,
+    Node,
+    constant,
+    has_unknowns,
+    in_order,
+    node,
+)
+from proofs.stability.checker.numbers import (
+    Expression,
+    M,
+    N,
+    NotShown,
+    Numbers,
+    is_number,
+    to_rational,
+)
 from proofs.symbolic.translation import may_be_undefined
+
+# The normal form: a tree as a sum of terms, each with a coefficient in n, m and the parameters.
+#
+# Sums and scalar factors are distributed, like terms are merged, and arguments are sorted. A factor
+# comes out of each function that is homogeneous. So -X@w + y, y - (2*X)@w/2 and X@w - y have one
+# absolute value. Every rewriting keeps the value wherever the tree is defined.
 
 Terms = dict[Node, Expression]
 
@@ -228,3 +246,62 @@ def _common_factor(sums: Sequence[Terms], *, is_signed: bool) -> Expression:
     shared = set.intersection(*(set(sympy.Mul.make_args(each)) for each in coefficients))
     positive = (each for each in shared if each.is_positive and not each.is_Rational)
     return sympy.Mul(first if is_signed else abs(first), *positive)
+
+
+# Derivatives of trees. With kinks, they are right at all but countably many points of a line.
+
+_SMOOTH = ("add", "multiply", "inverse", "power", "exp", "log", "softplus", "logaddexp", "sum")
+
+
+def unknowns_of(tree: Node) -> list[Node]:
+    return [each for each in in_order([tree]) if not each.arguments and has_unknowns(each)]
+
+
+def is_entrywise(tree: Node) -> bool:
+    """Whether each entry depends only on the unknowns at its own place."""
+    return not any(each.operation in ALONG_AXIS and has_unknowns(each) for each in in_order([tree]))
+
+
+def only_unknown(tree: Node) -> Node | None:
+    """The leaf of which the tree is a function of one variable."""
+    leaves = unknowns_of(tree)
+    return leaves[0] if len(leaves) == 1 and is_entrywise(tree) else None
+
+
+def is_smooth(tree: Node, leaf: Node) -> bool:
+    """Whether `derivative` is the derivative at every point where it is defined."""
+    for each in in_order([tree]):
+        if each.arguments and each.operation not in _SMOOTH and leaf in in_order([each]):
+            definition = ATOMS[each.operation].definition
+            unfolded = definition and definition(make, *each.arguments, *details(each.detail))
+            if not unfolded or not is_smooth(unfolded, leaf):
+                return False
+    return True
+
+
+def partial_derivatives(tree: Node) -> list[Node]:
+    slopes = ATOMS[tree.operation].slopes
+    if slopes is None:
+        raise NotShown(f"{tree.operation} has no derivative here")
+    return [make("add", each) for each in slopes(make, *tree.arguments, *details(tree.detail))]
+
+
+def derivative(tree: Node, leaf: Node) -> Node:
+    found = {leaf: ONE}
+    for each in in_order([tree]):
+        inner = [found.get(argument, ZERO) for argument in each.arguments]
+        if any(slope is not ZERO for slope in inner):
+            found[each] = _chained(each, inner, leaf)
+    return found.get(tree, ZERO)
+
+
+def _chained(tree: Node, inner: list[Node], leaf: Node) -> Node:
+    atom = ATOMS[tree.operation]
+    if tree.operation == "where":
+        return make("where", tree.arguments[0], *inner[1:])
+    if tree.operation == "sum" and tree.arguments[0].axes == (0, None):
+        every_sample = make("multiply", 0, node("y", detail=0))
+        return node("sum", make("add", inner[0], every_sample), detail=SAMPLES)
+    if atom.slopes is None and atom.definition and tree.operation not in ALONG_AXIS:
+        return derivative(atom.definition(make, *tree.arguments), leaf)
+    return plus(*map(times, partial_derivatives(tree), inner))

@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from orders.objective import Objective, is_kernel_machine, problem_of
-from proofs.export.lean.guard import LeanFile, guarded, in_two_parts
-from proofs.export.lean.text import docstring, wrapped
-from proofs.stability.lean.printing import Printer
-from proofs.stability.lean.terms import NotInLean, Term, call, folded
+from proofs.export.lean.text import LeanFile, docstring, guarded, in_two_parts, wrapped
+from proofs.stability.lean.terms import NotInLean, Printer, Term, call, folded
 
 _CONVENTIONS = """\
 `f a b` is f(a, b), and binds more tightly than any operator. `fun j => …` is a function of j.

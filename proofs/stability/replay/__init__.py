@@ -12,8 +12,7 @@ from proofs.report.records import StabilityRecord
 from proofs.report.saved import read
 from proofs.smt.attempts import replayed_together
 from proofs.stability.answer import STABLE, UNKNOWN, UNSTABLE
-from proofs.stability.scope import Scope, read_scope
-from proofs.stability.values import Values, read_values
+from proofs.stability.scope import Scope, Values, read_scope, read_values
 
 _OF_A_SENSITIVITY = ("sensitivity", "lower", "at", "growth")
 _WAYS_OUT = ("remedy", "alternatives")

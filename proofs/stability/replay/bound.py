@@ -14,7 +14,6 @@ from proofs.stability.checker.bounds.certificate import SENSITIVITY
 from proofs.stability.checker.bounds.claims import BOUND, LOWER
 from proofs.stability.checker.bounds.terms import Rejected, Undecided
 from proofs.stability.checker.numbers import NotShown
-from proofs.stability.growth import UNKNOWN_GROWTH, growth
 from proofs.stability.proved import Condition, Proved, check_bound
 from proofs.stability.replay.comparing import (
     conditions_of,
@@ -29,9 +28,8 @@ from proofs.stability.replay.earlier import (
     printed_conditions,
     with_implied,
 )
-from proofs.stability.reporting import sentences_of
-from proofs.stability.scope import SGD, Scope
-from proofs.stability.values import Values
+from proofs.stability.reporting import UNKNOWN_GROWTH, growth, sentences_of
+from proofs.stability.scope import SGD, Scope, Values
 
 _SAME_IN_EVERY_REPORT: Final = ("values", "confidence")
 

@@ -1,11 +1,12 @@
-"""Reads the bounds of earlier releases: with a certificate of version 1, or with none.
+"""Reads the verdicts of earlier releases: with a certificate of version 1, or with none.
 
-Such a report has no derivation, so one is sought afresh, and what the report printed is held to it.
+A certificate is sought afresh and checked, and what the report printed is held to it.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import Any
 
 import sympy
 
@@ -18,6 +19,10 @@ from proofs.stability.building import combination, has, is_constant
 from proofs.stability.checker.bounds.claims import BOUND
 from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.terms import Rejected, Term, Undecided
+from proofs.stability.checker.families.family import Family
+from proofs.stability.checker.families.positivity import OutOfWork
+from proofs.stability.checker.families.queries import NEAR, Query
+from proofs.stability.checker.families.separation import Separator
 from proofs.stability.checker.numbers import N, NotShown
 from proofs.stability.proved import Condition, Proved, widened
 from proofs.stability.replay.comparing import (
@@ -50,7 +55,7 @@ def derived_afresh(
     objective: Objective, scope: Scope, saved: StabilityRecord, budget: Budget
 ) -> Proved:
     """For the range of the parameters that the report prints."""
-    from proofs.stability.search.bounds.stable import checked_bound
+    from proofs.stability.search.bounds.deriving import checked_bound
 
     sensitivity, lower = saved.get("sensitivity"), saved.get("lower")
     assumes = saved.get("assumes") or (sensitivity["assumes"] if sensitivity else [])
@@ -145,3 +150,15 @@ def _constants(proved: Proved, name: str, step: Step) -> Iterator[Term]:
     is_tested = is_of_a_row and parts[2] is proved.symbols.setting.loss
     if is_of_a_row and name.endswith("slope") and (is_tested or name == "loss slope"):
         yield from filter(is_constant, parts[1].arguments[:1])
+
+
+def certificate_from_hints(separator: Separator, family: Family) -> dict[str, Any]:
+    """For a family that was saved without a certificate, one is searched for, and checked."""
+    from proofs.stability.search.families.certificates import proved_either_way
+
+    if any(separator.ask(family, Query(NEAR, side)) is None for side in (0, 1)):
+        raise NotShown("a stated optimum is infeasible, or is clearly beaten")
+    proved = proved_either_way(separator, family)
+    if proved is None:
+        raise OutOfWork("it has no certificate, and none was found")
+    return proved.certificate

@@ -18,7 +18,6 @@ from proofs.stability.checker.families.family import (
 )
 from proofs.stability.checker.families.polynomials import refuse_large
 from proofs.stability.checker.families.positivity import OutOfWork
-from proofs.stability.checker.families.queries import NEAR, Query
 from proofs.stability.checker.families.separation import Separator, is_ordered
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import Scope
@@ -39,7 +38,9 @@ def replay_family(
         separator = Separator(problem_of(fixed), budget, _QUERY_EFFORT)
         certificate = answer.get("certificate")
         if certificate is None:
-            certificate = _from_hints(separator, family)
+            from proofs.stability.replay.earlier import certificate_from_hints  # It needs sympy.
+
+            certificate = certificate_from_hints(separator, family)
         else:
             check_certificate(separator, family, certificate)
     except NotShown as failure:
@@ -82,15 +83,3 @@ def printed_family(objective: Objective, saved: Any) -> tuple[Objective, Family]
     ):
         raise NotShown("its rows, parameters and optima do not give the stated gap")
     return fixed, family
-
-
-def _from_hints(separator: Separator, family: Family) -> dict[str, Any]:
-    """An earlier release saved no certificate, so one is searched for, and checked."""
-    from proofs.stability.search.families.certificates import proved_either_way
-
-    if any(separator.ask(family, Query(NEAR, side)) is None for side in (0, 1)):
-        raise NotShown("a stated optimum is infeasible, or is clearly beaten")
-    proved = proved_either_way(separator, family)
-    if proved is None:
-        raise OutOfWork("it has no certificate, and none was found")
-    return proved.certificate

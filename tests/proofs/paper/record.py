@@ -6,7 +6,7 @@ from pathlib import Path
 from orders.support.files import write_atomically
 from proofs.commands.prove import built_in, prove
 from proofs.export.lean.file import Proved, export, lean_file
-from proofs.export.lean.guard import END_OF_STATEMENTS
+from proofs.export.lean.text import END_OF_STATEMENTS
 from proofs.paper import RECORDED, THEOREMS
 from proofs.scripts.lemmas import summary
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from proofs.commands.lemmas import LemmaListing
+from proofs.commands.listings import LemmaListing
 from proofs.commands.prove import built_in, prove
 from proofs.commands.recheck import recheck
 from proofs.kernel import Term

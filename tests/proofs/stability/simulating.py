@@ -9,12 +9,12 @@ from itertools import product
 import numpy as np
 
 from orders.fitting.solver import Solver
-from orders.formula.expressions import exact_value
+from orders.formula.sympy_expressions import exact_value
 from orders.objective import problem_of
 from orders.observations.scores import Scorer
 from orders.support.budget import Budget
 from proofs.stability.scope import Scope
-from proofs.stability.search.bounds.stable import checked_bound
+from proofs.stability.search.bounds.deriving import checked_bound
 from tests.proofs.stability.refitting import fit
 
 KAPPA, LABEL = 1.0, 2.0

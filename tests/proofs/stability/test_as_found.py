@@ -9,7 +9,7 @@ from proofs import check
 from proofs.stability.checker.families.family import Restriction
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import Scope
-from proofs.stability.search.bounds.stable import stable_answer
+from proofs.stability.search.bounds.deriving import stable_answer
 from proofs.stability.search.families.unstable import unstable_answer
 from tests.proofs.stability.cases import AS_FOUND
 from tests.proofs.stability.simulating import Claim, attack_optima

@@ -13,8 +13,7 @@ from proofs import check, recheck
 from proofs.stability.checker.bounds.terms import Rejected
 from proofs.stability.proved import check_bound
 from proofs.stability.replay.bound import replay_bound
-from proofs.stability.scope import Scope
-from proofs.stability.values import read_values
+from proofs.stability.scope import Scope, read_values
 from tests.proofs.stability.mutating_bounds import damaged, stands
 
 AT = {"n": 1000, "kappa": 1, "B": 1}

@@ -13,13 +13,13 @@ from orders.objective import problem_of
 from orders.samples import Point
 from orders.support.budget import Budget
 from proofs.stability.checker.bounds import arithmetic
+from proofs.stability.checker.bounds.certificate import text
 from proofs.stability.checker.bounds.claims import Claims, parts_of
 from proofs.stability.checker.bounds.derivation import derive
 from proofs.stability.checker.bounds.queries import Queries
 from proofs.stability.checker.bounds.setting import J, P, Setting, U, at_most, equal, less
 from proofs.stability.checker.bounds.table import rules
 from proofs.stability.checker.bounds.terms import Rejected, leaf, make, number, substitute
-from proofs.stability.checker.bounds.text import text
 from tests.proofs.stability.evaluating import value
 from tests.proofs.stability.grammar import random_objective
 

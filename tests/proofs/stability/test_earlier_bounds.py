@@ -9,10 +9,9 @@ from orders.support.budget import Budget
 from proofs.stability.checker.bounds.claims import BOUND
 from proofs.stability.checker.bounds.terms import Rejected, Undecided
 from proofs.stability.replay.bound import replay_bound
-from proofs.stability.replay.comparing import conditions_of, require_implied
-from proofs.stability.replay.ordering import Order
+from proofs.stability.replay.comparing import Order, conditions_of, require_implied
 from proofs.stability.scope import Scope
-from proofs.stability.search.bounds.stable import checked_bound
+from proofs.stability.search.bounds.deriving import checked_bound
 
 NORM, LABELS = "‖x‖₂ ≤ kappa", "|y| ≤ B"
 HUBER = Objective("mean(huber(X@w - y, 1)) + 2*sum_squares(w)", loss="abs(y - p)")

@@ -9,7 +9,7 @@ from orders import Objective
 from orders.support.budget import Budget
 from proofs import check
 from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds.stable import stable_answer
+from proofs.stability.search.bounds.deriving import stable_answer
 from tests.proofs.stability.simulating import Claim, attack_optima
 
 FREE = "X@w + intercept - y"

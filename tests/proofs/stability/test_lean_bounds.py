@@ -5,16 +5,15 @@ import pytest
 from orders import Objective
 from orders.support.isolation import Deadline
 from proofs import check
-from proofs.export.lean.cache import CachedLibrary
-from proofs.export.lean.guard import END_OF_STATEMENTS, LeanFile
-from proofs.export.lean.program import why_not_verified
+from proofs.export.lean.program import CachedLibrary, why_not_verified
+from proofs.export.lean.text import END_OF_STATEMENTS, LeanFile
 from proofs.stability.checker.bounds.certificate import Z3
 from proofs.stability.checker.bounds.derivation import derive
 from proofs.stability.checker.bounds.setting import at_most, equal, less
 from proofs.stability.checker.bounds.table import rules
 from proofs.stability.checker.bounds.terms import make, number
 from proofs.stability.lean.bounds.elaboration import Elaborator, assume
-from proofs.stability.lean.bounds.pruning import pruned
+from proofs.stability.lean.bounds.library import pruned
 from proofs.stability.lean.terms import NotInLean
 
 ABSOLUTE = "mean(abs(X@w - y)) + lam*sum_squares(w)"

@@ -18,8 +18,7 @@ from proofs.stability.checker.bounds.terms import Rejected, make, number
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.proved import check_bound
 from proofs.stability.scope import Scope
-from proofs.stability.search.bounds.stable import checked_bound, stable_answer
-from proofs.stability.search.bounds.writing import written
+from proofs.stability.search.bounds.deriving import checked_bound, stable_answer, written
 from proofs.stability.symbols import Symbols
 
 LAD = "mean(abs(X@w - y))"

@@ -9,10 +9,10 @@ import pytest
 from orders import InputError, Objective
 from orders.support.budget import Budget
 from proofs.stability.building import combination, replaced, varying
+from proofs.stability.checker.bounds.certificate import text
 from proofs.stability.checker.bounds.claims import Claims
 from proofs.stability.checker.bounds.setting import TRUE, P
 from proofs.stability.checker.bounds.terms import Rejected, number
-from proofs.stability.checker.bounds.text import text
 from proofs.stability.scope import Scope
 from proofs.stability.search.bounds import calculus, changes, curvature, rates, tangents
 from proofs.stability.search.bounds.convexity import convex, convex_set

@@ -18,7 +18,7 @@ from orders.support.budget import Budget
 from orders.support.isolation import Deadline, OutOfTime
 from proofs import check
 from proofs.smt import reals
-from proofs.stability.search.bounds.stable import stable_answer
+from proofs.stability.search.bounds.deriving import stable_answer
 from tests.proofs.stability.cases import BOUNDS, CORE, FURTHER
 from tests.proofs.stability.rewriting import rewritten
 

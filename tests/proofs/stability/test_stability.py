@@ -16,7 +16,7 @@ from proofs.stability import deciding
 from proofs.stability.answer import in_own_parameters
 from proofs.stability.checker.numbers import NotShown
 from proofs.stability.scope import Scope
-from proofs.stability.search.bounds.stable import stable_answer
+from proofs.stability.search.bounds.deriving import stable_answer
 from proofs.testing import Refuted, parametrize_with_axioms
 from tests.proofs.stability.cases import BOUNDS, CORE, FURTHER
 from tests.proofs.stability.crosscheck import crosscheck

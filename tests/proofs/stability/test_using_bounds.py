@@ -13,7 +13,7 @@ from orders.support.budget import Budget
 from proofs import check
 from proofs.stability.reporting import answer_from
 from proofs.stability.scope import Scope
-from proofs.stability.search.bounds.stable import checked_bound
+from proofs.stability.search.bounds.deriving import checked_bound
 from tests.benchmarks.attacks import attacked
 from tests.proofs.stability.cases import BOUNDS
 from tests.proofs.stability.grammar import random_objective

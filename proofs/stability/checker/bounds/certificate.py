@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from functools import lru_cache
 from itertools import product
 from typing import Annotated, Any, Final, Literal, NamedTuple, TypeVar
 
@@ -10,7 +11,7 @@ import msgspec
 from orders.formula.parameters import Parameter
 from orders.support.budget import Budget
 from orders.support.rationals import rational
-from proofs.stability.checker.bounds import arithmetic, polynomials
+from proofs.stability.checker.bounds import arithmetic
 from proofs.stability.checker.bounds.claims import (
     BOUND,
     CHANGES,
@@ -25,9 +26,51 @@ from proofs.stability.checker.bounds.claims import (
 from proofs.stability.checker.bounds.derivation import Step, derive
 from proofs.stability.checker.bounds.queries import Queries
 from proofs.stability.checker.bounds.setting import TRUE, M, N, Setting
-from proofs.stability.checker.bounds.terms import LEAVES, Rejected, Term, leaf, make, subterms
-from proofs.stability.checker.bounds.text import text
+from proofs.stability.checker.bounds.terms import (
+    LEAVES,
+    Rejected,
+    Term,
+    Undecided,
+    leaf,
+    make,
+    subterms,
+)
 from proofs.stability.scope import SGD, Scope
+
+# A term as one line in Python's syntax, which is how a certificate shows what it is about.
+
+_LONGEST = 1_000_000
+# Each operator's sign, how tightly it binds, and how tightly its two sides must.
+_INFIX = {
+    "or": (" or ", 1, 2, 1),
+    "and": (" and ", 2, 3, 2),
+    **{"less": (" < ", 4, 5, 5), "at_most": (" <= ", 4, 5, 5), "equal": (" == ", 4, 5, 5)},
+    **{"add": (" + ", 5, 5, 6), "sub": (" - ", 5, 5, 6)},
+    **{"mul": ("*", 6, 6, 7), "div": ("/", 6, 6, 7), "pow": ("**", 8, 9, 9)},
+}
+_PREFIX = {"not": ("not ", 3), "neg": ("-", 7)}
+
+
+@lru_cache(4096)
+def text(term: Term, level: int = 0) -> str:
+    """A symbol is in quotes, so that no name of the user's can be taken for one of ours."""
+    own, parts = 9, term.arguments
+    if not parts:
+        return term.head if term.value is None else repr(term.value)
+    if term.head in _INFIX:
+        sign, own, left, right = _INFIX[term.head]
+        line = f"{text(parts[0], left)}{sign}{text(parts[1], right)}"
+    elif term.head in _PREFIX:
+        sign, own = _PREFIX[term.head]
+        line = sign + text(parts[0], own + 1)
+    else:
+        line = f"{term.head}({', '.join(map(text, parts))})"
+    if len(line) > _LONGEST:
+        raise Undecided("a term is too long to write down")
+    return line if own >= level else f"({line})"
+
+
+# From a certificate to the bounds that it proves. This is the only way to a `stable`.
 
 VERSION: Final = 2
 ARITHMETIC, Z3 = "arithmetic", "z3"
@@ -196,7 +239,7 @@ def _require_constants(
     parts = list(subterms(*stated.values(), *assumed))
     heads = {each.head for each in parts}
     exponents = (each.arguments[1] for each in parts if each.head == "power")
-    if not all((polynomials.rational(each) or 0) > 0 for each in exponents):
+    if not all((arithmetic.rational(each) or 0) > 0 for each in exponents):
         raise Rejected("one of its bounds or conditions has an exponent that is no positive number")
     if not heads <= _OF_A_CONSTANT or any(each.sort != "real" for each in stated.values()):
         raise Rejected("one of its bounds or conditions is no formula in n, m and the parameters")

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from proofs.stability.checker.bounds.polynomials import rational
+from proofs.stability.checker.bounds.arithmetic import rational
 from proofs.stability.checker.bounds.setting import (
     DATA,
     KAPPA,

@@ -10,7 +10,7 @@ import z3
 from orders.support.budget import Budget
 from proofs.smt.obligations import Obligation, obligation
 from proofs.smt.reals import FOR_POLYNOMIALS, FOR_ROOTS, solve_reals
-from proofs.stability.checker.bounds.polynomials import rational
+from proofs.stability.checker.bounds.arithmetic import rational
 from proofs.stability.checker.bounds.terms import Rejected, Term, Undecided, make
 from proofs.symbolic.calculus import Calculus, Function
 from proofs.symbolic.terms import Theory, absolute, larger, numeral, product, simplified, total

@@ -12,7 +12,7 @@ from orders.formula.atoms import ATOMS
 from orders.formula.building import make
 from orders.formula.tree import COMPARISONS, Node
 from orders.support.budget import Budget
-from proofs.stability.checker.derivatives import partial_derivatives, unknowns_of
+from proofs.stability.checker.algebra import partial_derivatives, unknowns_of
 from proofs.symbolic.calculus import Function, shape
 
 # Interval arithmetic with exact ends, which may be infinite.

@@ -17,8 +17,8 @@ from orders.samples import is_zero
 from orders.support.budget import Budget
 from proofs.smt.obligations import Obligation
 from proofs.stability.checker.bounds import certificate
+from proofs.stability.checker.bounds.arithmetic import rational
 from proofs.stability.checker.bounds.claims import Claims, Goal, at
-from proofs.stability.checker.bounds.polynomials import rational
 from proofs.stability.checker.bounds.queries import Queries
 from proofs.stability.checker.bounds.setting import (
     DATA,

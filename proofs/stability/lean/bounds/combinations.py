@@ -8,17 +8,20 @@ from typing import NamedTuple
 
 import z3
 
-from proofs.stability.checker.bounds import polynomials
+from proofs.stability.checker.bounds import arithmetic
 from proofs.stability.checker.bounds.arithmetic import (
     NONNEGATIVE,
     ONE,
     POSITIVE,
+    UNIT,
     ZERO,
+    Monomial,
+    Polynomial,
     Signs,
     law_of,
+    rational,
     remainder,
 )
-from proofs.stability.checker.bounds.polynomials import UNIT, Monomial, Polynomial, rational
 from proofs.stability.checker.bounds.terms import Term, make, number
 from proofs.stability.lean.bounds.leaves import balanced_sum
 
@@ -57,7 +60,7 @@ class System:
         value, divisions = remainder(gap, self.facts, self.signs)
         for scale in (each.law.scale for each in divisions if each.law.scale is not ONE):
             size, is_negative = self._size(scale)
-            gap, value = gap * size, polynomials.difference({}, value) if is_negative else value
+            gap, value = gap * size, arithmetic.difference({}, value) if is_negative else value
         return Row(gap, value, is_strict)
 
     def _size(self, scale: Term) -> tuple[Term, bool]:
@@ -80,7 +83,7 @@ class System:
 
     @cached_property
     def atoms(self) -> list[Term]:
-        return list(polynomials.degrees({m: Fraction(1) for r in self.rows for m in r.value}))
+        return list(arithmetic.degrees({m: Fraction(1) for r in self.rows for m in r.value}))
 
     @cached_property
     def _unsigned(self) -> dict[Term, Row]:
@@ -92,7 +95,7 @@ class System:
                 ((atom, exponent),) = varying[0]
                 if exponent == 1 and not (atom in found and found[atom].is_strict):
                     whole = (gap + rest) * (1 / Fraction(value[varying[0]]))
-                    found[atom] = Row(whole, polynomials.of_atom(atom), is_strict or rest > 0)
+                    found[atom] = Row(whole, arithmetic.of_atom(atom), is_strict or rest > 0)
         return found
 
     def _of_monomial(self, monomial: Monomial) -> Row | None:
@@ -103,7 +106,7 @@ class System:
             elif exponent % 2:
                 return None
             else:
-                factors.append(Row(atom**exponent, polynomials.of_atom(atom, exponent), False))
+                factors.append(Row(atom**exponent, arithmetic.of_atom(atom, exponent), False))
         return reduce(_times, factors)
 
     def with_signs(self, rows: list[Row]) -> list[Row]:
@@ -127,7 +130,7 @@ class System:
         """A product may have a power of a root that its law lowers."""
 
         def has_law(row: Row) -> bool:
-            degrees = polynomials.degrees(row.value).items()
+            degrees = arithmetic.degrees(row.value).items()
             return any(law_of(atom, degree, self.signs) for atom, degree in degrees)
 
         return [self.row(e.gap) if has_law(e) else e for e in islice(rows, _MOST_PRODUCTS)]
@@ -167,7 +170,7 @@ def _quotient(whole: Monomial, part: Monomial) -> Monomial | None:
 def _times(first: Row, second: Row) -> Row:
     if first is _UNIT:
         return second
-    value = polynomials.product(first.value, second.value)
+    value = arithmetic.product(first.value, second.value)
     return Row(first.gap * second.gap, value, first.is_strict and second.is_strict)
 
 

@@ -14,15 +14,21 @@ from itertools import combinations, islice, permutations
 import z3
 
 from orders.support.errors import shorten
-from proofs.stability.checker.bounds import arithmetic, polynomials
-from proofs.stability.checker.bounds.arithmetic import NONZERO, POSITIVE, ZERO, Reason
-from proofs.stability.checker.bounds.certificate import ARITHMETIC
+from proofs.stability.checker.bounds import arithmetic
+from proofs.stability.checker.bounds.arithmetic import (
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    Reason,
+    is_atom,
+    polynomial,
+    rational,
+)
+from proofs.stability.checker.bounds.certificate import ARITHMETIC, text
 from proofs.stability.checker.bounds.derivation import ASSUMPTION, Step, derive
-from proofs.stability.checker.bounds.polynomials import is_atom, polynomial, rational
 from proofs.stability.checker.bounds.setting import at_most, equal, less
 from proofs.stability.checker.bounds.table import Pattern, is_blank, rules
 from proofs.stability.checker.bounds.terms import Rejected, Term, make, number, subterms
-from proofs.stability.checker.bounds.text import text
 from proofs.stability.lean.bounds.combinations import Row, System, slack, vanishing_gap
 from proofs.stability.lean.bounds.leaves import polynomial_term
 from proofs.stability.lean.terms import NotInLean
@@ -141,9 +147,9 @@ class Case:
         laws = (each.claim.arguments[0] for each in self.facts if each.claim.head == "equal")
         if not is_atom(atom) or atom.head in _WITH_A_LAW or atom in laws:
             return False
-        inner = polynomials.degrees(self.system.reduced(value))
+        inner = arithmetic.degrees(self.system.reduced(value))
         return atom not in subterms(*(e for e in inner if e.head in _WITH_A_LAW)) and (
-            atom not in inner and atom not in polynomials.degrees(polynomial(value))
+            atom not in inner and atom not in arithmetic.degrees(polynomial(value))
         )
 
     def solved(self) -> "Case":
@@ -156,11 +162,11 @@ class Case:
 
     def _solution(self, step: Step) -> Step | None:
         rows = [self.system.row(slack(each.claim)) for each in _both_ways(step)]
-        for atom in polynomials.degrees(rows[0].value):
-            powers = polynomials.by_power(rows[0].value, atom)
-            if max(powers) > 1 or powers[1].keys() != {polynomials.UNIT}:
+        for atom in arithmetic.degrees(rows[0].value):
+            powers = arithmetic.by_power(rows[0].value, atom)
+            if max(powers) > 1 or powers[1].keys() != {arithmetic.UNIT}:
                 continue
-            c = Fraction(powers[1][polynomials.UNIT])
+            c = Fraction(powers[1][arithmetic.UNIT])
             value = polynomial_term({k: -v / c for k, v in powers.get(0, {}).items()})
             if self._replaces(atom, value):
                 above, below = (e.gap * (1 / abs(c)) for e in (rows if c > 0 else rows[::-1]))
@@ -180,7 +186,7 @@ class Case:
 
 def _atoms(term: Term) -> Iterator[Term]:
     """Also those inside exp and log, whose cases decide how two values compare."""
-    for atom in polynomials.degrees(polynomial(term)):
+    for atom in arithmetic.degrees(polynomial(term)):
         yield atom
         if atom.head in ("exp", "log"):
             yield from _atoms(*atom.arguments)

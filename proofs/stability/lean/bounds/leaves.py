@@ -12,17 +12,15 @@ from proofs.stability.checker.bounds.arithmetic import (
     ZERO,
     Division,
     Law,
-    Reason,
-)
-from proofs.stability.checker.bounds.polynomials import (
     Monomial,
     Polynomial,
+    Reason,
     is_atom,
     polynomial,
     rational,
 )
 from proofs.stability.checker.bounds.terms import Term, number
-from proofs.stability.lean.bounds.sharing import SharedTerms
+from proofs.stability.lean.bounds.notation import SharedTerms
 from proofs.stability.lean.terms import NotInLean
 
 # Beyond these, Lean's stack might not suffice.

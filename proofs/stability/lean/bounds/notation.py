@@ -1,11 +1,14 @@
 """The checker's terms and rules in Lean's notation. meanings.lean defines the heads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
 from proofs.stability.checker.bounds.table import Blank, Pattern, Premise, Rule
-from proofs.stability.checker.bounds.terms import HEADS, VARIABLES
-from proofs.stability.lean.terms import NotInLean, Term, call
+from proofs.stability.checker.bounds.terms import HEADS, VARIABLES, Term
+from proofs.stability.lean.terms import NotInLean, call
+from proofs.stability.lean.terms import Term as Lean
+
+# The checker's terms and rules in Lean's notation. meanings.lean defines the heads.
 
 TYPES = {
     **{"real": "ℝ", "truth": "Prop", "index": "Nat", "feature": "Fin m", "vector": "Vec m"},
@@ -27,16 +30,16 @@ _FIELDS = {"x": "x", "y": "y", "weight": "w", "offset": "b"}
 _UNDEFINED = ("log_ndtr", "inverse_mills")
 
 
-def numeral(value: int, sort: str) -> Term:
-    return Term(str(value) if sort == "index" else f"({value} : ℝ)")
+def numeral(value: int, sort: str) -> Lean:
+    return Lean(str(value) if sort == "index" else f"({value} : ℝ)")
 
 
-def function(variables: Sequence[str], body: Term) -> Term:
+def function(variables: Sequence[str], body: Lean) -> Lean:
     binders = " ".join(f"({name} : {TYPES[VARIABLES[name]]})" for name in variables)
     return call("fun", binders, body) if variables else body
 
 
-def coordinate(head: str, arguments: Sequence[Term]) -> Term | None:
+def coordinate(head: str, arguments: Sequence[Lean]) -> Lean | None:
     """Of a row, of a point, or of a parameter that has an entry for each feature."""
     if head in _FIELDS:
         index, owner, *feature = arguments
@@ -46,9 +49,9 @@ def coordinate(head: str, arguments: Sequence[Term]) -> Term | None:
 
 def applied(
     head: str,
-    arguments: Sequence[Term],
-    bind: Callable[[Sequence[str], Term], Term] = function,
-) -> Term:
+    arguments: Sequence[Lean],
+    bind: Callable[[Sequence[str], Lean], Lean] = function,
+) -> Lean:
     """A head of the language, on arguments that do not yet bind their variables."""
     if head in _UNDEFINED:
         raise NotInLean(f"the function {head} has no definition in Lean")
@@ -63,7 +66,7 @@ def applied(
     return call(_TYPED.get(head) or _OPERATORS.get(head, head), *bound)
 
 
-def _pattern(pattern: Pattern, sort: str = "real") -> Term:
+def _pattern(pattern: Pattern, sort: str = "real") -> Lean:
     head = pattern.head
     if isinstance(head, int):
         return numeral(head, sort)
@@ -104,3 +107,54 @@ def _signature(rule: Rule) -> str:
     blanks = [f"({name} : {_type(blank)})" for name, blank in rule.blanks.items()]
     premises = [f"(h{k} : {_premise(each)})" for k, each in enumerate(rule.premises, 1)]
     return " ".join([*blanks, *premises, ":", str(_pattern(rule.conclusion))])
+
+
+# Terms as the steps spell them. A long one is defined once, so that the file grows linearly.
+
+# leaves.lean has a function for each of these.
+_AS_FUNCTIONS = ("add", "sub", "mul", "div", "neg", "pow", "less", "at_most", "equal")
+_LONGEST_UNNAMED = 24
+
+
+def in_order(variables: Iterable[str]) -> list[str]:
+    return sorted(variables, key=list(VARIABLES).index)
+
+
+def binders(variables: Iterable[str]) -> list[str]:
+    return [f"({name} : {TYPES[VARIABLES[name]]})" for name in in_order(variables)]
+
+
+class SharedTerms:
+    """`constants` has Lean's name for each symbol. `declarations` grows as terms are spelled."""
+
+    def __init__(self, constants: Mapping[Term, str]) -> None:
+        self._spelled = {symbol: Lean(name) for symbol, name in constants.items()}
+        self.declarations: list[str] = []
+
+    def __call__(self, term: Term) -> str:
+        """Fit to be a function's argument."""
+        return self.spelled(term).closed
+
+    def spelled(self, term: Term) -> Lean:
+        if term not in self._spelled:
+            found = self._written_out(term)
+            is_long = len(str(found)) > _LONGEST_UNNAMED
+            self._spelled[term] = self._named(term, found) if is_long else found
+        return self._spelled[term]
+
+    def _written_out(self, term: Term) -> Lean:
+        parts = [self.spelled(each) for each in term.arguments]
+        if term.head == "number":
+            return call("num", str(term.value))
+        if term.head == "index":
+            return Lean(str(term.value))
+        if term.head in VARIABLES or term.head in _AS_FUNCTIONS:
+            return call(term.head, *parts)
+        found = coordinate(term.head, parts) or applied(term.head, parts)
+        return Lean(f"({found} : α)") if term.head == "uniform" else found
+
+    def _named(self, term: Term, body: Lean) -> Lean:
+        name = f"t{len(self.declarations)}"
+        head = " ".join([name, *binders(term.free), ":", TYPES[term.sort]])
+        self.declarations.append(f"noncomputable abbrev {head} := {body}")
+        return call(name, *in_order(term.free))

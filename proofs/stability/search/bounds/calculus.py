@@ -21,8 +21,8 @@ from proofs.stability.building import (
     times,
     varying,
 )
+from proofs.stability.checker.bounds.arithmetic import by_power, degrees, polynomial
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import by_power, degrees, polynomial
 from proofs.stability.checker.bounds.setting import TRUE, P, at_most, equal, less
 from proofs.stability.checker.bounds.terms import Term, make, substitute, subterms
 from proofs.stability.checker.numbers import NotShown

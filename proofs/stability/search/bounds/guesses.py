@@ -22,9 +22,9 @@ from proofs.stability.building import (
 from proofs.stability.checker.bounds.setting import POSITION, B, M, P
 from proofs.stability.checker.bounds.terms import Term, leaf, number, subterms
 from proofs.stability.checker.numbers import NotShown
-from proofs.stability.expressions import to_sympy
 from proofs.stability.search.bounds.identities import Shields
 from proofs.stability.search.bounds.prover import Prover
+from proofs.stability.symbols import to_sympy
 
 _HALF_GRID = np.concatenate(
     [np.geomspace(1e-4, 0.05, 12), np.linspace(0.06, 8, 200), [16, 99, 300]]

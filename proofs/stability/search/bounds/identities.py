@@ -21,21 +21,21 @@ from proofs.stability.building import (
     times,
     with_slots,
 )
-from proofs.stability.checker.bounds.certificate import ARITHMETIC
-from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import (
+from proofs.stability.checker.bounds.arithmetic import (
     Polynomial,
     degrees,
     is_atom,
     polynomial,
     rational,
 )
+from proofs.stability.checker.bounds.certificate import ARITHMETIC
+from proofs.stability.checker.bounds.derivation import Step
 from proofs.stability.checker.bounds.setting import equal, power
 from proofs.stability.checker.bounds.terms import Term, make, number, subterms
 from proofs.stability.checker.numbers import Expression, NotShown, has_few_symbols
-from proofs.stability.expressions import to_sympy, to_term
 from proofs.stability.search.bounds.prover import Prover, attempt, lemma, right_of
 from proofs.stability.search.bounds.signs import is_nonnegative, is_positive, reduced, signed
+from proofs.stability.symbols import to_sympy, to_term
 
 HOLE = make("hole")
 _ROUNDS, _HIGHEST_ROOT = 5, 64

@@ -26,9 +26,9 @@ from proofs.stability.building import (
     slots,
     unknowns,
 )
+from proofs.stability.checker.bounds.arithmetic import rational
 from proofs.stability.checker.bounds.claims import FIT, OTHER, REFIT, Change, at
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import rational
 from proofs.stability.checker.bounds.setting import (
     KAPPA,
     POSITION,
@@ -43,7 +43,6 @@ from proofs.stability.checker.bounds.setting import (
 )
 from proofs.stability.checker.bounds.terms import Term, make, number, subterms
 from proofs.stability.checker.numbers import Expression, NotShown, factored, to_rational
-from proofs.stability.expressions import ALGEBRAIC
 from proofs.stability.search.bounds import calculus, lengths
 from proofs.stability.search.bounds.argument import Side
 from proofs.stability.search.bounds.identities import HOLE, Shields, chained, identity, rewritten
@@ -51,6 +50,7 @@ from proofs.stability.search.bounds.optima import Optima
 from proofs.stability.search.bounds.prover import Prover, attempt, left_of, right_of
 from proofs.stability.search.bounds.signs import Parts, by_gap
 from proofs.stability.search.bounds.simplifying import simplified
+from proofs.stability.symbols import ALGEBRAIC
 
 Row = tuple[Term, Term]  # x and y
 W = sympy.Dummy("w", real=True)

@@ -3,8 +3,8 @@
 from fractions import Fraction
 
 from proofs.stability.building import as_power, folded, replaced, size_of, times
+from proofs.stability.checker.bounds.arithmetic import rational
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import rational
 from proofs.stability.checker.bounds.setting import N, P, at_most
 from proofs.stability.checker.bounds.terms import Term, substitute
 from proofs.stability.checker.numbers import NotShown

@@ -1,4 +1,4 @@
-"""The smallest change to an unstable objective that can be proved stable."""
+"""Ways out for an unstable objective: the least change to it, or another way to run it."""
 
 import re
 from collections.abc import Iterator
@@ -10,10 +10,14 @@ from orders.formula.building import ShapeError
 from orders.objective import Objective, cost_text, problem_of, written_out
 from orders.support.budget import Budget
 from orders.support.errors import InputError
-from proofs.report.records import Remedy
+from proofs.report.records import Alternative, Remedy
 from proofs.stability.answer import GROW, GROWING_RIDGE, INTERCEPT, RIDGE, cost_of
 from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds.stable import stable_answer
+from proofs.stability.scope import Scope
+from proofs.stability.search.bounds.deriving import stable_answer
+from proofs.stability.symbols import names_in_use
+
+# The smallest change to an unstable objective that can be proved stable.
 
 _WORDS = {
     GROW: "let the penalty grow with n",
@@ -89,3 +93,43 @@ def _terms(formula: str) -> list[str]:
         if depth == 0 and token[0] not in "()":
             starts.append(token.start())
     return [formula[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
+
+
+# Ways in which an unstable objective is stable after all, with its penalty left alone.
+
+
+def find_alternatives(objective: Objective, budget: Budget) -> list[Alternative]:
+    found = (_first_stable(objective, budget, *each) for each in _ways(objective))
+    return [each for each in found if each]
+
+
+def _ways(objective: Objective) -> Iterator[tuple[str, list[dict[str, str]]]]:
+    def unused(name: str) -> str:
+        return unused(f"{name}_") if name in names_in_use(objective) else name
+
+    sigma, steps, eta = map(unused, ("sigma", "T", "eta"))
+    yield (
+        f"Keep every eigenvalue of XᵀX/n at {sigma} or more, which rules out twin columns.",
+        [{"min_eigenvalue": sigma}],
+    )
+    yield (
+        f"Stop after {steps} proximal gradient steps from 0, which treat twin columns alike.",
+        [{"steps": steps, "step_size": size} for size in (eta, f"{eta}/n")],
+    )
+
+
+def _first_stable(
+    objective: Objective, budget: Budget, text: str, choices: list[dict[str, Any]]
+) -> Alternative | None:
+    for options in choices:
+        with suppress(InputError, NotShown, ArithmeticError, NotImplementedError, ShapeError):
+            answer = stable_answer(objective, budget, Scope(**options))
+            return {
+                "options": options,
+                "bound": str(answer.beta),
+                "assumes": list(answer.assumes),
+                "text": text,
+                "growth": answer.growth,
+                "certificate": answer.certificate,
+            }
+    return None

@@ -16,26 +16,24 @@ from proofs.stability.building import (
     replaced,
     times,
 )
-from proofs.stability.checker.bounds import polynomials
+from proofs.stability.checker.bounds import arithmetic
 from proofs.stability.checker.bounds.arithmetic import (
     NONNEGATIVE,
     NONZERO,
     POSITIVE,
     SHAPES,
     Division,
+    Monomial,
+    Polynomial,
     has_sign,
+    is_atom,
     is_square,
+    polynomial,
+    rational,
     remainder,
 )
 from proofs.stability.checker.bounds.certificate import ARITHMETIC
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import (
-    Monomial,
-    Polynomial,
-    is_atom,
-    polynomial,
-    rational,
-)
 from proofs.stability.checker.bounds.setting import J, at_most, equal, less
 from proofs.stability.checker.bounds.terms import (
     Operand,
@@ -222,7 +220,7 @@ def _plain_form(
     even, bases = _in_squares(rest, term)
     if found := _by_limits(prover, even, bases, sign) or _by_groups(prover, even, bases, sign):
         return found[0] / times(*scales) if scales else found[0], (*used, *found[1])
-    roots = [each for each in polynomials.degrees(rest) if each.head in ("sqrt", "power")]
+    roots = [each for each in arithmetic.degrees(rest) if each.head in ("sqrt", "power")]
     may_relate = len(roots) > 1 or any(rational(each.arguments[0]) == 1 for each in roots)
     if rounds and may_relate and (more := prover.relate(prover, rest, using)):
         return _plain_form(prover, term, sign, [*using, *more], rounds - 1)
@@ -250,7 +248,7 @@ def _by_groups(
             each for each in monomial if each[0] in bases or not is_constant(each[0])
         )
         groups.setdefault(varies, {})[monomial] = c
-    has_choice = any(each.head in ("minimum", "maximum") for each in polynomials.degrees(whole))
+    has_choice = any(each.head in ("minimum", "maximum") for each in arithmetic.degrees(whole))
     if sign != NONNEGATIVE or len(groups) < 2 or not has_choice:
         return None
     found = [each for group in groups.values() if (each := _by_limits(prover, group, bases, sign))]
@@ -265,15 +263,15 @@ def _in_squares(form: Polynomial, term: Term) -> tuple[Polynomial, dict[Term, Te
     for base in (each.arguments[0] for each in subterms(term) if each.head == "pow" and form):
         if base.head in ("add", "sub") and (atom := base.arguments[0]).head in ("sum", "offset"):
             symbol = leaf("symbol", f"[base {len(bases)}]")
-            powers = polynomials.by_power(form, atom).items()
-            new = polynomials.total(
+            powers = arithmetic.by_power(form, atom).items()
+            new = arithmetic.total(
                 {},
                 *(
-                    polynomials.product(c, polynomial((symbol - base + atom) ** k))
+                    arithmetic.product(c, polynomial((symbol - base + atom) ** k))
                     for k, c in powers
                 ),
             )
-            if not any(k % 2 for k in polynomials.by_power(new, symbol)):
+            if not any(k % 2 for k in arithmetic.by_power(new, symbol)):
                 form, bases[symbol] = new, base
     return form, bases
 
@@ -330,7 +328,7 @@ def _substituted(
     if len(form) > _MOST_TERMS:
         return
     negative = {atom for monomial, c in form.items() if c < 0 for atom, _ in monomial}
-    atoms = [a for a in polynomials.degrees(form) if a not in kept and a not in slacks]
+    atoms = [a for a in arithmetic.degrees(form) if a not in kept and a not in slacks]
     for place, atom in enumerate(atoms):
         useful = [
             each
@@ -346,14 +344,14 @@ def _replacements(
     form: Polynomial, atom: Term, useful: list[Limit], known: list[Limit], count: int
 ) -> Iterator[tuple[Polynomial, dict[Term, Step]]]:
     first, second = (leaf("symbol", f"[slack {count + k}]") for k in (0, 1))
-    powers = polynomials.by_power(form, atom)
+    powers = arithmetic.by_power(form, atom)
 
     def with_value(value: Term, one: Term = ONE) -> Polynomial:
         parts = (
-            polynomials.product(c, polynomial(value**k * one ** (max(powers) - k)))
+            arithmetic.product(c, polynomial(value**k * one ** (max(powers) - k)))
             for k, c in powers.items()
         )
-        return polynomials.total({}, *parts)
+        return arithmetic.total({}, *parts)
 
     ends = {each.direction: each for each in known if rational(each.value) is not None}
     if useful and len(ends) == 2 and (width := rational(ends[-1].value - ends[1].value)):

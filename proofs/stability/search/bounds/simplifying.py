@@ -23,12 +23,12 @@ from proofs.stability.building import (
     times,
     varying,
 )
+from proofs.stability.checker.bounds.arithmetic import polynomial, rational
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import polynomial, rational
 from proofs.stability.checker.bounds.setting import N, added, equal
 from proofs.stability.checker.bounds.terms import Term, make, substitute
 from proofs.stability.checker.numbers import Expression, factored
-from proofs.stability.search.bounds import one_hot
+from proofs.stability.search.bounds import logic
 from proofs.stability.search.bounds.convexity import is_affine
 from proofs.stability.search.bounds.identities import Shields, chained, identity, rewritten, tidy
 from proofs.stability.search.bounds.prover import Prover, attempt, lemma, right_of
@@ -216,9 +216,9 @@ def _of_logarithm(prover: Prover, term: Term) -> Step | None:
 
 def _of_picked(prover: Prover, term: Term) -> Step | None:
     """The log of the class's own entry, among exponentials."""
-    if not one_hot.has_classes(prover, term):
+    if not logic.has_classes(prover, term):
         return None
-    cases = one_hot.cases_of(prover, term.arguments[0])
+    cases = logic.cases_of(prover, term.arguments[0])
     if any(each.head != "exp" for each in cases):
         return None
     plain = added(
@@ -229,7 +229,7 @@ def _of_picked(prover: Prover, term: Term) -> Step | None:
         undone = prover.by("log_of_exp", identity(prover, term.arguments[0], cases[own], *known))
         return identity(prover, term, plain, undone, *known)
 
-    return one_hot.in_each_class(prover, equal(term, plain), case)
+    return logic.in_each_class(prover, equal(term, plain), case)
 
 
 def _without_shift(prover: Prover, term: Term) -> Step | None:

@@ -13,13 +13,12 @@ from proofs.stability.building import (
     times,
     unknowns,
 )
-from proofs.stability.checker.bounds.arithmetic import POSITIVE
+from proofs.stability.checker.bounds.arithmetic import POSITIVE, rational
 from proofs.stability.checker.bounds.derivation import Step
-from proofs.stability.checker.bounds.polynomials import rational
 from proofs.stability.checker.bounds.setting import B, at_most
 from proofs.stability.checker.bounds.terms import Term, make
 from proofs.stability.checker.numbers import NotShown
-from proofs.stability.search.bounds import guesses, one_hot
+from proofs.stability.search.bounds import guesses, logic
 from proofs.stability.search.bounds.identities import tidy
 from proofs.stability.search.bounds.logic import exactly, larger
 from proofs.stability.search.bounds.prover import Prover, attempt, first_of, remembered, right_of
@@ -63,8 +62,8 @@ def size(prover: Prover, term: Term) -> Step:
     divisors = (each for each in factors_of(term) if each.head == "div")
     is_ratio = any("p" in each.free for each in divisors)
     is_of_labels = {each.head for each in unknowns(term) if not is_constant(each)} == {"y"}
-    if is_of_labels and one_hot.has_classes(prover, term):
-        cases = (right_of(size(prover, each)) for each in one_hot.cases_of(prover, term))
+    if is_of_labels and logic.has_classes(prover, term):
+        cases = (right_of(size(prover, each)) for each in logic.cases_of(prover, term))
         return prover.show(at_most(size_of(term), larger(prover, *cases)))
     is_tight = is_ratio or (is_of_labels and term.head in ("add", "sub"))
     return (tight_size if is_tight else _by_structure)(prover, term)

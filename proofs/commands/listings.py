@@ -1,4 +1,4 @@
-"""`list --lemmas`: what a proof script can build on, each with its statement."""
+"""`nofreelunch list`: the proof scripts and the catalog, or the lemmas."""
 
 import contextlib
 import importlib
@@ -10,17 +10,57 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
+from orders import catalog
+from orders.axioms import TITLES
 from proofs import paper
 from proofs.kernel import INT, REAL, KernelError, StepFailed, variables
+from proofs.paper import THEOREMS, recorded_hypotheses
 from proofs.paper.arrays import INDICES, MATRIX, TASK_ROW, VECTOR
 from proofs.paper.definitions import ALGORITHM, Z, any_loss, regression
 from proofs.paper.symmetry import SUBSET
 from proofs.report.base import Report
-from proofs.report.records import LemmaEntry, LemmasRecord
-from proofs.report.text import indented, text
+from proofs.report.records import LemmaEntry, LemmasRecord, ListRecord, TheoremEntry
+from proofs.report.text import indented, table, text
 from proofs.scripts import show
 from proofs.scripts.definitions import spelled_out
 from proofs.scripts.lemmas import KIND, summary
+
+# `list`: the proof scripts and the catalog.
+
+
+class Listing(Report):
+    """The report of `list`, which has `theorems` and `catalog`."""
+
+    command = "list"
+
+    def _record(self) -> ListRecord:
+        hypotheses = recorded_hypotheses()
+        return ListRecord(
+            theorems=[TheoremEntry(name, hypotheses[name]) for name in THEOREMS],
+            catalog=[
+                {**catalog.get(name).to_json(), "source": catalog.source(name)}
+                for name in catalog.names()
+            ],
+        )
+
+    def __rich__(self) -> RenderableType:
+        return render(self._record())
+
+
+def render(contents: ListRecord) -> RenderableType:
+    theorems = table("nofreelunch prove", "Hypotheses")
+    for theorem in contents.theorems:
+        hypotheses = ", ".join(TITLES.get(name, name) for name in theorem.hypotheses)
+        theorems.add_row(text(theorem.name), text(hypotheses or "none"))
+    algorithms = table("nofreelunch check", "Objective and source")
+    for entry in contents.catalog:
+        formula = " subject to ".join([entry["formula"], *entry["subject_to"]])
+        formula += "".join(f", {name}={value}" for name, value in entry["params"].items())
+        algorithms.add_row(text(entry["name"]), text(f"{formula}\n") + text(entry["source"], "dim"))
+    return Group(theorems, text(""), algorithms)
+
+
+# `list --lemmas`: what a proof script can build on, each with its statement.
 
 # The modules use each letter for one kind of thing.
 _SORTS = {"A": MATRIX, "S": SUBSET, "p": INDICES, "q": INDICES, "s": INDICES}
