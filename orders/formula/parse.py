@@ -9,8 +9,9 @@ from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
-from orders.formula import calls, groups, kernels, libraries, library_limits, values
+from orders.formula import calls, kernels, libraries, library_limits, subscripts, values
 from orders.formula.building import ShapeError
+from orders.formula.expansion import require_small
 from orders.formula.functions import ONE, RESERVED, ZERO, column_norms, length
 from orders.formula.libraries import Function, Setting
 from orders.formula.library_limits import refuse_boolean_arithmetic
@@ -24,14 +25,7 @@ from orders.formula.subscripts import (
     as_operand,
     refuse_columns,
 )
-from orders.formula.syntax import (
-    DEEPEST,
-    NAME,
-    TOO_DEEP,
-    names_in,
-    require_small,
-    with_names_replaced,
-)
+from orders.formula.syntax import DEEPEST, NAME, TOO_DEEP, names_in, with_names_replaced
 from orders.formula.tensors import ONLY_A_WEIGHT, PerClass
 from orders.formula.tree import FEATURES, REDUCTIONS, SAMPLES, Node, in_order, node
 from orders.formula.values import Value, elementwise, negate, number, single
@@ -71,7 +65,7 @@ class Parser:
     ) -> None:
         self.has_classes = has_classes
         self.parameters, self.tasks, self.group_size = parameters, tasks, group_size
-        self._product = values.product if group_size == 1 else groups.product
+        self._product = values.product if group_size == 1 else subscripts.product
         self.used: set[str] = set()
         self._spellings: set[str] = set()  # of the data, in the formula and its constraints
         self.terms: dict[Node, str] = {}  # the outermost reductions as typed, for explanations
@@ -295,7 +289,7 @@ class Parser:
     ) -> Value:
         library_limits.check_lists(calls.by_name(name, function, given, named), self.tasks)
         if self.group_size > 1:
-            function, named = groups.on_flat_vectors(name, function, given, named)
+            function, named = subscripts.on_flat_vectors(name, function, given, named)
         elif name == "group_norms":
             raise ShapeError(
                 f"group_norms needs groups: give {option('--group-size 2', 'group_size=2')}."

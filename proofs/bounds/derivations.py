@@ -32,7 +32,7 @@ from proofs.paper.perturbation import perturbation_is_attained
 from proofs.scripts.definitions import is_defined
 from proofs.scripts.verdicts import can_be_met
 from proofs.smt.obligations import Obligation
-from proofs.smt.solving import STEP_SECONDS, limits
+from proofs.smt.steps import STEP_SECONDS, limits
 from proofs.smt.workers import run_clean
 
 # sympy expressions as kernel terms, so that what is proved is the bound that is reported.

@@ -35,7 +35,7 @@ from proofs.report.text import status_text, table, text
 from proofs.scripts.lemmas import ProvesNothing
 from proofs.scripts.theorems import DECLARED
 from proofs.scripts.verdicts import Result, failed, judge, render_result
-from proofs.smt.solving import STEP_SECONDS, Limits, limits
+from proofs.smt.steps import STEP_SECONDS, Limits, limits
 from proofs.smt.workers import stream_clean
 
 # The report of `prove`.

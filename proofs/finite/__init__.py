@@ -123,7 +123,7 @@ def _decided(
 ) -> Finding:
     # Imported here so that a refusal is quick, and before the fork so that it is done once.
     from proofs.finite.decider import Decider
-    from proofs.smt.solving import forget_settings
+    from proofs.smt.steps import forget_settings
 
     def decide(show: Show) -> Finding:
         def work() -> Finding:

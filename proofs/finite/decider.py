@@ -16,7 +16,7 @@ from proofs.finite.measuring import describe, first_fault, measure
 from proofs.finite.models import Model, Orders
 from proofs.finite.question import MOST_GIGABYTES, Level, Question, count_clauses, fits
 from proofs.finite.report import Finding
-from proofs.smt.solving import solve_script
+from proofs.smt.steps import solve_script
 
 _QUICK_CLAUSES = 30_000  # below this, weakening the encoding saves nothing
 

@@ -22,7 +22,7 @@ and assume r ≥ 0 and r**2 == x. A lemma over `variables` is reused through `le
 
 `deduce` raises `StepFailed` (its `undecided` is empty unless the solver gave up), and a misused
 rule raises `KernelError`. Set the time and seed with the context manager
-`proofs.smt.solving.limits(deadline, seed)`, inside `orders.support.isolation`. Theorems do not
+`proofs.smt.steps.limits(deadline, seed)`, inside `orders.support.isolation`. Theorems do not
 pickle, so send back names and obligations.
 
 Contradictory assumptions prove anything: `proofs.scripts.verdicts.can_be_met(theorem)` looks for

@@ -26,7 +26,7 @@ from proofs.kernel.terms import (
     variables,
 )
 from proofs.smt.obligations import Obligation
-from proofs.smt.solving import decide
+from proofs.smt.steps import decide
 
 
 class Hypothesis(NamedTuple):

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from proofs.kernel import Hypothesis, KernelError, Symbol, Term, Theorem
-from proofs.smt.solving import current_limits
+from proofs.smt.steps import current_limits
 
 # What the kernel does not record: which hypotheses are the paper's, and authors' own words.
 

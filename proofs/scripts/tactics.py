@@ -34,7 +34,7 @@ from proofs.scripts.definitions import (
 )
 from proofs.scripts.lemmas import current_lemma, describe, lemma
 from proofs.scripts.notation import show_together, written
-from proofs.smt.solving import current_limits, model_values
+from proofs.smt.steps import current_limits, model_values
 
 # What a failed step tells the script's author.
 

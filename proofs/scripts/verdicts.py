@@ -20,7 +20,7 @@ from proofs.scripts.lemmas import NAMES, ProvesNothing, is_compatible, is_the_pa
 from proofs.scripts.notation import Page, show
 from proofs.scripts.tactics import ProofFailed, known_about, script_frame
 from proofs.smt.obligations import Obligation
-from proofs.smt.solving import current_limits, decide
+from proofs.smt.steps import current_limits, decide
 
 # The verdict on one theorem.
 

@@ -11,10 +11,11 @@ from typing import Any
 import sympy
 
 from orders.formula.building import ShapeError
+from orders.formula.expansion import Expansion, expansion
 from orders.formula.names import could_be_a_size
 from orders.formula.parameters import Parameter, extremes, read_parameters
 from orders.formula.problem import Problem
-from orders.formula.syntax import Expansion, Source, expansion, names_in
+from orders.formula.syntax import Source, names_in
 from orders.objective import Objective, problem_of
 from orders.support.errors import InputError, shorten, suggestion
 from orders.support.rationals import rational

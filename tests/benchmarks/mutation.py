@@ -40,7 +40,7 @@ BOUNDS = [
 TARGETS = {
     "proofs/kernel/rules.py": (30, KERNEL, ""),
     "proofs/kernel/terms.py": (42, KERNEL, ""),
-    "proofs/smt/solving.py": (6, KERNEL, ""),
+    "proofs/smt/steps.py": (6, KERNEL, ""),
     "orders/axioms.py": (15, ["orders/test_axiom_names.py", "orders/test_axioms.py"], ""),
     "orders/falsify/instances.py": (25, ["orders/falsify"], "replay"),
     "orders/formula/evaluate.py": (20, VALUES, ""),

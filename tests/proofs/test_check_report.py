@@ -42,3 +42,8 @@ def test_axioms_that_were_not_asked_for_are_not_called_undecided():
 )
 def test_a_conclusion_that_the_chosen_conditions_settle_is_shown(name, only, said):
     assert said in repr(check(name, only=only)).partition("Conclusion")[2]
+
+
+def test_the_text_of_a_verdict_has_its_bound_as_a_person_writes_it():
+    formula = "mean(abs(X@w - y)) + lam*sum_squares(w)"
+    assert str(check(formula, params=["lam>0"], only="stability").stability).endswith("κ²/(λn)")

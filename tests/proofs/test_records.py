@@ -70,6 +70,14 @@ def test_a_bound_of_the_wrong_type_fails_and_is_named(tmp_path):
     assert result.status == "failed" and "$.sensitivity.loss.remove" in result.detail
 
 
+def test_a_certificate_with_half_a_character_fails(tmp_path):
+    report = saved_numbers()
+    report["stability"]["certificate"]["\ud800"] = 1
+    (tmp_path / "report.json").write_text(json.dumps(report))
+    results = {each.name: each for each in recheck(tmp_path / "report.json").results}
+    assert results["stable"].status == "failed" and "malformed" in results["stable"].detail
+
+
 def test_an_option_of_the_wrong_type_is_bad_input_and_is_named(tmp_path):
     (tmp_path / "report.json").write_bytes(msgspec.json.encode(saved_numbers() | {"rows": "2"}))
     with pytest.raises(InputError, match=r"\$\.rows"):

@@ -18,7 +18,7 @@ from proofs.export.lean.theory import (
 )
 from proofs.kernel import INT, REAL, And, If, Implies, Not, Or, Sort, Symbol, Term, term
 from proofs.kernel.terms import script, substitute, subterms
-from proofs.smt.solving import current_limits
+from proofs.smt.steps import current_limits
 
 # What Lean's `grind` decides quickly: equality, and linear arithmetic over monomials.
 #

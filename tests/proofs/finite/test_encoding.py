@@ -16,7 +16,7 @@ from proofs.finite.measuring import first_fault, measure
 from proofs.finite.models import Model, Orders, saved_orders
 from proofs.finite.question import EXTRAS, THEOREMS, Level, Shape, ask, count_clauses, read_scope
 from proofs.report.saved import written
-from proofs.smt.solving import solve_script
+from proofs.smt.steps import solve_script
 from tests.proofs.finite.reference import ask_z3
 from tests.proofs.finite.saved_orders import SavedOrder, assert_evidence_is_true, reference_of
 

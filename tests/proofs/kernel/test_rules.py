@@ -39,7 +39,7 @@ from proofs.kernel import (
     term,
     variables,
 )
-from proofs.smt.solving import limits
+from proofs.smt.steps import limits
 
 x, y = variables("x y", REAL)
 i, k, previous = variables("i k previous", INT)

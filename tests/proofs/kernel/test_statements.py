@@ -27,7 +27,7 @@ from proofs.kernel import (
     variables,
 )
 from proofs.kernel.terms import script
-from proofs.smt.solving import decide, model_values
+from proofs.smt.steps import decide, model_values
 
 x, y = variables("x y", REAL)
 i, k, previous = variables("i k previous", INT)

@@ -91,6 +91,11 @@ def test_a_schedule_must_call_its_step_t(size):
         report_on(LOGISTIC, steps="T", step_size=size)
 
 
+def test_a_schedule_with_t_in_an_exponent_is_refused_for_that():
+    with pytest.raises(InputError, match="No rule covers t in an exponent"):
+        report_on(LOGISTIC, steps="T", step_size="0.9**t")
+
+
 @pytest.mark.parametrize(
     ("steps", "n", "whole"), [("log(n)/10", 100, 1), ("sqrt(n)", 100, 10), ("sqrt(n)", 101, 11)]
 )

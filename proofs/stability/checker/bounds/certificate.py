@@ -142,7 +142,7 @@ def formula_of(setting: Setting) -> dict[str, str]:
 def read(saved: Any, kind: type[Saved]) -> Saved:
     try:
         return msgspec.convert(saved, kind)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeError) as error:
         raise Rejected(f"its certificate is malformed: {error}") from None
 
 

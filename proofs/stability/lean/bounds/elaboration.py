@@ -29,8 +29,7 @@ from proofs.stability.checker.bounds.derivation import ASSUMPTION, Step, derive
 from proofs.stability.checker.bounds.setting import at_most, equal, less
 from proofs.stability.checker.bounds.table import Pattern, is_blank, rules
 from proofs.stability.checker.bounds.terms import Rejected, Term, make, number, subterms
-from proofs.stability.lean.bounds.combinations import Row, System, slack, vanishing_gap
-from proofs.stability.lean.bounds.leaves import polynomial_term
+from proofs.stability.lean.bounds.leaves import Row, System, polynomial_term, slack, vanishing_gap
 from proofs.stability.lean.terms import NotInLean
 
 FALSE, HOLE = less(0, 0), make("hole")
