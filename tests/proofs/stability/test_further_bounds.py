@@ -8,8 +8,15 @@ import sympy
 from orders import Objective
 from orders.support.budget import Budget
 from proofs import check
+from proofs.stability.checker.bounds.arithmetic import ONE, ZERO
+from proofs.stability.checker.bounds.setting import P
+from proofs.stability.checker.bounds.terms import make
 from proofs.stability.checker.numbers import NotShown
+from proofs.stability.scope import Scope
 from proofs.stability.search.bounds.deriving import stable_answer
+from proofs.stability.search.bounds.logic import new_prover
+from proofs.stability.search.bounds.signs import reduced
+from proofs.stability.symbols import Symbols
 from tests.proofs.stability.simulating import Claim, attack_optima
 
 FREE = "X@w + intercept - y"
@@ -117,3 +124,22 @@ def test_cross_entropy_with_soft_labels_is_lipschitz_by_one():
     soft = Objective(f"{loss} + lam*sum_squares(w)/2", params=["lam>0"], labels="0<=y<=1")
     at = check(soft, only="stability", at={"n": 100, "kappa": 1, "lam": 1}).stability.at
     assert at["loss"]["remove"] == pytest.approx(0.02)
+
+
+@pytest.mark.sweep
+def test_many_concave_terms_are_outweighed_one_by_one():
+    """Their slopes have nine divisors, and the last kink lies beyond the grid of guesses."""
+    logs = " + ".join(f"sum(log(1 + abs(w - {k})))/{k}" for k in range(1, 10))
+    ridge = Objective(f"mean((X@w - y)**2) + {logs} + 100*sum_squares(w)")
+    assert stable_answer(ridge, Budget().part(2)).status == "stable"
+
+
+def test_clearing_many_divisors_is_counted_and_given_up():
+    budget = Budget()
+    prover = new_prover(Symbols(Objective("mean(abs(X@w - y))"), Scope()).setting, budget)
+    quotients = [ONE / make("exp", P * k) for k in range(1, 15)]
+    few = sum(quotients[:3], ZERO)
+    assert len(reduced(prover, few, [])[0]) == 3 and budget.spent < 0.01
+    with pytest.raises(NotShown, match="too large to multiply out"):
+        reduced(prover, sum((ONE / (ONE + each) for each in quotients), ZERO), [])
+    assert 0.5 <= budget.spent < 1

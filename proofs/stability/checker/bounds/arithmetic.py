@@ -231,9 +231,15 @@ def law_of(atom: Term, degree: int, signs: Callable[[Term, str], object]) -> Law
 
 
 def remainder(
-    term: Term, equations: Sequence[Term], signs: Callable[[Term, str], object]
+    term: Term,
+    equations: Sequence[Term],
+    signs: Callable[[Term, str], object],
+    on_division: Callable[[Polynomial], object] = lambda _: None,
 ) -> tuple[Polynomial, list[Division]]:
-    """An equation whose left side is an atom is a law too, and goes first."""
+    """An equation whose left side is an atom is a law too, and goes first.
+
+    A search counts its work in `on_division`, which gets what is about to be divided.
+    """
     pairs = (each.arguments for each in equations if each.head == "equal")
     given = {
         left: Law(left, ONE, 1, right, fact)
@@ -249,6 +255,7 @@ def remainder(
         law = next((given[a] for a in atoms if a in given), None) or next(filter(None, laws), None)
         if law is None:
             return rest, divisions
+        on_division(rest)
         cofactor, rest = _divided(rest, law)
         divisions.append(Division(law, cofactor))
     raise Undecided("an identity takes too many steps")

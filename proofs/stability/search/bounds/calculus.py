@@ -299,5 +299,6 @@ def convex_atom(prover: Prover, outer: Term) -> Step:
 
 def may_be_convex(prover: Prover, function: Term) -> bool:
     """A no spares z3 a hopeless question, and only ever loses a bound."""
-    slope = attempt(derivative, prover, function)
+    # Untidied, since to tidy a sum of quotients would multiply all their divisors together.
+    slope = attempt(_derivative, prover, by_cases(function, "p"), TRUE)
     return slope is not None and guesses.may_rise(prover, right_of(slope))

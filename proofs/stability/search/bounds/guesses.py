@@ -1,5 +1,6 @@
 """Constants that floating point suggests. Each still has to be proved."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -156,10 +157,9 @@ def moduli(prover: Prover, slope: Term) -> list[Term]:
     if not -1e3 < least < 1e12:
         return []
     guesses = [*_values_at_zero(prover, slope, 1), ZERO, *_near(least)]
-    # A guess from one value of the parameters may fail at another, where 0 still holds.
-    return list(
-        dict.fromkeys([*_ranked(prover, guesses, least, -1), *([ZERO] if least > 0 else [])])
-    )
+    # A guess may fail at other values of the parameters, or at a kink beyond the grid.
+    cautious = [ZERO] if least > 0 else [number(math.floor(4 * least))] if least < -1e-3 else []
+    return list(dict.fromkeys([*_ranked(prover, guesses, least, -1), *cautious]))
 
 
 def may_rise(prover: Prover, slope: Term) -> bool:

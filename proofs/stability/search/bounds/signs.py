@@ -50,6 +50,8 @@ from proofs.stability.search.bounds.prover import Prover, attempt, remembered
 Grounds = tuple[Step, ...]
 Parts = list[tuple[Operand, Step]]  # inequalities, each with its multiplier
 _MOST_SUBSTITUTIONS, _MOST_TERMS = 40, 400
+# To clear k divisors can multiply the terms by 2^k. Small polynomials are paid for by their steps.
+_FEE_A_TERM, _FREE_TERMS, _MOST_FOR_DIVIDING = 2e-5, 200, 0.5
 _OF_A_POINT = {"p", "q", "u", "fit", "refit", "best", "rebest"}
 
 
@@ -151,8 +153,15 @@ def reduced(
         found = attempt(grounds, prover, inner, sign)
         return None if found is None else [found]
 
+    allowed = prover.budget.part(_MOST_FOR_DIVIDING)
+
+    def charge(dividend: Polynomial) -> None:
+        allowed.spend(_FEE_A_TERM * max(0, len(dividend) - _FREE_TERMS))
+        if allowed.is_spent:
+            raise NotShown("an identity is too large to multiply out")
+
     try:
-        rest, divisions = remainder(term, [each.claim for each in equations], signs)
+        rest, divisions = remainder(term, [each.claim for each in equations], signs, charge)
     except Undecided as limit:
         raise NotShown(str(limit)) from None
     prover.budget.spend(2e-6 * sum(len(each.cofactor) for each in divisions))
