@@ -29,11 +29,12 @@ def conditions(*names):
 
 KERNEL = ["proofs/kernel"]
 VALUES = ["orders/formula/test_reals.py", "orders/formula/test_values.py"]
-ORDERS = ["proofs/finite/test_verification.py", "proofs/finite/test_replay.py"]
+ORDERS = [f"proofs/finite/test_{name}.py" for name in ("verification", "replay", "own_order")]
 FAMILIES = [f"proofs/stability/test_{name}.py" for name in ("families_unfolding", "families")]
 BOXES = ["proofs/stability/test_intervals.py"]
 BOUNDS = [
-    f"proofs/stability/test_{name}.py" for name in ("derivations", "algebra", "bound_certificates")
+    f"proofs/stability/test_{name}.py"
+    for name in ("derivations", "goals", "algebra", "bound_certificates")
 ]
 
 # For each file: how many mutants to draw, its tests, and which of them (pytest's -k).

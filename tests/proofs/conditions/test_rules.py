@@ -209,3 +209,25 @@ def test_chords_enclose_the_function_and_rule_out_wrong_values(function):
     low, high = reals.bounds(function.at(Fraction(9, 8)))
     assert not allows(Fraction(9, 8), low - Fraction(1, 8))
     assert not allows(Fraction(9, 8), high + Fraction(1, 8))
+
+
+def test_the_facts_about_a_class_label_allow_each_class_and_no_other_label():
+    softmax = Objective("sum(logsumexp(X@w, axis=1)) - sum(y*(X@w))", classes=3)
+    builder = any_data(problem_of(softmax), Budget(), 0)
+    label = builder.label(*builder.layout.samples)
+
+    def outcome(*values):
+        claims = [term == value for term, value in zip(label, values, strict=True)]
+        return solve([*builder.prover.theory.all_facts(), *claims], 20).outcome
+
+    assert outcome(1, 0, 0) == outcome(0, 0, 1) == "sat"
+    assert outcome(1, 1, 0) == outcome(0, 0, 0) == "unsat"
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_a_zero_feature_has_a_zero_for_each_place_in_its_group(size):
+    problem = problem_of(Objective("sum_squares(X@w - y)", group_size=size))
+    after = any_data(problem, Budget(), 0).scenario("1iii").after[0]
+    entry = after.X[after.samples[0], after.features[-1]]
+    assert isinstance(entry, tuple) == (size > 1)
+    assert [str(each) for each in per_task(entry)] == ["0"] * size

@@ -143,3 +143,14 @@ def test_no_beta_is_given_that_rests_on_a_doubtful_tie():
 
     with pytest.raises(InputError, match="which rounding hides"):
         check_scope("theorem1", order=Order(score=in_float32), weights="0,0.3,0.6", labels="0,0.7")
+
+
+@pytest.mark.parametrize("is_met", [True, False])
+def test_an_order_is_held_to_an_own_form_of_irf(is_met):
+    report = check_scope("theorem1", order=catalog.get("lasso"), irf=lambda X, w: is_met)
+    assert ("irf" in failing(report)) != is_met
+
+
+def test_an_order_that_never_errs_has_a_pme_of_zero():
+    report = check_scope("theorem1", order=Order(score=lambda X, y, w: float(np.abs(w).sum())))
+    assert (report.beta, report.pme) == (0, 0)

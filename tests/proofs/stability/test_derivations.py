@@ -166,3 +166,15 @@ def test_each_rule_has_a_sentence_about_its_own_blanks():
         assert rule.says.endswith(".") and {*re.findall(r"{(\w+)}", rule.says)} <= known
         assert rule.record.keys() <= {"of", "if", "then", "says", "told", "assumed"}
         assert rule.told in (None, "in the report", "in the proof")
+
+
+def test_a_bound_feature_is_not_substituted_beside_a_free_variable():
+    whole = make("sum", W * P)
+    assert substitute(whole, {"j": leaf("index", 0), "p": A}) is make("sum", W * A)
+
+
+@pytest.mark.parametrize("exponent", [0, Fraction(-1, 2), -1])
+def test_a_power_has_a_law_only_for_a_positive_exponent(exponent):
+    atom = make("power", A, number(exponent))
+    assert arithmetic.law_of(atom, 2, lambda *_: True) is None
+    assert arithmetic.law_of(make("power", A, number(Fraction(1, 2))), 2, lambda *_: True)

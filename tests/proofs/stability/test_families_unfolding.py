@@ -23,6 +23,7 @@ FORMULAS = [
     Objective("sum_squares(X@w + intercept - y)/(n + 1) + sum(abs(w))", tasks=2, loss="norm1(y-p)"),
     Objective("sum(sqrt((X@w - y)**2)) + norm2(sum(w))"),
     Objective("sum_squares(X@w - y) + norm1(w)", group_size=2),
+    Objective("sum_squares(X@w - y)*n**-2 + norm1(w)", subject_to=["abs(sign(max(abs(w)))) == 1"]),
 ]
 
 
@@ -74,6 +75,14 @@ def test_cost_constraints_loss_and_facts(objective):
         )
         x, label = family.test
         assert problem.loss_of(label, predict(x, point.w, point.intercept), {}) == value(loss)
+
+
+def test_a_root_must_be_shown_to_have_a_value():
+    problem = problem_of(Objective("sum_squares(X@w - y) + sqrt(sum(w))"))
+    side = ExactSide(problem, drawn(problem, Random(0))[0], 0, 2)
+    denials = list(side.denials(Ratio.of(1)))
+    (root,) = (each.name for each in side.unknown.pieces.made if each.kind == ROOT)
+    assert root in [each[0] for each in denials]
 
 
 def test_square_roots_of_polynomials():

@@ -28,6 +28,7 @@ from proofs.stability.checker.families.covering import (
     Covering,
     Levels,
     Step,
+    _is_lower,
 )
 from proofs.stability.checker.families.family import Family, Side
 from proofs.stability.checker.families.intervals import Box, Interval, Slopes, Unsure, point
@@ -273,3 +274,9 @@ def test_at_each_k_the_cost_is_a_sum_of_the_levels(k):
     total = sum(float(exact(level, *w)) * (a - b) for level, (a, b) in terms)
     cost = Objective(formula).value([[1, 1]] * k + [[2, 0]], [2] * k + [0], w)
     assert total == pytest.approx(float(cost))
+
+
+@pytest.mark.parametrize(("leading", "is_lower"), [(0, True), (Fraction(1, 2), False)])
+def test_a_later_level_cannot_make_up_for_a_rise_of_the_leading_one(leading, is_lower):
+    changes = {U: point(Fraction(leading)), V: point(Fraction(-9))}
+    assert _is_lower(changes.get, [U, V]) == is_lower
